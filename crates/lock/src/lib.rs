@@ -1,0 +1,1 @@
+//! Locks, wait queues and deadlock detection.

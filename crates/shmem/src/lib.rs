@@ -1,0 +1,1 @@
+//! The shared segment, latches, wake-ups and fibers.

@@ -1,0 +1,1 @@
+//! Catalog, binder, planner and executor.

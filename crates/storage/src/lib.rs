@@ -1,0 +1,1 @@
+//! Buffer pool, heap, B-tree, vacuum, checkpoint and recovery.

@@ -1,0 +1,1 @@
+//! XIDs, snapshots, the clog and group commit.

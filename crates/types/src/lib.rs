@@ -1,0 +1,1 @@
+//! SQL values: text and binary forms, operators, row and key encoding.

@@ -1,0 +1,1 @@
+//! A small multi-process MVCC server that speaks PostgreSQL's protocol.
