@@ -1,0 +1,16 @@
+//! End-to-end tests: each starts the real `cohort` binary and talks to it over sockets.
+//! They share one test binary, so that it is linked once.
+
+mod access;
+mod buffer_pool;
+mod client;
+mod clog;
+mod crash;
+mod group_commit;
+mod harness;
+mod processes;
+mod savepoints;
+mod scripts;
+mod sessions;
+mod synchronous_commit;
+mod tpcb;

@@ -1,0 +1,84 @@
+//! Three savepoints with an insert after each, ROLLBACK TO the second, COMMIT: only the first row
+//! may survive, however the commit is grouped with others.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use crate::harness::{Crowd, Server, assert_index_agrees};
+
+const TABLE: &str = "CREATE TABLE t (id int PRIMARY KEY, step int)";
+
+/// Inserts the IDs `3n`, `3n + 1` and `3n + 2`, and keeps the first.
+fn transaction(n: i64) -> String {
+    format!(
+        "BEGIN;
+         SAVEPOINT first; INSERT INTO t VALUES (3 * {n}, 1);
+         SAVEPOINT second; INSERT INTO t VALUES (3 * {n} + 1, 2);
+         SAVEPOINT third; INSERT INTO t VALUES (3 * {n} + 2, 3);
+         ROLLBACK TO second;
+         COMMIT"
+    )
+}
+
+fn assert_only_first_rows(server: &Server, transactions: i64) {
+    let mut session = server.connect();
+    let expected: Vec<_> = (0..transactions).flat_map(|n| [3 * n, 1]).collect();
+    assert_eq!(session.numbers("SELECT id, step FROM t ORDER BY id + 0"), expected);
+    assert_index_agrees(&mut session, "t", "id");
+}
+
+#[test]
+fn alone() {
+    let mut server = Server::new();
+    server.connect().run(TABLE);
+    server.connect().run(&transaction(0));
+    assert_only_first_rows(&server, 1);
+    server.restart();
+    assert_only_first_rows(&server, 1);
+}
+
+#[test]
+fn after_a_crash() {
+    let mut server = Server::new();
+    let mut session = server.connect();
+    session.run(TABLE);
+    session.run(&transaction(0));
+
+    // The rows that will be rolled back reach the disk first.
+    let second = transaction(1);
+    let (inserts, ending) = second.split_at(second.find("ROLLBACK").unwrap());
+    session.run(inserts);
+    server.connect().run("CHECKPOINT");
+    session.run(ending);
+
+    server.crash_and_start();
+    assert_only_first_rows(&server, 2);
+}
+
+#[test]
+fn in_a_group_with_other_committers() {
+    let mut server = Server::new();
+    let mut session = server.connect();
+    session.run(TABLE);
+
+    let next = Arc::new(AtomicI64::new(0));
+    let mut crowd = Crowd::default();
+    for _ in 0..16 {
+        let next = Arc::clone(&next);
+        crowd.add(&server, move |session| {
+            session.try_rows(&transaction(next.fetch_add(1, Ordering::Relaxed))).map(drop)
+        });
+    }
+    // One statement reads both counters at the same moment.
+    let sql = "SELECT value FROM cohort_counters WHERE name = 'commit_groups' OR name = 'commit_group_members' ORDER BY name";
+    crowd.work_until("commits to share groups", || {
+        let [members, groups] = session.numbers(sql)[..] else { panic!("a counter is missing") };
+        members - groups >= 20
+    });
+    crowd.stop();
+
+    let transactions = next.load(Ordering::Relaxed);
+    assert_only_first_rows(&server, transactions);
+    server.crash_and_start();
+    assert_only_first_rows(&server, transactions);
+}
