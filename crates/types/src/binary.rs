@@ -1,0 +1,172 @@
+//! The binary form of values, as clients send and receive it. Numbers are big-endian.
+
+use cohort_wire::{Result, error};
+
+use crate::array::{check_dimension_count, element_count};
+use crate::string::clip_name;
+use crate::value::check_size;
+use crate::{Array, Dimension, Interval, Kind, Numeric, Type, Value, datetime, text, validate_utf8};
+
+const NULL_LENGTH: i32 = -1;
+
+/// The bytes of a value that are still to be read.
+pub(crate) struct Input<'a>(&'a [u8]);
+
+impl<'a> Input<'a> {
+    pub(crate) fn take(&mut self, count: usize) -> Result<&'a [u8]> {
+        self.0
+            .split_off(..count)
+            .ok_or_else(|| error!(PROTOCOL_VIOLATION, "insufficient data left in message"))
+    }
+
+    pub(crate) fn chunk<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let mut chunk = [0; N];
+        chunk.copy_from_slice(self.take(N)?);
+        Ok(chunk)
+    }
+
+    fn rest(&mut self) -> &'a [u8] {
+        std::mem::take(&mut self.0)
+    }
+
+    fn int4(&mut self) -> Result<i32> {
+        self.chunk().map(i32::from_be_bytes)
+    }
+
+    fn int8(&mut self) -> Result<i64> {
+        self.chunk().map(i64::from_be_bytes)
+    }
+}
+
+/// Reads the binary form, which must fill `bytes`.
+pub fn parse(ty: Type, bytes: &[u8]) -> Result<Value> {
+    let mut input = Input(bytes);
+    let value = match ty.element() {
+        Some(element) => read_array(element, &mut input)?.into(),
+        None => read_scalar(ty, &mut input)?,
+    };
+    if !input.0.is_empty() {
+        return Err(error!(INVALID_BINARY_REPRESENTATION, "incorrect binary data format"));
+    }
+    Ok(value)
+}
+
+fn read_scalar(ty: Type, input: &mut Input) -> Result<Value> {
+    Ok(match ty.kind() {
+        Kind::Int4 => input.int4()?.into(),
+        Kind::Int8 | Kind::Xid8 | Kind::PgLsn => input.int8()?.into(),
+        Kind::Int2 => i16::from_be_bytes(input.chunk()?).into(),
+        Kind::Oid | Kind::Xid | Kind::Regclass | Kind::Regtype | Kind::Regnamespace => {
+            (input.int4()? as u32).into()
+        }
+        Kind::Bool => (input.chunk()? != [0]).into(),
+        Kind::Char => Value::Int(u8::from_be_bytes(input.chunk()?).into()),
+        Kind::Float4 => f64::from(f32::from_be_bytes(input.chunk()?)).into(),
+        Kind::Float8 => f64::from_be_bytes(input.chunk()?).into(),
+        Kind::Numeric => Numeric::read_binary(input)?.into(),
+        Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Unknown => validate_utf8(input.rest())?.into(),
+        Kind::Name => match validate_utf8(input.rest())? {
+            name if clip_name(name) == name => name.into(),
+            _ => return Err(error!(NAME_TOO_LONG, "identifier too long")),
+        },
+        Kind::Void => Value::VOID,
+        Kind::Bytea => input.rest().into(),
+        Kind::Date => datetime::check_received(ty, input.int4()?.into())?.into(),
+        Kind::Time | Kind::Timestamp | Kind::Timestamptz => {
+            datetime::check_received(ty, input.int8()?)?.into()
+        }
+        Kind::Interval => {
+            Interval { micros: input.int8()?, days: input.int4()?, months: input.int4()? }.into()
+        }
+        Kind::Uuid => Value::Uuid(input.chunk()?),
+        Kind::Tid => input.take(6)?.iter().fold(0, |tid, &byte| tid << 8 | i64::from(byte)).into(),
+        _ => return Err(text::no_input(ty)),
+    })
+}
+
+/// Dimension count, a flag for NULLs and the element OID; each length and lower bound; the elements.
+fn read_array(element: Type, input: &mut Input) -> Result<Array> {
+    let (count, flags, oid) = (input.int4()?, input.int4()?, input.int4()? as u32);
+    let count = usize::try_from(count)
+        .map_err(|_| error!(INVALID_BINARY_REPRESENTATION, "invalid number of dimensions: {count}"))?;
+    check_dimension_count(count)?;
+    if !matches!(flags, 0 | 1) {
+        return Err(error!(INVALID_BINARY_REPRESENTATION, "invalid array flags"));
+    }
+    if oid != element.oid() {
+        let found = Type::from_oid(oid).map_or_else(|| "???".to_owned(), |ty| ty.to_string());
+        return Err(error!(
+            DATATYPE_MISMATCH,
+            "binary data has array element type {oid} ({found}) instead of expected {} ({element})",
+            element.oid()
+        ));
+    }
+    let dimension = |_| Ok(Dimension { length: input.int4()?, lower: input.int4()? });
+    let dimensions = (0..count).map(dimension).collect::<Result<Vec<_>>>()?;
+    let item = |_| match input.int4()? {
+        NULL_LENGTH => Ok(Value::Null),
+        length => match input.take(length as u32 as usize) {
+            Ok(bytes) => parse(element, bytes),
+            Err(short) => Err(error!(INVALID_BINARY_REPRESENTATION, "{}", short.message)),
+        },
+    };
+    let values = (0..element_count(&dimensions)?).map(item).collect::<Result<_>>()?;
+    Array::with_dimensions(dimensions, values)
+}
+
+/// Appends the binary form, without a length. NULL appends nothing.
+pub fn write(out: &mut Vec<u8>, ty: Type, value: &Value) -> Result<()> {
+    let start = out.len();
+    match value {
+        Value::Null => {}
+        Value::Int(number) if ty == Type::INT4 => out.extend((*number as i32).to_be_bytes()),
+        Value::Int(number) => {
+            out.extend_from_slice(&number.to_be_bytes()[8 - ty.length().clamp(0, 8) as usize..]);
+        }
+        Value::Bool(truth) => out.push((*truth).into()),
+        Value::Float(number) if ty == Type::FLOAT4 => out.extend((*number as f32).to_be_bytes()),
+        Value::Float(number) => out.extend(number.to_be_bytes()),
+        Value::Text(_) | Value::Bytes(_) | Value::Uuid(_) => out.extend_from_slice(value.as_bytes()),
+        Value::Numeric(number) => number.write_binary(out),
+        Value::Interval(interval) => {
+            out.extend(interval.micros.to_be_bytes());
+            write_words(out, [interval.days, interval.months]);
+        }
+        Value::Array(array) => {
+            let has_nulls = array.values().iter().any(Value::is_null);
+            write_words(out, [array.dimensions().len() as i32, has_nulls.into(), ty.scalar().oid() as i32]);
+            write_words(
+                out,
+                array.dimensions().iter().flat_map(|dimension| [dimension.length, dimension.lower]),
+            );
+            for item in array.values() {
+                write_item(out, ty.scalar(), item)?;
+                check_size(out.len() - start)?;
+            }
+        }
+        Value::Record(record) => {
+            write_words(out, [record.values.len() as i32]);
+            for (ty, field) in record.fields() {
+                out.extend(ty.oid().to_be_bytes());
+                write_item(out, ty, field)?;
+                check_size(out.len() - start)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn write_words(out: &mut Vec<u8>, words: impl IntoIterator<Item = i32>) {
+    out.extend(words.into_iter().flat_map(i32::to_be_bytes));
+}
+
+fn write_item(out: &mut Vec<u8>, ty: Type, value: &Value) -> Result<()> {
+    out.extend(NULL_LENGTH.to_be_bytes());
+    let start = out.len();
+    if !value.is_null() {
+        write(out, ty, value)?;
+        let length = (out.len() - start) as u32;
+        out[start - 4..start].copy_from_slice(&length.to_be_bytes());
+    }
+    Ok(())
+}

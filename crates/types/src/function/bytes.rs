@@ -1,0 +1,108 @@
+//! Functions of byte strings: digests, and conversion to and from text.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use cohort_wire::{Error, Result, error};
+use md5::{Digest, Md5};
+use sha2::Sha256;
+
+use super::{Call, Table, string};
+use crate::text::{hex, into_string, literal, octal_escape};
+use crate::ty::names::{BYTEA, INT4, NAME, TEXT};
+use crate::value::check_size;
+use crate::{Value, validate_utf8};
+
+/// `encode` starts a new line after this many bytes, which make 76 characters.
+const BASE64_LINE_BYTES: usize = 57;
+
+pub(super) fn register(t: &mut Table) {
+    t.scalar("||", &[BYTEA, BYTEA], BYTEA, |a, _| {
+        check_size(a[0].as_bytes().len() + a[1].as_bytes().len())?;
+        Ok([a[0].as_bytes(), a[1].as_bytes()].concat().into())
+    });
+    for name in ["length", "octet_length"] {
+        t.scalar(name, &[BYTEA], INT4, |a, _| Ok((a[0].as_bytes().len() as i64).into()));
+    }
+    for name in ["substring", "substr"] {
+        t.scalar(name, &[BYTEA, INT4], BYTEA, substring);
+        t.scalar(name, &[BYTEA, INT4, INT4], BYTEA, substring);
+    }
+    t.scalar("position", &[BYTEA, BYTEA], INT4, |a, _| {
+        Ok(memchr::memmem::find(a[0].as_bytes(), a[1].as_bytes()).map_or(0, |at| at as i64 + 1).into())
+    });
+    t.scalar("get_byte", &[BYTEA, INT4], INT4, |a, _| {
+        let (bytes, index) = (a[0].as_bytes(), a[1].as_int());
+        let missing = || {
+            error!(ARRAY_SUBSCRIPT_ERROR, "index {index} out of valid range, 0..{}", bytes.len() as i64 - 1)
+        };
+        Ok(Value::Int((*bytes.get(index as usize).ok_or_else(missing)?).into()))
+    });
+    for ty in [TEXT, BYTEA] {
+        t.scalar("md5", &[ty], TEXT, |a, _| {
+            Ok(into_string(hex(&Md5::digest(a[0].as_bytes())).collect()).into())
+        });
+    }
+    t.scalar("sha256", &[BYTEA], BYTEA, |a, _| Ok(Sha256::digest(a[0].as_bytes())[..].into()));
+    t.scalar("encode", &[BYTEA, TEXT], TEXT, encode);
+    t.scalar("decode", &[TEXT, TEXT], BYTEA, decode);
+    t.scalar("convert_to", &[TEXT, NAME], BYTEA, |a, _| require_utf8(&a[1]).map(|()| a[0].as_bytes().into()));
+    t.scalar("convert_from", &[BYTEA, NAME], TEXT, |a, _| {
+        require_utf8(&a[1])?;
+        Ok(validate_utf8(a[0].as_bytes())?.into())
+    });
+}
+
+fn substring(a: &[Value], _: &Call) -> Result<Value> {
+    let (bytes, range) = (a[0].as_bytes(), string::window(&a[1..])?);
+    Ok(bytes.get(range.start..range.end.min(bytes.len())).unwrap_or_default().into())
+}
+
+fn require_utf8(encoding: &Value) -> Result<()> {
+    match encoding.as_str().to_ascii_lowercase().as_str() {
+        "utf8" | "utf-8" | "unicode" => Ok(()),
+        _ => Err(Error::unsupported(format_args!("encoding \"{}\"", encoding.as_str()))),
+    }
+}
+
+fn unknown_format(name: &Value) -> Error {
+    error!(INVALID_PARAMETER_VALUE, "unrecognized encoding: \"{}\"", name.as_str())
+}
+
+fn encode(a: &[Value], _: &Call) -> Result<Value> {
+    let (bytes, mut out) = (a[0].as_bytes(), Vec::new());
+    let format: fn(&mut Vec<u8>, &[u8]) = match a[1].as_str().to_ascii_lowercase().as_str() {
+        "hex" => |out, line| out.extend(hex(line)),
+        "base64" => |out, line| {
+            out.extend(BASE64_STANDARD.encode(line).bytes());
+            out.extend((line.len() == BASE64_LINE_BYTES).then_some(b'\n'));
+        },
+        "escape" => |out, line| {
+            for &byte in line {
+                match byte {
+                    b'\\' => out.extend(b"\\\\"),
+                    1..0x80 => out.push(byte),
+                    _ => out.extend(octal_escape(byte)),
+                }
+            }
+        },
+        _ => return Err(unknown_format(&a[1])),
+    };
+    for line in bytes.chunks(BASE64_LINE_BYTES) {
+        format(&mut out, line);
+        check_size(out.len())?;
+    }
+    Ok(into_string(out).into())
+}
+
+fn decode(a: &[Value], _: &Call) -> Result<Value> {
+    let text = a[0].as_str();
+    match a[1].as_str().to_ascii_lowercase().as_str() {
+        "hex" => literal::unhex(text),
+        "escape" => literal::unescape_bytes(text),
+        "base64" => BASE64_STANDARD
+            .decode(text.split_ascii_whitespace().collect::<String>())
+            .map_err(|_| error!(INVALID_PARAMETER_VALUE, "invalid base64 end sequence")),
+        _ => Err(unknown_format(&a[1])),
+    }
+    .map(Value::from)
+}

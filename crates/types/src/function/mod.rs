@@ -1,0 +1,228 @@
+//! The one table of built-in operators, functions, set-returning functions and aggregates.
+//!
+//! An operator is a function whose name is its symbol, such as `+` or `~~`. Special syntax calls
+//! functions under PostgreSQL's names: `extract(field, x)`, `timezone(zone, x)`, `btrim`, `position`,
+//! `substring`, `overlay`, `like_escape`, `similar_to_escape`, `overlaps`.
+//!
+//! ```
+//! use cohort_types::function::{self, Call};
+//! use cohort_types::{DefaultContext, Type, Value, resolve_operator};
+//!
+//! let plus = resolve_operator("+", function::named("+"), &[Type::INT4, Type::UNKNOWN])?;
+//! assert_eq!(plus.args, [Type::INT4, Type::INT4]);
+//! let call = Call { context: &DefaultContext, args: &plus.args, result: plus.result };
+//! assert_eq!(plus.function.call(&[Value::Int(1), Value::Int(2)], &call)?, Value::Int(3));
+//! # Ok::<(), cohort_wire::Error>(())
+//! ```
+//!
+//! To add one, add a line to the `register` function of the file for its subject.
+
+mod aggregate;
+mod array;
+mod bytes;
+mod comparison;
+mod datetime;
+mod format;
+mod like;
+mod math;
+mod regexp;
+mod set;
+mod string;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use cohort_wire::{Result, error};
+
+pub use self::aggregate::Accumulator;
+pub use self::comparison::Comparison;
+pub use self::math::Arithmetic;
+use crate::{Context, Signature, Type, Value};
+
+pub type ScalarFn = fn(&[Value], &Call) -> Result<Value>;
+pub type SetFn = fn(&[Value], &Call) -> Result<Rows>;
+/// The values that a set-returning function yields, computed as they are asked for.
+pub type Rows = Box<dyn Iterator<Item = Result<Value>>>;
+
+/// What a function may know besides its arguments.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub context: &'a dyn Context,
+    /// [`crate::Resolved::args`]
+    pub args: &'a [Type],
+    /// [`crate::Resolved::result`]
+    pub result: Type,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Body {
+    Scalar(ScalarFn),
+    Set(SetFn),
+    /// Makes the state of one group, given the resolved argument types. `count(*)` has no arguments.
+    Aggregate(fn(&[Type]) -> Accumulator),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Volatility {
+    /// The arguments alone decide the result.
+    Immutable,
+    /// The result holds for one statement.
+    Stable,
+    Volatile,
+}
+
+/// What a planner or executor may assume about an operator, instead of calling it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tag {
+    None,
+    /// The result is `comparison.holds(compare(left_type, left, right))`. Both operands have the same
+    /// key encoding, even if their types differ, as int4 and int8 do.
+    Compare(Comparison),
+    /// Both operands are integers, and the result is `arithmetic.integers(result_type, left, right)`.
+    Integer(Arithmetic),
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: &'static str,
+    pub args: Vec<Type>,
+    /// The last argument may be given once or more.
+    pub variadic: bool,
+    pub result: Type,
+    /// The body must not be given a NULL: the result is then NULL, or no rows. Never set for an aggregate.
+    pub strict: bool,
+    pub volatility: Volatility,
+    pub tag: Tag,
+    pub body: Body,
+}
+
+impl Function {
+    /// Calls a scalar function, minding its strictness.
+    #[inline]
+    pub fn call(&self, args: &[Value], call: &Call) -> Result<Value> {
+        match self.body {
+            _ if self.strict && args.iter().any(Value::is_null) => Ok(Value::Null),
+            Body::Scalar(body) => body(args, call),
+            _ => Err(error!(INTERNAL_ERROR, "{} is not a scalar function", self.name)),
+        }
+    }
+
+    fn lenient(&mut self) -> &mut Self {
+        self.strict = false;
+        self
+    }
+
+    fn variadic(&mut self) -> &mut Self {
+        self.variadic = true;
+        self
+    }
+
+    fn stable(&mut self) -> &mut Self {
+        self.volatility = Volatility::Stable;
+        self
+    }
+
+    /// Stable if it handles a timestamptz, whose meaning depends on the session's time zone.
+    fn zoned(&mut self) -> &mut Self {
+        if self.result == Type::TIMESTAMPTZ || self.args.contains(&Type::TIMESTAMPTZ) {
+            self.stable()
+        } else {
+            self
+        }
+    }
+
+    fn volatile(&mut self) -> &mut Self {
+        self.volatility = Volatility::Volatile;
+        self
+    }
+}
+
+impl Signature for Function {
+    fn args(&self) -> &[Type] {
+        &self.args
+    }
+
+    fn result(&self) -> Type {
+        self.result
+    }
+
+    fn is_variadic(&self) -> bool {
+        self.variadic
+    }
+}
+
+/// Entries start out strict and immutable.
+#[derive(Default)]
+struct Table(HashMap<&'static str, Vec<Function>>);
+
+impl Table {
+    fn add(&mut self, name: &'static str, args: &[Type], result: Type, body: Body) -> &mut Function {
+        self.0.entry(name).or_default().push_mut(Function {
+            name,
+            args: args.to_vec(),
+            variadic: false,
+            result,
+            strict: !matches!(body, Body::Aggregate(_)),
+            volatility: Volatility::Immutable,
+            tag: Tag::None,
+            body,
+        })
+    }
+
+    fn scalar(&mut self, name: &'static str, args: &[Type], result: Type, body: ScalarFn) -> &mut Function {
+        self.add(name, args, result, Body::Scalar(body))
+    }
+
+    fn set(&mut self, name: &'static str, args: &[Type], result: Type, body: SetFn) -> &mut Function {
+        self.add(name, args, result, Body::Set(body))
+    }
+
+    fn aggregate(
+        &mut self,
+        name: &'static str,
+        args: &[Type],
+        result: Type,
+        start: fn(&[Type]) -> Accumulator,
+    ) {
+        self.add(name, args, result, Body::Aggregate(start));
+    }
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut table = Table::default();
+    aggregate::register(&mut table);
+    array::register(&mut table);
+    bytes::register(&mut table);
+    comparison::register(&mut table);
+    datetime::register(&mut table);
+    format::register(&mut table);
+    like::register(&mut table);
+    math::register(&mut table);
+    regexp::register(&mut table);
+    set::register(&mut table);
+    string::register(&mut table);
+    table
+});
+
+/// The overloads of a function name or operator symbol. `<>` is not also listed as `!=`.
+pub fn named(name: &str) -> &'static [Function] {
+    TABLE.0.get(name).map_or(&[], Vec::as_slice)
+}
+
+/// Everyday functions of PostgreSQL that the table lacks.
+const MISSING: &str = "acosh array_reverse array_sample array_shuffle array_sort asinh atanh casefold corr cosh cot \
+    covar_pop covar_samp crc32 current_time date_add date_subtract factorial is_normalized mode normalize \
+    parse_ident percentile_cont percentile_disc pg_collation_for random_normal regexp_instr regexp_substr set_byte \
+    setseed sha224 sha384 sha512 sinh tanh timeofday to_bin to_char to_date to_json to_jsonb to_number to_oct \
+    to_tsquery to_tsvector trim_array unistr uuidv7 width_bucket row_to_json array_to_json";
+
+pub(crate) fn is_missing(name: &str) -> bool {
+    name.starts_with("json_")
+        || name.starts_with("jsonb_")
+        || MISSING.split(' ').any(|missing| missing == name)
+}
+
+/// The whole table, in no particular order.
+pub fn all() -> impl Iterator<Item = &'static Function> {
+    TABLE.0.values().flatten()
+}

@@ -1,0 +1,250 @@
+//! Regular expressions and SIMILAR TO.
+//!
+//! Patterns are translated for the `regex` crate, which matches in linear time. So there are no back
+//! references and no lookaround, and of several alternatives the first that matches wins, not the longest.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use cohort_wire::{Error, Result, error};
+use regex::{Captures, Regex, RegexBuilder};
+
+use super::like::escape_character;
+use super::{Call, Table, array, set};
+use crate::ty::names::{BOOL, BPCHAR, INT4, NAME, TEXT};
+use crate::value::check_size;
+use crate::{Array, Type, Value};
+
+const CACHED_PATTERNS: usize = 32;
+const MAX_PATTERN_BYTES: usize = 1 << 20;
+
+thread_local! {
+    /// Compiled patterns, the one used last in front.
+    static CACHE: RefCell<Vec<(Value, Options, Rc<Regex>)>> = const { RefCell::new(Vec::new()) };
+}
+
+pub(super) fn register(t: &mut Table) {
+    for ty in [TEXT, BPCHAR, NAME] {
+        t.scalar("~", &[ty, TEXT], BOOL, |a, _| Ok(is_match(a, "")?.into()));
+        t.scalar("!~", &[ty, TEXT], BOOL, |a, _| Ok((!is_match(a, "")?).into()));
+        t.scalar("~*", &[ty, TEXT], BOOL, |a, _| Ok(is_match(a, "i")?.into()));
+        t.scalar("!~*", &[ty, TEXT], BOOL, |a, _| Ok((!is_match(a, "i")?).into()));
+    }
+    for count in [2, 3] {
+        let args = &[TEXT; 3][..count];
+        t.scalar("regexp_like", args, BOOL, |a, _| {
+            Ok(compile_once(a, "regexp_like")?.is_match(a[0].as_str()).into())
+        });
+        t.scalar("regexp_match", args, Type::TEXT_ARRAY, |a, _| {
+            Ok(compile_once(a, "regexp_match")?.captures(a[0].as_str()).as_ref().map(groups).into())
+        });
+        t.set("regexp_matches", args, Type::TEXT_ARRAY, |a, _| {
+            let (regex, limit) = compile(&a[1], a.get(2).map_or("", Value::as_str))?;
+            Ok(set::elements(array::collect(
+                regex.captures_iter(a[0].as_str()).take(limit).map(|found| groups(&found)),
+            )?))
+        });
+        t.scalar("regexp_split_to_array", args, Type::TEXT_ARRAY, |a, _| split(a, "regexp_split_to_array"));
+        t.set("regexp_split_to_table", args, TEXT, |a, _| {
+            split(a, "regexp_split_to_table").map(set::elements)
+        });
+        t.scalar("regexp_replace", &[TEXT; 4][..=count], TEXT, replace);
+        t.scalar("similar_to_escape", &args[1..], TEXT, |a, _| {
+            Ok(from_similar(a[0].as_str(), a.get(1).map_or(Ok(Some('\\')), escape_character)?).into())
+        });
+    }
+    t.scalar("regexp_count", &[TEXT, TEXT], INT4, |a, _| {
+        Ok((compile(&a[1], "")?.0.find_iter(a[0].as_str()).count() as i64).into())
+    });
+    t.scalar("substring", &[TEXT, TEXT], TEXT, |a, _| {
+        let found = compile(&a[1], "")?.0.captures(a[0].as_str());
+        Ok(found.and_then(|found| found.get(usize::from(found.len() > 1))).map(|group| group.as_str()).into())
+    });
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Options {
+    any_case: bool,
+    by_line: bool,
+}
+
+/// The compiled pattern, and how many matches the flags ask for.
+fn compile(pattern: &Value, flags: &str) -> Result<(Rc<Regex>, usize)> {
+    let (mut options, mut limit) = (Options::default(), 1);
+    for flag in flags.chars() {
+        match flag {
+            'g' => limit = usize::MAX,
+            'i' | 'c' => options.any_case = flag == 'i',
+            'n' | 'm' | 's' => options.by_line = flag != 's',
+            'b' | 'e' | 'p' | 'q' | 't' | 'w' | 'x' => {
+                return Err(Error::unsupported(format_args!("regular expression option \"{flag}\"")));
+            }
+            _ => {
+                return Err(error!(INVALID_PARAMETER_VALUE, "invalid regular expression option: \"{flag}\""));
+            }
+        }
+    }
+    CACHE.with_borrow_mut(|cache| {
+        if let Some(at) = cache.iter().position(|entry| entry.1 == options && entry.0 == *pattern) {
+            cache[..=at].rotate_right(1);
+        } else {
+            let regex = build(pattern.as_str(), options)?;
+            cache.truncate(CACHED_PATTERNS - 1);
+            cache.insert(0, (pattern.clone(), options, regex.into()));
+        }
+        Ok((Rc::clone(&cache[0].2), limit))
+    })
+}
+
+/// For a function that takes flags as its third argument, but not `g`.
+fn compile_once(a: &[Value], function: &str) -> Result<Rc<Regex>> {
+    match compile(&a[1], a.get(2).map_or("", Value::as_str))? {
+        (regex, 1) => Ok(regex),
+        _ => Err(error!(INVALID_PARAMETER_VALUE, "{function}() does not support the \"global\" option")),
+    }
+}
+
+fn build(pattern: &str, options: Options) -> Result<Regex> {
+    let invalid = |problem: &str| error!(INVALID_REGULAR_EXPRESSION, "invalid regular expression: {problem}");
+    let too_complex = || invalid("regular expression is too complex");
+    if pattern.len() > MAX_PATTERN_BYTES {
+        return Err(too_complex());
+    }
+    RegexBuilder::new(&translate(pattern))
+        .case_insensitive(options.any_case)
+        .multi_line(options.by_line)
+        .dot_matches_new_line(!options.by_line)
+        .build()
+        .map_err(|error| {
+            let regex::Error::Syntax(report) = error else { return too_complex() };
+            match report.rsplit("error: ").next().unwrap_or_default() {
+                problem if problem.starts_with("backreferences") => {
+                    Error::unsupported("back reference in a regular expression")
+                }
+                problem if problem.starts_with("look-around") => {
+                    Error::unsupported("lookaround in a regular expression")
+                }
+                "unclosed group" | "unopened group" => invalid("parentheses () not balanced"),
+                "unclosed character class" => invalid("brackets [] not balanced"),
+                "repetition operator missing expression" => invalid("quantifier operand invalid"),
+                problem => invalid(problem),
+            }
+        })
+}
+
+/// Respells a pattern where the two dialects differ. Classes hold ASCII only, as in the C locale.
+fn translate(pattern: &str) -> String {
+    let (mut out, mut rest, mut in_brackets) = (String::new(), pattern, false);
+    while let Some(character) = rest.chars().next() {
+        let after = &rest[character.len_utf8()..];
+        let mut taken = character.len_utf8();
+        match (character, after.chars().next()) {
+            ('\\', Some(escaped)) => {
+                taken += escaped.len_utf8();
+                out.push_str(match escaped {
+                    'd' => "[0-9]",
+                    'D' => "[^0-9]",
+                    's' => "[[:space:]]",
+                    'S' => "[^[:space:]]",
+                    'w' => "[[:word:]]",
+                    'W' => "[^[:word:]]",
+                    'm' => r"(?-u:\b{start})",
+                    'M' => r"(?-u:\b{end})",
+                    'y' => r"(?-u:\b)",
+                    'Y' => r"(?-u:\B)",
+                    'Z' => r"\z",
+                    'b' => r"\x08",
+                    'B' => r"\\",
+                    '<' | '>' | '\u{80}'.. => &rest[1..taken],
+                    _ => &rest[..taken],
+                });
+            }
+            ('[', next) if !in_brackets || next == Some(':') => {
+                // A named class is copied whole, and a `]` that comes first is an ordinary member.
+                let opening = ["[^]", "[]"].into_iter().find(|opening| rest.starts_with(opening));
+                taken = if in_brackets {
+                    rest.find(']').map_or(rest.len(), |end| end + 1)
+                } else {
+                    opening.map_or(1, str::len)
+                };
+                out.push_str(&rest[..taken]);
+                in_brackets = true;
+            }
+            ('[' | '&' | '~', _) if in_brackets => out.extend(['\\', character]),
+            ('{', next) if !next.is_some_and(|next| next.is_ascii_digit()) => out.push_str(r"\{"),
+            _ => {
+                in_brackets &= character != ']';
+                out.push(character);
+            }
+        }
+        rest = &rest[taken..];
+    }
+    out
+}
+
+fn from_similar(pattern: &str, escape: Option<char>) -> String {
+    let (mut out, mut characters, mut depth) = (String::from("^(?:"), pattern.chars(), 0_usize);
+    while let Some(character) = characters.next() {
+        match character {
+            _ if Some(character) == escape => {
+                out.extend(characters.next().into_iter().flat_map(|next| ['\\', next]));
+            }
+            '\\' => out.push_str(r"\\"),
+            '%' if depth == 0 => out.push_str(".*"),
+            '_' if depth == 0 => out.push('.'),
+            '(' if depth == 0 => out.push_str("(?:"),
+            '.' | '^' | '$' if depth == 0 => out.extend(['\\', character]),
+            _ => {
+                depth = (depth + usize::from(character == '[')).saturating_sub(usize::from(character == ']'));
+                out.push(character);
+            }
+        }
+    }
+    out + ")$"
+}
+
+fn is_match(a: &[Value], flags: &str) -> Result<bool> {
+    Ok(compile(&a[1], flags)?.0.is_match(a[0].as_str()))
+}
+
+/// What the groups captured, or the whole match if there are none.
+fn groups(found: &Captures) -> Value {
+    let groups = found.iter().skip(usize::from(found.len() > 1));
+    Array::new(groups.map(|group| group.map(|group| group.as_str()).into()).collect()).into()
+}
+
+fn split(a: &[Value], function: &str) -> Result<Value> {
+    let (text, regex, mut start) = (a[0].as_str(), compile_once(a, function)?, 0);
+    let gaps =
+        regex.find_iter(text).map(|gap| gap.range()).filter(|gap| gap.end > 0 && gap.start < text.len());
+    let last = text.len()..text.len();
+    array::collect(
+        gaps.chain([last]).map(|gap| text[std::mem::replace(&mut start, gap.end)..gap.start].into()),
+    )
+}
+
+fn replace(a: &[Value], call: &Call) -> Result<Value> {
+    let (regex, limit) = compile(&a[1], a.get(3).map_or("", Value::as_str))?;
+    let (text, mut out, mut copied) = (a[0].as_str(), String::new(), 0);
+    for found in regex.captures_iter(text).take(limit) {
+        call.context.check_for_interrupts()?;
+        out.push_str(&text[copied..found.get_match().start()]);
+        copied = found.get_match().end();
+        let mut template = a[2].as_str();
+        while let Some((plain, escaped)) = template.split_once('\\') {
+            let (piece, taken) = match escaped.bytes().next() {
+                Some(digit @ b'1'..=b'9') => {
+                    (found.get((digit - b'0').into()).map_or("", |group| group.as_str()), 1)
+                }
+                Some(b'&') => (&found[0], 1),
+                next => ("\\", usize::from(next == Some(b'\\'))),
+            };
+            check_size(out.len() + plain.len() + piece.len())?;
+            out.extend([plain, piece]);
+            template = &escaped[taken..];
+        }
+        check_size(out.len() + template.len() + text.len() - copied)?;
+        out.push_str(template);
+    }
+    Ok((out + &text[copied..]).into())
+}

@@ -1,0 +1,181 @@
+//! A value in memory.
+
+use std::rc::Rc;
+
+use cohort_wire::{Result, error};
+
+use crate::{Array, Interval, Numeric, Text, Type};
+
+/// No string, byte string or array may be larger.
+pub const MAX_VALUE_BYTES: usize = (1 << 30) - 5;
+
+/// A value of some [`Type`] that the holder knows. Cloning never copies more than its 24 bytes.
+///
+/// `==` tells whether two values are identical, so `1.0` differs from `1.00` and NULL equals NULL.
+/// SQL's equality is [`crate::equal`].
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    #[default]
+    Null,
+    Bool(bool),
+    /// | Type | Meaning |
+    /// |---|---|
+    /// | int2, int4, int8, oid, xid, reg*, "char" | the number; all but the first three are unsigned |
+    /// | xid8, pg_lsn | the bits of a `u64` |
+    /// | tid | `page << 16 \| slot` |
+    /// | date | days since 2000-01-01; the extremes of `i32` are the infinities |
+    /// | time | microseconds since midnight |
+    /// | timestamp, timestamptz | microseconds since 2000-01-01; the extremes of `i64` are the infinities |
+    Int(i64),
+    /// A float8, or a float4 widened exactly.
+    Float(f64),
+    /// Any string type, an unknown literal, or void (empty). A bpchar holds its padding.
+    Text(Text),
+    Bytes(Rc<[u8]>),
+    Numeric(Numeric),
+    Interval(Interval),
+    Uuid([u8; 16]),
+    Array(Rc<Array>),
+    Record(Rc<Record>),
+}
+
+const _: () = assert!(size_of::<Value>() == 24 && size_of::<Result<Value>>() == 24);
+
+/// An anonymous row. Its type says nothing about its fields, so it carries their types itself.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub types: Rc<[Type]>,
+    pub values: Vec<Value>,
+}
+
+impl Record {
+    pub fn fields(&self) -> impl Iterator<Item = (Type, &Value)> {
+        self.types.iter().copied().zip(&self.values)
+    }
+}
+
+/// The accessors serve callers that know the type. Any other variant, NULL too, reads as zero or empty.
+impl Value {
+    pub const VOID: Self = Self::Text(Text::EMPTY);
+
+    pub fn record(types: Rc<[Type]>, values: Vec<Self>) -> Self {
+        Self::Record(Rc::new(Record { types, values }))
+    }
+
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    #[inline]
+    pub fn as_bool(&self) -> bool {
+        matches!(self, Self::Bool(true))
+    }
+
+    #[inline]
+    pub fn as_int(&self) -> i64 {
+        if let Self::Int(number) = self { *number } else { 0 }
+    }
+
+    #[inline]
+    pub fn as_float(&self) -> f64 {
+        if let Self::Float(number) = self { *number } else { 0.0 }
+    }
+
+    #[inline]
+    pub fn as_str(&self) -> &str {
+        if let Self::Text(text) = self { text.as_str() } else { "" }
+    }
+
+    /// The bytes of a string, bytea or uuid.
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::Bytes(bytes) => bytes,
+            Self::Uuid(bytes) => bytes,
+            _ => &[],
+        }
+    }
+
+    pub fn as_numeric(&self) -> &Numeric {
+        if let Self::Numeric(number) = self { number } else { &Numeric::ZERO }
+    }
+
+    pub fn as_interval(&self) -> Interval {
+        if let Self::Interval(interval) = self { *interval } else { Interval::ZERO }
+    }
+
+    pub fn as_array(&self) -> Option<&Array> {
+        if let Self::Array(array) = self { Some(array) } else { None }
+    }
+
+    /// The elements of an array of any shape, in storage order.
+    pub fn elements(&self) -> &[Self] {
+        self.as_array().map_or(&[], Array::values)
+    }
+
+    /// Roughly how much memory the value keeps alive beyond its own 24 bytes.
+    pub fn heap_size(&self) -> usize {
+        let total = |values: &[Self]| size_of_val(values) + values.iter().map(Self::heap_size).sum::<usize>();
+        match self {
+            Self::Text(text) => text.heap_size(),
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Numeric(number) => number.heap_size(),
+            Self::Array(array) => size_of::<Array>() + total(array.values()),
+            Self::Record(record) => size_of::<Record>() + total(&record.values),
+            _ => 0,
+        }
+    }
+}
+
+/// Refuses a result of `bytes` bytes if that is past [`MAX_VALUE_BYTES`].
+pub(crate) fn check_size(bytes: usize) -> Result<()> {
+    if bytes > MAX_VALUE_BYTES {
+        return Err(error!(PROGRAM_LIMIT_EXCEEDED, "requested length too large"));
+    }
+    Ok(())
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Null, Self::Null) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Bytes(a), Self::Bytes(b)) => a == b,
+            (Self::Numeric(a), Self::Numeric(b)) => a == b && a.scale() == b.scale(),
+            (Self::Interval(a), Self::Interval(b)) => a == b,
+            (Self::Uuid(a), Self::Uuid(b)) => a == b,
+            (Self::Array(a), Self::Array(b)) => a == b,
+            (Self::Record(a), Self::Record(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Value {}
+
+macro_rules! conversions {
+    ($($source:ty => $variant:ident),*) => {$(
+        impl From<$source> for Value {
+            #[inline]
+            fn from(source: $source) -> Self {
+                Self::$variant(source.into())
+            }
+        }
+    )*};
+}
+
+conversions!(
+    bool => Bool, i16 => Int, i32 => Int, u32 => Int, i64 => Int, f64 => Float, &str => Text, String => Text,
+    Text => Text, &[u8] => Bytes, Vec<u8> => Bytes, Numeric => Numeric, Interval => Interval, Array => Array
+);
+
+impl<T: Into<Self>> From<Option<T>> for Value {
+    fn from(source: Option<T>) -> Self {
+        source.map_or(Self::Null, Into::into)
+    }
+}
