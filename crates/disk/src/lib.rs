@@ -1,1 +1,24 @@
-//! The only door to files.
+//! The only door to files. Nothing above this crate opens, writes or syncs one by itself.
+
+#![forbid(unsafe_code)]
+
+mod double_write;
+mod error;
+mod file;
+mod folder;
+pub mod page;
+mod page_folder;
+mod read_ahead;
+
+pub use double_write::DoubleWrite;
+pub use error::{Error, Result};
+pub use file::File;
+pub use folder::Folder;
+pub use page_folder::PageFolder;
+
+/// The CRC-32C of `bytes`, bound to the place where they belong, so that bytes which are intact
+/// but stale or misplaced fail the check too.
+#[inline]
+pub fn checksum(place: u64, bytes: &[u8]) -> u32 {
+    crc_fast::crc32_iscsi(bytes) ^ (place.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
+}

@@ -1,1 +1,35 @@
-//! Locks, wait queues and deadlock detection.
+//! Locks that last for a transaction or a session, and the waits for them.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `mode` | what can be locked, and which modes conflict |
+//! | `holds` | who holds what |
+//! | `fast_path` | weak table locks, which touch no shared latch |
+//! | `queues` | who waits for what, in what order |
+//! | `blockers` | the waits-for graph |
+//! | `deadlock` | cycles in it |
+//! | `locker` | one session's side: waiting, savepoints, release |
+//! | `objects`, `rows` | taking table and advisory locks; taking row locks |
+//!
+//! One latch covers the holds and the queues, which gives deadlock detection a still picture. A
+//! transaction that reads and writes rows without meeting another never takes it. It comes after
+//! page latches in the latch order.
+
+#![forbid(unsafe_code)]
+
+mod blockers;
+mod deadlock;
+mod fast_path;
+mod holds;
+mod locker;
+mod manager;
+mod mode;
+mod objects;
+mod queues;
+mod rows;
+
+pub use locker::{Epoch, Locker};
+pub use manager::Locks;
+pub use mode::{LockMode, LockTag, RowId, RowMode};
+pub use objects::Scope;
+pub use rows::{RowClaim, RowStatus};

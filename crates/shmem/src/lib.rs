@@ -1,1 +1,33 @@
-//! The shared segment, latches, wake-ups and fibers.
+//! The shared segment, and the ways in which processes and sessions wait for each other.
+//!
+//! | To wait for | Use | What stops meanwhile |
+//! |---|---|---|
+//! | a few instructions of another process | [`Latch`] | the process |
+//! | a condition on atomics | [`WaitList`] | the process |
+//! | another session | [`Wakeups`] | one session |
+//! | a counter to reach a value | [`Watermark`] | one session |
+//!
+//! All of the engine's `unsafe` is in this crate.
+
+#![allow(unsafe_code)]
+
+pub mod atomic;
+mod byte_ring;
+pub mod fiber;
+mod fork;
+mod futex;
+mod latch;
+#[cfg(feature = "model")]
+pub mod model;
+mod segment;
+mod wait_list;
+mod wakeups;
+mod watermark;
+
+pub use byte_ring::ByteRing;
+pub use fork::fork;
+pub use latch::{Critical, Exclusive, Latch, Latched, Shared};
+pub use segment::{Padded, Segment};
+pub use wait_list::{WaitList, spin_until, yield_until};
+pub use wakeups::Wakeups;
+pub use watermark::{Watermark, WatermarkWaiters};

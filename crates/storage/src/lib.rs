@@ -1,1 +1,41 @@
-//! Buffer pool, heap, B-tree, vacuum, checkpoint and recovery.
+//! Tables and indexes as rows and keys of opaque bytes, under transactions. This is the whole
+//! engine as the SQL layer sees it, and it recovers without knowing what any file is for.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `cluster`, `engine`, `txn` | the state of a server, of a process, and of a session |
+//! | `page` | page layouts, and the logged changes to them |
+//! | `buffer` | pages in shared memory, and writing them back |
+//! | `files` | sizes of files, their growth and removal |
+//! | `heap`, `btree` | tables and indexes |
+//! | `checkpoint`, `control`, `recovery` | surviving a crash |
+//!
+//! Latch order: unique key, B-tree pages from the root down, the B-tree's free list; or a heap
+//! page, then its space map. After either: extension, buffer map, the lock manager, and the latches
+//! of the transaction crate. No two heap pages, and no heap and index pages, are latched together.
+
+#![forbid(unsafe_code)]
+
+mod btree;
+mod buffer;
+mod catalog_changes;
+mod checkpoint;
+mod cluster;
+mod control;
+mod engine;
+mod files;
+mod heap;
+mod page;
+mod recovery;
+mod txn;
+
+pub use btree::{Btree, Builder, KeyRange, MAX_KEY};
+pub use cluster::{Cluster, Config, Role};
+pub use cohort_disk::Folder;
+pub use cohort_lock::{LockMode, LockTag, RowMode, Scope};
+pub use cohort_shmem::{fiber, fork};
+pub use cohort_txn::{Error, Limits, Result, Signal};
+pub use engine::Engine;
+pub use files::FileId;
+pub use heap::{Changes, Heap, MAX_ROW, Outcome, Row, RowBuf, TableStats, Tid, Updated, WaitPolicy};
+pub use txn::{Intent, Isolation, Snapshot, Txn};

@@ -1,0 +1,135 @@
+//! A folder of numbered files of pages.
+//!
+//! A page is named by a 64-bit key: its file's number in the high bits, and its place in that file
+//! in the low bits. A file that does not exist reads as pages of zeros.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::page::{self, Page};
+use crate::{Error, File, Folder, Result, read_ahead};
+
+/// How many files one process keeps open in each folder.
+const OPEN_FILES: usize = 256;
+
+pub struct PageFolder {
+    folder: Folder,
+    page_bits: u32,
+    open: Mutex<HashMap<u64, Arc<File>>>,
+}
+
+impl PageFolder {
+    pub fn new(folder: Folder, page_bits: u32) -> Self {
+        Self { folder, page_bits, open: Mutex::default() }
+    }
+
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    /// The file number and byte offset of a page.
+    pub fn locate(&self, key: u64) -> (u64, u64) {
+        (key >> self.page_bits, (key & ((1 << self.page_bits) - 1)) * page::SIZE as u64)
+    }
+
+    fn open_files(&self) -> MutexGuard<'_, HashMap<u64, Arc<File>>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn remember(&self, number: u64, file: File) -> Arc<File> {
+        let mut open = self.open_files();
+        if open.len() >= OPEN_FILES {
+            open.clear();
+        }
+        open.entry(number).or_insert(Arc::new(file)).clone()
+    }
+
+    pub fn existing_file(&self, number: u64) -> Result<Option<Arc<File>>> {
+        if let Some(file) = self.open_files().get(&number) {
+            return Ok(Some(file.clone()));
+        }
+        Ok(self.folder.existing_file(&number.to_string())?.map(|file| self.remember(number, file)))
+    }
+
+    pub fn file(&self, number: u64) -> Result<Arc<File>> {
+        match self.existing_file(number)? {
+            Some(file) => Ok(file),
+            None => Ok(self.remember(number, self.folder.file(&number.to_string())?)),
+        }
+    }
+
+    /// Other processes may have the file open, so its number must never be used again. It is
+    /// emptied first, which frees its space all the same.
+    pub fn remove(&self, number: u64) -> Result<()> {
+        let Some(file) = self.existing_file(number)? else { return Ok(()) };
+        self.open_files().remove(&number);
+        file.truncate(0)?;
+        self.folder.remove(&number.to_string())
+    }
+
+    pub(crate) fn read_unchecked(&self, key: u64, page: &mut Page) -> Result<()> {
+        let (number, offset) = self.locate(key);
+        page.fill(0);
+        self.existing_file(number)?.map_or(Ok(()), |file| file.read_at(offset, page))
+    }
+
+    fn verify(&self, key: u64, page: &Page) -> Result<()> {
+        if page::is_valid(key, page) {
+            return Ok(());
+        }
+        let (number, offset) = self.locate(key);
+        let path = self.folder.path().join(number.to_string());
+        let block = offset / page::SIZE as u64;
+        Err(Error::Corrupt(format!("invalid page in block {block} of file \"{}\"", path.display())))
+    }
+
+    /// Blocks the process until the disk answers.
+    pub fn read(&self, key: u64, page: &mut Page) -> Result<()> {
+        self.read_unchecked(key, page)?;
+        self.verify(key, page)
+    }
+
+    /// Reads only if that will not wait for the disk, and tells whether it did.
+    pub fn try_read(&self, key: u64, page: &mut Page) -> Result<bool> {
+        let (number, offset) = self.locate(key);
+        match self.existing_file(number)? {
+            Some(file) if file.try_read_at(offset, page) => self.verify(key, page).map(|()| true),
+            Some(file) if offset < file.size()? => Ok(false),
+            _ => self.read(key, page).map(|()| true),
+        }
+    }
+
+    /// Suspends the session while an I/O thread brings the page into the kernel's cache.
+    pub fn warm(&self, key: u64) -> Result<()> {
+        let (number, offset) = self.locate(key);
+        if let Some(file) = self.existing_file(number)? {
+            read_ahead::warm(file, offset);
+        }
+        Ok(())
+    }
+
+    /// Writes pages, given in key order, straight to their places. A power cut can tear them.
+    pub fn write_unprotected(&self, keys: &[u64], pages: &mut [Page]) -> Result<()> {
+        keys.iter().zip(&mut *pages).for_each(|(&key, page)| page::seal(key, page));
+        self.write_sealed(keys, pages)
+    }
+
+    pub(crate) fn write_sealed(&self, keys: &[u64], mut pages: &[Page]) -> Result<()> {
+        for run in keys.chunk_by(|&a, &b| a + 1 == b && self.locate(a).0 == self.locate(b).0) {
+            let (number, offset) = self.locate(run[0]);
+            let (written, rest) = pages.split_at(run.len());
+            self.file(number)?.write_at(offset, written.as_flattened())?;
+            pages = rest;
+        }
+        Ok(())
+    }
+
+    /// Makes the given files, and the names of all, durable.
+    pub fn sync(&self, numbers: impl IntoIterator<Item = u64>) -> Result<()> {
+        for number in numbers {
+            self.existing_file(number)?.inspect(|file| file.sync());
+        }
+        self.folder.sync();
+        Ok(())
+    }
+}

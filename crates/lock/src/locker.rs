@@ -1,0 +1,92 @@
+//! One session's side of the lock manager: sleeping in a queue, and letting go.
+
+use std::cell::{Cell, RefCell};
+use std::time::Instant;
+
+use cohort_txn::{Csn, Error, Interrupts, ProcId, Result};
+
+use crate::Locks;
+use crate::objects::HeldObjects;
+use crate::queues::State;
+
+/// Says which savepoints a lock was taken under. It grows with each savepoint of a transaction, and
+/// rolling back to one releases the locks of its epoch and later ones.
+pub type Epoch = u32;
+
+/// How many holds are removed in one acquisition of the latch.
+const RELEASE_BATCH: usize = 1024;
+
+pub struct Locker {
+    pub(crate) locks: &'static Locks,
+    pub(crate) proc: ProcId,
+    pub(crate) epoch: Cell<Epoch>,
+    pub(crate) objects: RefCell<HeldObjects>,
+    /// The latest epoch in which this transaction locked a row.
+    pub(crate) row_epoch: Cell<Option<Epoch>>,
+    pub(crate) is_in_row_queue: Cell<bool>,
+}
+
+impl Locker {
+    pub fn new(locks: &'static Locks, proc: ProcId) -> Self {
+        let (epoch, objects, row_epoch, is_in_row_queue) = Default::default();
+        Self { locks, proc, epoch, objects, row_epoch, is_in_row_queue }
+    }
+
+    pub fn set_epoch(&self, epoch: Epoch) {
+        self.epoch.set(epoch);
+    }
+
+    /// Sleeps in the queue that the session has joined, until it is told to try again. After an
+    /// error it is in no queue.
+    pub fn sleep(&self, interrupts: &Interrupts) -> Result<()> {
+        let limits = interrupts.limits.get();
+        let start = Instant::now();
+        let give_up = limits.lock_timeout.map(|timeout| start + timeout);
+        // A cycle can also close later, when a queue moves on, so the search is repeated.
+        let mut search_after = limits.deadlock_timeout;
+        let mut outcome = Ok(());
+        loop {
+            let mut manager = self.locks.manager();
+            if outcome.is_ok() {
+                if manager.queues.waits[self.proc.index()].state != State::Asleep {
+                    return Ok(());
+                }
+                let now = Instant::now();
+                if give_up.is_some_and(|give_up| now >= give_up) {
+                    outcome = Err(Error::LockTimeout);
+                } else if now >= start + search_after {
+                    search_after = 2 * (now - start);
+                    outcome = manager.resolve_deadlock(self.proc);
+                }
+            }
+            if outcome.is_err() {
+                manager.leave_queue(self.proc).into_iter().for_each(|key| manager.advance_queue(key));
+                self.is_in_row_queue.set(false);
+                return outcome;
+            }
+            drop(manager);
+            outcome = interrupts.park([give_up, Some(start + search_after)].into_iter().flatten().min());
+        }
+    }
+
+    /// Releases the transaction's locks from `epoch` on, and wakes those who wait for its rows. Its
+    /// writes of that time must already be committed, aborted or undone. `needs` is what the
+    /// transaction has seen or committed.
+    pub fn release(&self, epoch: Epoch, needs: Csn) {
+        self.leave_row_queue(None);
+        if self.row_epoch.get().is_some_and(|latest| latest >= epoch) {
+            while !self.locks.manager().holds.remove_pages(self.proc, epoch, needs.0, RELEASE_BATCH) {}
+            self.row_epoch.set(epoch.checked_sub(1));
+        }
+        self.release_objects(epoch);
+        self.wake_watchers();
+    }
+
+    /// Has everybody who waits for one of this transaction's rows look again.
+    #[inline]
+    pub fn wake_watchers(&self) {
+        if self.locks.is_watched[self.proc.index()].load() != 0 {
+            self.locks.manager().wake_watchers(self.proc);
+        }
+    }
+}

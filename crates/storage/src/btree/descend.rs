@@ -1,0 +1,127 @@
+//! Coming down from the root.
+
+use std::cmp::Ordering;
+
+use cohort_txn::Result;
+
+use super::{Btree, Bytes, ROOT, assign, split_branch};
+use crate::Engine;
+use crate::buffer::{Guard, PageRef};
+use crate::page::{Page, Slotted};
+
+/// A place between entries.
+#[derive(Clone, Copy)]
+pub(super) enum Cut<'a> {
+    /// Before all that start with these bytes.
+    Before(&'a [u8]),
+    /// After all that start with them.
+    After(&'a [u8]),
+}
+
+/// Keys are short and mostly differ early, so a loop beats a call to `memcmp`.
+#[inline]
+fn compare_prefixes(a: &[u8], b: &[u8]) -> Ordering {
+    const SHORT: usize = 12;
+    let len = a.len().min(b.len());
+    if len > SHORT {
+        return a[..len].cmp(&b[..len]);
+    }
+    a.iter().zip(b).find(|(a, b)| a != b).map_or(Ordering::Equal, |(a, b)| a.cmp(b))
+}
+
+impl Cut<'_> {
+    pub const START: Self = Self::Before(&[]);
+    pub const END: Self = Self::After(&[]);
+
+    /// Where `entry` lies. `Equal` says that it starts exactly at the cut.
+    #[inline]
+    pub fn place_of(self, entry: &[u8]) -> Ordering {
+        match self {
+            Self::Before(bytes) => compare_prefixes(entry, bytes).then(entry.len().cmp(&bytes.len())),
+            Self::After(bytes) => compare_prefixes(entry, bytes).then(Ordering::Less),
+        }
+    }
+
+    /// How many of a leaf's entries lie before the cut.
+    #[inline]
+    pub fn position(self, leaf: &Page) -> usize {
+        partition_point(0, leaf.count(), |index| self.place_of(leaf.item(index)).is_lt())
+    }
+
+    /// The child that holds what comes just after the cut or, going `backward`, just before it.
+    #[inline]
+    pub fn child(self, node: &Page, backward: bool) -> usize {
+        let limit = if backward { Ordering::Less } else { Ordering::Equal };
+        partition_point(1, node.count(), |index| self.place_of(split_branch(node.item(index)).0) <= limit) - 1
+    }
+}
+
+#[inline]
+fn partition_point(mut low: usize, mut high: usize, is_before: impl Fn(usize) -> bool) -> usize {
+    while low < high {
+        let middle = usize::midpoint(low, high);
+        if is_before(middle) { low = middle + 1 } else { high = middle }
+    }
+    low
+}
+
+/// A node holds the entries from `low` up to, but without, `high`. An empty fence is no limit.
+pub(super) struct Fences {
+    pub low: Bytes,
+    pub high: Bytes,
+}
+
+impl Fences {
+    #[inline]
+    pub fn new() -> Self {
+        Self { low: Bytes::new(), high: Bytes::new() }
+    }
+}
+
+impl Btree {
+    /// Latches the node at `level` that `cut` leads to, or the root if the tree is not that high.
+    #[inline]
+    pub(super) fn descend<G: Guard>(
+        self,
+        engine: &Engine,
+        cut: Cut<'_>,
+        backward: bool,
+        level: u8,
+        fences: &mut Fences,
+    ) -> Result<G> {
+        let pool = &engine.cluster.pool;
+        loop {
+            fences.low.clear();
+            fences.high.clear();
+            let mut node: PageRef = engine.read(self.part().page(ROOT))?;
+            if node.level() <= level {
+                drop(node);
+                let root: G = engine.latch(self.part().page(ROOT))?;
+                if root.level() <= level {
+                    return Ok(root);
+                }
+                continue;
+            }
+            let missing = loop {
+                let index = cut.child(&node, backward);
+                let (separator, child) = split_branch(node.item(index));
+                if index > 0 {
+                    assign(&mut fences.low, separator);
+                }
+                if index + 1 < node.count() {
+                    assign(&mut fences.high, split_branch(node.item(index + 1)).0);
+                }
+                let child = self.part().page(child);
+                if node.level() == level + 1 {
+                    let Some(found) = pool.resident(child) else { break child };
+                    return Ok(found);
+                }
+                let Some(next) = pool.resident(child) else { break child };
+                node = next;
+            };
+            // The session may be suspended for the read, so it lets go and starts over.
+            drop(node);
+            engine.load(missing)?;
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Unique keys.
+//!
+//! An index has an entry for each version that some snapshot may need, so equal keys are normal.
+//! What must be unique is the *live* row, and finding that out can mean waiting for a transaction.
+//! So an inserter first clears the existing entries with no latch held, and then inserts on the
+//! condition that there are still no others.
+//!
+//! Usually all entries of a key are in one leaf, whose latch makes that one step. When they may
+//! straddle a fence, a latch chosen by the key's hash does.
+
+use std::hash::BuildHasher;
+
+use cohort_txn::Result;
+use rustc_hash::FxBuildHasher;
+
+use super::descend::{Cut, Fences};
+use super::scan::Walk;
+use super::{Btree, Bytes, leaf_entry, tid_of};
+use crate::heap::Liveness;
+use crate::page::Slotted;
+use crate::{Engine, Heap, RowBuf, Tid, Txn};
+
+impl Btree {
+    /// Inserts unless a live row has the key, and then returns that row's TID instead.
+    pub fn insert_unique(self, txn: &Txn, heap: Heap, key: &[u8], tid: Tid) -> Result<Option<Tid>> {
+        let mut entry = Bytes::new();
+        leaf_entry(&mut entry, key, tid)?;
+        let table = txn.engine().file_or_add(heap.0.main())?;
+        let (mut cleared, mut generation, mut found) = (Vec::new(), 0, RowBuf::default());
+        loop {
+            let is_cleared =
+                |tid| cleared.binary_search(&tid).is_ok() && table.slot_generation.load() == generation;
+            if self.insert_if_alone(txn.engine(), key, &entry, is_cleared)? {
+                return Ok(None);
+            }
+            generation = table.slot_generation.load();
+            cleared.clear();
+            if self.check(txn, heap, key, None, &mut found, &mut cleared)? {
+                return Ok(Some(found.row().tid));
+            }
+        }
+    }
+
+    /// Finds the live row with this key, other than `except`. It waits for concurrent writers.
+    pub fn find_live(
+        self,
+        txn: &Txn,
+        heap: Heap,
+        key: &[u8],
+        except: Option<Tid>,
+        found: &mut RowBuf,
+    ) -> Result<bool> {
+        self.check(txn, heap, key, except, found, &mut Vec::new())
+    }
+
+    /// Lists the entries that are not live in `cleared`, in order.
+    fn check(
+        self,
+        txn: &Txn,
+        heap: Heap,
+        key: &[u8],
+        except: Option<Tid>,
+        found: &mut RowBuf,
+        cleared: &mut Vec<Tid>,
+    ) -> Result<bool> {
+        let engine = txn.engine();
+        let Some(table) = engine.file(heap.0.main()) else { return Ok(false) };
+        let (mut walk, mut dead) = (Walk::new(self, Cut::Before(key), Cut::After(key), false), Vec::new());
+        loop {
+            let generation = table.slot_generation.load();
+            if !walk.advance(engine)? {
+                return Ok(false);
+            }
+            for &root in &walk.tids {
+                match heap.liveness(txn, root, found)? {
+                    Liveness::Live if Some(found.row().tid) != except => return Ok(true),
+                    Liveness::Dead => dead.push(root),
+                    Liveness::Live | Liveness::Ended => {}
+                }
+                cleared.push(root);
+            }
+            if !dead.is_empty() {
+                walk.kill(engine, &mut dead, || table.slot_generation.load() == generation)?;
+            }
+        }
+    }
+
+    fn insert_if_alone(
+        self,
+        engine: &Engine,
+        key: &[u8],
+        entry: &[u8],
+        is_cleared: impl Fn(Tid) -> bool,
+    ) -> Result<bool> {
+        let latches = engine.cluster.unique_keys;
+        let latch = &latches[FxBuildHasher.hash_one((self.0, key)) as usize % latches.len()];
+        let mut fences = Fences::new();
+        let mut leaf = self.leaf_with_room(engine, entry, &mut fences)?;
+        let straddles = |fence: &[u8]| fence.len() > key.len() && fence.starts_with(key);
+        let _key;
+        if straddles(&fences.low) || straddles(&fences.high) || latch.try_shared().is_none() {
+            drop(leaf);
+            _key = latch.exclusive();
+            let mut walk = Walk::new(self, Cut::Before(key), Cut::After(key), false);
+            while walk.advance(engine)? {
+                if !walk.tids.iter().all(|&tid| is_cleared(tid)) {
+                    return Ok(false);
+                }
+            }
+            leaf = self.leaf_with_room(engine, entry, &mut fences)?;
+        }
+        let index = Cut::Before(entry).position(&leaf);
+        let has_key = |index: &usize| leaf.item(*index).starts_with(key);
+        let mut neighbours =
+            (0..index).rev().take_while(has_key).chain((index..leaf.count()).take_while(has_key));
+        let is_alone = neighbours.all(|index| is_cleared(tid_of(leaf.item(index))));
+        if is_alone {
+            Self::put(engine, &mut leaf, index, entry);
+        }
+        Ok(is_alone)
+    }
+}

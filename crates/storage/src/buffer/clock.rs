@@ -1,0 +1,113 @@
+//! Choosing a frame for a page that is coming in.
+//!
+//! Frames that were given back go first, then those never used. After that a clock hand, which is
+//! just an atomic counter, goes round: it lowers each frame's usage, and takes the first clean one
+//! whose usage has run out. The cleaner works a little ahead of the hand, so there usually is one.
+
+use std::time::{Duration, Instant};
+
+use cohort_shmem::atomic::{AtomicU32, AtomicU64};
+use cohort_shmem::{Latch, Padded, fiber, yield_until};
+use cohort_txn::{Error, Result};
+use zerocopy::FromZeros;
+
+use super::Pool;
+use super::frame::{Frame, Guard, NO_PAGE, PageMut};
+use crate::Engine;
+
+pub(super) const MAX_USAGE: u32 = 3;
+/// How many frames one search looks at before it waits for the cleaner.
+const SWEEP: usize = 2048;
+const CLEANER_WAIT: Duration = Duration::from_micros(200);
+
+#[derive(FromZeros)]
+#[repr(C)]
+pub(super) struct Clock {
+    /// Counts every step. Its first lap hands out the frames that were never used.
+    pub hand: Padded<AtomicU64>,
+    /// The hand's position at which the cleaner wants to be woken.
+    pub clean_until: AtomicU64,
+    /// Set while the cleaner cannot write.
+    pub is_stuck: AtomicU32,
+    free_list: Latch<AtomicU32>,
+    pub reads: AtomicU64,
+    pub writes: AtomicU64,
+}
+
+impl Pool {
+    pub(super) fn used_frames(&self) -> &'static [Frame] {
+        &self.map.frames[..self.map.frames.len().min(self.clock.hand.load() as usize)]
+    }
+
+    pub fn give_back(&self, empty: PageMut) {
+        let first = self.clock.free_list.exclusive();
+        empty.frame.next.store(first.load());
+        first.store(self.map.link_to(empty.frame));
+        drop(empty);
+    }
+
+    fn take_free(&self) -> Option<&'static Frame> {
+        let first = self.clock.free_list.exclusive();
+        self.map.follow(&first).inspect(|frame| first.store(frame.next.load()))
+    }
+
+    fn sweep(&self) -> Option<PageMut> {
+        let frames = self.map.frames;
+        if let Some(frame) = self.take_free() {
+            yield_until(|| frame.pins.load() == 0);
+            return Some(PageMut::latch(frame));
+        }
+        (0..SWEEP).find_map(|_| {
+            let step = self.clock.hand.fetch_add(1) as usize;
+            let frame = &frames[step % frames.len()];
+            if step < frames.len() {
+                return Some(PageMut::latch(frame));
+            }
+            let usage = frame.usage.load();
+            if usage > 0 {
+                frame.usage.store_release(usage - 1);
+            }
+            if usage > 0 || frame.is_dirty() {
+                return None;
+            }
+            PageMut::try_latch(frame)
+                .filter(|page| page.key().0 != NO_PAGE && !frame.is_dirty() && self.map.remove(page))
+        })
+    }
+
+    pub fn needs_cleaning(&self) -> bool {
+        self.clock.hand.load() >= self.clock.clean_until.load()
+    }
+
+    pub fn counters(&self) -> [(&'static str, u64); 2] {
+        [("page_reads", self.clock.reads.load()), ("page_writes", self.clock.writes.load())]
+    }
+}
+
+impl Engine {
+    pub(crate) fn empty_frame(&self) -> Result<PageMut> {
+        let pool = &self.cluster.pool;
+        let mut stuck_rounds = 0;
+        loop {
+            let found = pool.sweep();
+            if pool.needs_cleaning() {
+                self.cluster.checkpoints.wake();
+            }
+            if let Some(page) = found {
+                page.frame.usage.store_release(0);
+                return Ok(page);
+            }
+            stuck_rounds += pool.clock.is_stuck.load() as usize;
+            if stuck_rounds * SWEEP > (MAX_USAGE as usize + 1) * pool.map.frames.len() {
+                return Err(Error::DiskFull("no buffer is free, and dirty pages cannot be written".into()));
+            }
+            if let Some(cleaner) = self.cleaner.borrow_mut().as_mut() {
+                cleaner.clean_ahead()?;
+            } else if fiber::can_wait() {
+                fiber::wait(Some(Instant::now() + CLEANER_WAIT));
+            } else {
+                std::thread::sleep(CLEANER_WAIT);
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The control file, which says where recovery starts. It is replaced whole at each checkpoint.
+//!
+//! | Offset | Size | |
+//! |---|---|---|
+//! | 0 | 8 | `CohortDB` |
+//! | 8 | 4 | format version of the whole folder |
+//! | 12 | 4 | 1 after a clean stop, otherwise 0 |
+//! | 16 | 8 | size of a WAL segment |
+//! | 24 | 8 | redo point: every change before it is in the data files |
+//! | 32 | 8 + 8 | the XID and the OID from which counting may resume |
+//! | 48 | 8 | the clog's floor |
+//! | 56 | 4 | checksum of all the above |
+
+use cohort_disk::{Folder, checksum};
+use cohort_txn::{Error, Result};
+use zerocopy::little_endian::{U32, U64};
+use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
+
+const NAME: &str = "control";
+const MAGIC: [u8; 8] = *b"CohortDB";
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+pub(crate) struct Control {
+    magic: [u8; 8],
+    version: U32,
+    pub stopped_cleanly: U32,
+    pub segment_size: U64,
+    pub redo: U64,
+    pub xid_limit: U64,
+    pub oid_limit: U64,
+    pub xid_floor: U64,
+}
+
+impl Control {
+    /// For a new folder. The log starts with its second segment, so that no LSN is 0.
+    pub fn new(segment_size: u64) -> Self {
+        let (version, segment_size) = (FORMAT_VERSION.into(), segment_size.into());
+        Self {
+            magic: MAGIC,
+            version,
+            stopped_cleanly: 1.into(),
+            segment_size,
+            redo: segment_size,
+            ..Self::new_zeroed()
+        }
+    }
+
+    pub fn read(folder: &Folder) -> Result<Option<Self>> {
+        let Some(bytes) = folder.read(NAME)? else { return Ok(None) };
+        let problem =
+            |what: &str| Error::Corrupt(format!("data folder \"{}\" {what}", folder.path().display()));
+        let version =
+            bytes.strip_prefix(&MAGIC).and_then(<[u8]>::first_chunk).map(|bytes| u32::from_le_bytes(*bytes));
+        if let Some(other) = version.filter(|&version| version != FORMAT_VERSION) {
+            return Err(problem(&format!(
+                "has format version {other}, and this server reads version {FORMAT_VERSION}"
+            )));
+        }
+        match Self::read_from_prefix(&bytes) {
+            Ok((control, rest)) if rest == checksum(0, control.as_bytes()).to_le_bytes() => Ok(Some(control)),
+            _ => Err(problem("has a damaged control file")),
+        }
+    }
+
+    pub fn write(&self, folder: &Folder) -> Result<()> {
+        let bytes = [self.as_bytes(), &checksum(0, self.as_bytes()).to_le_bytes()].concat();
+        Ok(folder.replace(NAME, |file| file.write_at(0, &bytes))?)
+    }
+}

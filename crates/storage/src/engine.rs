@@ -1,0 +1,241 @@
+//! One process's handle on the cluster, with the state that is its own.
+
+use std::cell::{Cell, RefCell};
+use std::os::fd::BorrowedFd;
+use std::task::{Poll, Waker};
+
+use cohort_shmem::{WatermarkWaiters, fiber};
+use cohort_txn::{DurableCounter, Error, Result, Signal, SnapshotSlots, Xid};
+use cohort_wal::Lsn;
+use cohort_wal::record::{Kind, Payload};
+
+use crate::buffer::{Cleaner, PageMut};
+use crate::files::FileCache;
+use crate::heap::Horizon;
+use crate::page::Change;
+use crate::{Cluster, Config, Role};
+
+/// OIDs below this belong to built-in objects.
+pub(crate) const FIRST_OID: u64 = 16_384;
+/// The WAL writer keeps this many segments ready beyond the one in use.
+const SPARE_SEGMENTS: u64 = 1;
+
+pub struct Engine {
+    pub(crate) cluster: &'static Cluster,
+    pub(crate) role: Role,
+    pub(crate) snapshots: SnapshotSlots,
+    pub(crate) horizon: Horizon,
+    pub(crate) file_cache: FileCache,
+    /// Present in the one process that writes pages.
+    pub(crate) cleaner: RefCell<Option<Cleaner>>,
+    record: RefCell<Payload>,
+    visible_waiters: WatermarkWaiters,
+    flush_waiters: WatermarkWaiters,
+    /// How far this backend's sessions need the WAL flushed, if they have not asked yet.
+    flush_wanted: Cell<Option<Lsn>>,
+}
+
+impl Engine {
+    pub fn attach(cluster: &'static Cluster, role: Role) -> &'static Self {
+        // Vacuum and recovery are the only other processes that take snapshots, and never together.
+        let process = if let Role::Backend(number) = role { number } else { cluster.config.backends };
+        cluster.wal.set_process_number(process);
+        Box::leak(Box::new(Self {
+            cluster,
+            role,
+            snapshots: SnapshotSlots::new(cluster.transactions, process),
+            horizon: Horizon::default(),
+            file_cache: FileCache::new(),
+            cleaner: RefCell::default(),
+            record: RefCell::default(),
+            visible_waiters: WatermarkWaiters::new(cluster.transactions.visibility.visible_mark()),
+            flush_waiters: WatermarkWaiters::new(cluster.wal.flushed_mark()),
+            flush_wanted: Cell::default(),
+        }))
+    }
+
+    /// Opens a folder for use by this thread alone, which then does the background work itself.
+    pub fn open(config: &Config) -> Result<&'static Self> {
+        let engine = Self::attach(Cluster::new(config)?, Role::Recovery);
+        engine.recover()?;
+        Ok(engine)
+    }
+
+    /// Applies changes to latched pages and logs them as one record.
+    pub(crate) fn change_pages(&self, pages: &mut [(&mut PageMut, &[Change<'_>])]) {
+        let mut record = self.record.borrow_mut();
+        record.restart(Kind::Pages);
+        let is_logged = pages[0].0.key().part().is_logged();
+        for (page, changes) in pages.iter_mut() {
+            let key = page.key();
+            changes.iter().for_each(|change| change.apply(page.dirty(), key.number()));
+            if is_logged {
+                record.int(0u8).int(key.part().0).int(key.number());
+                changes.iter().for_each(|change| change.encode(&mut record));
+            }
+        }
+        if is_logged {
+            let lsn = self.cluster.wal.append(&record);
+            pages.iter_mut().for_each(|(page, _)| cohort_disk::page::set_lsn(page.dirty(), lsn.0));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn change(&self, page: &mut PageMut, changes: &[Change<'_>]) {
+        self.change_pages(&mut [(page, changes)]);
+    }
+
+    /// Appends a record whose fields `fill` writes.
+    pub(crate) fn log(&self, kind: Kind, fill: impl FnOnce(&mut Payload) -> &mut Payload) -> Lsn {
+        self.cluster.wal.append(fill(self.record.borrow_mut().restart(kind)))
+    }
+
+    pub fn allocate_oid(&self) -> Result<u32> {
+        let oid = self.cluster.oids.turn().take(self.cluster.wal, DurableCounter::OIDS, |_| ());
+        i32::try_from(oid)
+            .map(i32::cast_unsigned)
+            .map_err(|_| Error::Limit("all object identifiers are used up".into()))
+    }
+
+    pub fn insert_lsn(&self) -> u64 {
+        self.cluster.wal.reserved().0
+    }
+
+    pub fn flush_lsn(&self) -> u64 {
+        self.cluster.wal.flushed().0
+    }
+
+    pub fn oldest_running_xid(&self) -> u64 {
+        self.cluster.transactions.oldest_running_xid().0
+    }
+
+    /// Says that no row anywhere has an aborted XID below `floor`. The next checkpoint truncates
+    /// the clog accordingly.
+    pub fn raise_xid_floor(&self, floor: u64) {
+        self.cluster.transactions.clog.raise_floor(Xid(floor));
+    }
+
+    /// Tells whether there is such a session, and `secret`, if given, is its cancel key.
+    pub fn signal(&self, pid: i32, secret: Option<&[u8]>, signal: Signal) -> bool {
+        let procs = &self.cluster.transactions.procs;
+        let found = procs.find(pid).filter(|&id| secret.is_none_or(|secret| procs.has_secret(id, secret)));
+        found.inspect(|&id| procs.signal(id, signal)).is_some()
+    }
+
+    pub fn blocking_pids(&self, pid: i32) -> Vec<i32> {
+        let procs = &self.cluster.transactions.procs;
+        let blockers = procs.find(pid).map(|id| self.cluster.locks.blockers(id)).unwrap_or_default();
+        blockers.into_iter().map(|id| procs.pid(id)).collect()
+    }
+
+    pub fn counters(&self) -> Vec<(&'static str, u64)> {
+        let Cluster { transactions, wal, pool, checkpoints, .. } = self.cluster;
+        let others = [("wal_flushes", wal.flush_count()), ("checkpoints", checkpoints.completed())];
+        [&transactions.group_counters()[..], &transactions.clog.counters(), &pool.counters(), &others]
+            .concat()
+    }
+}
+
+/// Waiting for the WAL. A backend gathers its sessions' wishes, and its event loop decides when to
+/// act on them.
+impl Engine {
+    fn poll_mark(&self, waiters: &WatermarkWaiters, lsn: Lsn, waker: &Waker) -> Poll<()> {
+        if !matches!(self.role, Role::Backend(_)) {
+            self.flush_now(lsn);
+        }
+        let poll = waiters.poll(lsn.0, waker);
+        if poll.is_pending() {
+            self.flush_wanted.set(self.flush_wanted.get().max(Some(lsn)));
+        }
+        poll
+    }
+
+    #[inline]
+    pub(crate) fn poll_visible(&self, csn: Lsn, waker: &Waker) -> Poll<()> {
+        if self.cluster.transactions.visibility.visible() >= csn {
+            return Poll::Ready(());
+        }
+        self.poll_mark(&self.visible_waiters, csn, waker)
+    }
+
+    pub(crate) fn wait_visible(&self, csn: Lsn) {
+        while self.poll_visible(csn, &fiber::waker()).is_pending() {
+            fiber::wait(None);
+        }
+    }
+
+    pub(crate) fn wait_flushed(&self, lsn: Lsn) {
+        while self.poll_mark(&self.flush_waiters, lsn, &fiber::waker()).is_pending() {
+            fiber::wait(None);
+        }
+    }
+
+    fn flush_now(&self, lsn: Lsn) {
+        self.cluster.wal.flush(lsn);
+        self.cluster.transactions.visibility.advance();
+    }
+
+    pub fn wants_flush(&self) -> bool {
+        self.flush_wanted.get().is_some()
+    }
+
+    /// Gets the wanted flush under way: `here`, blocking this process, or in the WAL writer.
+    pub fn start_flush(&self, here: bool) {
+        match self.flush_wanted.take() {
+            Some(lsn) if here => self.flush_now(lsn),
+            Some(lsn) => self.cluster.wal.request_flush(lsn),
+            None => {}
+        }
+    }
+
+    /// The WAL writer's life. A thread of its own fills segments, so that commits never wait for that.
+    pub fn write_wal(&self) -> ! {
+        let Cluster { wal, transactions, checkpoints, config, .. } = self.cluster;
+        let wal: &'static _ = *wal;
+        let segments = wal.segments();
+        let filler = std::thread::spawn(move || {
+            loop {
+                if let Err(error) = segments.prepare(Lsn(wal.reserved().0 + SPARE_SEGMENTS * segments.size()))
+                {
+                    tracing::warn!("{error}");
+                }
+                std::thread::park();
+            }
+        });
+        let (mut served, mut segment) = (Lsn::default(), 0);
+        loop {
+            wal.serve_requests(&mut served, config.wal_writer_delay);
+            transactions.visibility.advance();
+            if std::mem::replace(&mut segment, wal.flushed().0 / segments.size()) != segment {
+                filler.thread().unpark();
+                checkpoints.wake();
+            }
+        }
+    }
+}
+
+/// What a backend's event loop needs.
+impl Engine {
+    fn backend(&self) -> usize {
+        let Role::Backend(number) = self.role else { panic!("only a backend has an event loop") };
+        number
+    }
+
+    /// Readable when another process has woken one of this backend's sessions while it slept.
+    pub fn doorbell(&self) -> BorrowedFd<'static> {
+        self.cluster.transactions.procs.wakeups.become_backend(self.backend())
+    }
+
+    pub fn set_asleep(&self, asleep: bool) {
+        self.cluster.transactions.procs.wakeups.set_asleep(self.backend(), asleep);
+    }
+
+    /// Wakes the sessions that other processes have something for.
+    #[inline]
+    pub fn collect_mail(&self) {
+        if self.cluster.transactions.procs.wakeups.collect_mail(self.backend()) {
+            self.visible_waiters.release();
+            self.flush_waiters.release();
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The files of tables and indexes: their names, sizes, growth and removal.
+
+mod names;
+mod registry;
+mod size;
+
+pub use names::FileId;
+pub(crate) use names::{PAGE_BITS, PageKey, Part};
+pub(crate) use registry::{FileCache, FileState, Registry};

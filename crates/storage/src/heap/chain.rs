@@ -1,0 +1,170 @@
+//! From an index entry to a row: walking the HOT chain at its TID.
+
+use std::ops::ControlFlow;
+
+use arrayvec::ArrayVec;
+use cohort_disk::page::SIZE;
+use cohort_lock::RowClaim;
+use cohort_txn::{Fate, Result, Xid};
+
+use super::prune::{WORTH_PRUNING, prune_in_passing};
+use super::{Heap, MAX_SLOTS, Row, RowBuf, Tid, row_id};
+use crate::page::{Flags, Page, Slot, Slotted, Version};
+use crate::txn::Sight;
+use crate::{RowMode, Snapshot, Txn};
+
+/// The slots of the versions of the chain whose root is at `root`, oldest first.
+#[inline]
+pub(super) fn chain(page: &Page, root: usize) -> impl Iterator<Item = (usize, &Version)> {
+    let at = |slot: usize| (page.slot(slot) == Slot::Item).then(|| (slot, Version::at(page, slot)));
+    let first = match page.slot(root) {
+        Slot::Redirect(target) => at(target.into()),
+        // An entry that was read a while ago may point at a slot that has been reused since.
+        _ => at(root).filter(|(_, version)| !version.has(Flags::HEAP_ONLY)),
+    };
+    std::iter::successors(first, move |(_, version)| at(version.hot_successor()?))
+}
+
+/// Whether no snapshot can ever see a version through this root.
+fn is_dead(txn: &Txn, page: &Page, root: usize) -> Result<bool> {
+    if page.slot(root) == Slot::Dead {
+        return Ok(true);
+    }
+    let horizon = &txn.engine().horizon;
+    horizon.catch_up(txn);
+    let judge = horizon.judge(txn);
+    let mut is_dead = false;
+    for (_, version) in chain(page, root) {
+        is_dead = judge.is_dead(version, judge.fates(version)?) || txn.has_outgrown(version);
+        if !is_dead {
+            break;
+        }
+    }
+    Ok(is_dead)
+}
+
+/// Visible versions of one page, copied out so that its latch can go.
+pub(crate) struct Found {
+    rows: ArrayVec<(Tid, u16), MAX_SLOTS>,
+    bytes: ArrayVec<u8, SIZE>,
+}
+
+impl Found {
+    #[inline]
+    pub fn new() -> Self {
+        Self { rows: ArrayVec::new(), bytes: ArrayVec::new() }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, page: &Page, tid: Tid) {
+        self.push_as(page, tid.slot.into(), tid);
+    }
+
+    #[inline]
+    pub(super) fn push_as(&mut self, page: &Page, slot: usize, tid: Tid) {
+        self.bytes.try_extend_from_slice(page.item(slot)).expect("a page's versions fit a page");
+        self.rows.push((tid, self.bytes.len() as u16));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// Hands the rows over, and is empty afterwards unless `each` breaks.
+    #[inline]
+    pub fn drain<B>(&mut self, each: &mut impl FnMut(Row<'_>) -> ControlFlow<B>) -> ControlFlow<B> {
+        let mut start = 0;
+        for &(tid, end) in &self.rows {
+            each(Row::new(tid, &self.bytes[std::mem::replace(&mut start, end.into())..end.into()]))?;
+        }
+        self.rows.clear();
+        self.bytes.clear();
+        ControlFlow::Continue(())
+    }
+}
+
+/// Whether an index entry stands for a row, as of now.
+pub(crate) enum Liveness {
+    Live,
+    Ended,
+    /// Ended, and visible to nobody.
+    Dead,
+}
+
+impl Heap {
+    /// Finds the visible version behind each of `roots`, which are on one page, and lists the roots
+    /// that are dead.
+    #[inline]
+    pub(crate) fn fetch(
+        self,
+        txn: &Txn,
+        snapshot: &Snapshot,
+        roots: &[Tid],
+        found: &mut Found,
+        dead: &mut Vec<Tid>,
+    ) -> Result<()> {
+        let key = self.part().page(roots[0].page);
+        let page = txn.engine().read(key)?;
+        let mut longest_walk = 0;
+        'roots: for &root in roots {
+            for (steps, (slot, version)) in chain(&page, root.slot.into()).enumerate() {
+                longest_walk = longest_walk.max(steps);
+                match snapshot.sight(txn, version)? {
+                    Sight::Visible => {
+                        found.push(&page, Tid { slot: slot as u16, ..root });
+                        continue 'roots;
+                    }
+                    Sight::Unborn => break,
+                    Sight::Ended => {}
+                }
+            }
+            if is_dead(txn, &page, root.slot.into())? {
+                dead.push(root);
+            }
+        }
+        drop(page);
+        if longest_walk >= WORTH_PRUNING { prune_in_passing(txn, key) } else { Ok(()) }
+    }
+
+    /// Waits for any transaction that is writing the row at `root`. A live one is put in `found`.
+    pub(crate) fn liveness(self, txn: &Txn, root: Tid, found: &mut RowBuf) -> Result<Liveness> {
+        let key = self.part().page(root.page);
+        loop {
+            let page = txn.engine().write(key)?;
+            let mut running = None;
+            for (slot, version) in chain(&page, root.slot.into()) {
+                let created = txn.current_fate(version.xmin(), version.has(Flags::XMIN_COMMITTED))?;
+                let ended = txn.current_fate(version.xmax(), version.has(Flags::XMAX_COMMITTED))?;
+                let other = |fate, xid: Xid| match fate {
+                    Fate::Running(proc) if !txn.is_mine(xid) => Some((slot, (proc, xid))),
+                    _ => None,
+                };
+                running = other(created, version.xmin()).or_else(|| other(ended, version.xmax()));
+                if running.is_some() || created == Fate::Aborted {
+                    break;
+                } else if ended == Fate::Aborted {
+                    found.fill(&page, Tid { slot: slot as u16, ..root });
+                    return Ok(Liveness::Live);
+                }
+            }
+            let Some((slot, writer)) = running else {
+                return Ok(if is_dead(txn, &page, root.slot.into())? {
+                    Liveness::Dead
+                } else {
+                    Liveness::Ended
+                });
+            };
+            let row = row_id(key, slot);
+            txn.locker.join_row_queue(RowClaim {
+                row,
+                version: row,
+                mode: RowMode::KeyShare,
+                writer: Some(writer),
+                is_upgrade: true,
+            });
+            drop(page);
+            txn.locker.sleep(&txn.interrupts)?;
+            txn.locker.leave_row_queue(None);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Removing the dead versions of one page, without touching any index.
+//!
+//! A dead heap-only version frees its slot, and its chain is linked past it. A dead root keeps its
+//! slot for the index entries: as a redirect if the chain goes on, and otherwise as a dead slot for
+//! vacuum. Pruning also wipes aborted XIDs, and sets hints.
+//!
+//! The page's prune hint spares attempts that cannot succeed. It is 0 if no version has ended, and
+//! otherwise the `visible` from which another try is worthwhile.
+
+use arrayvec::ArrayVec;
+use cohort_txn::{Fate, Result, Xid};
+
+use super::MAX_SLOTS;
+use crate::Txn;
+use crate::buffer::PageMut;
+use crate::files::PageKey;
+use crate::page::{Change, Flags, Page, Slot, Slotted, Version};
+
+/// A reader that steps over this many ended versions stops to prune.
+pub(super) const WORTH_PRUNING: usize = 12;
+
+type Slots = ArrayVec<u8, MAX_SLOTS>;
+
+/// What is left on a page.
+#[derive(Default)]
+pub(super) struct Survivors {
+    pub live: usize,
+    /// Ended by a committed transaction, but still visible to some snapshot.
+    pub held: usize,
+    /// Created or ended by a running transaction.
+    pub unsettled: usize,
+}
+
+/// Prunes if the hint says that it may help.
+#[inline]
+pub(super) fn try_prune(txn: &Txn, page: &mut PageMut) -> Result<()> {
+    let hint = page.extra();
+    if hint != 0 && txn.engine().horizon.catch_up(txn) >= hint {
+        prune(txn, page)?;
+    }
+    Ok(())
+}
+
+/// Prunes a page that the caller has just read, unless somebody is using it.
+pub(super) fn prune_in_passing(txn: &Txn, key: PageKey) -> Result<()> {
+    txn.engine().cluster.pool.idle(key).map_or(Ok(()), |mut page| try_prune(txn, &mut page))
+}
+
+/// The first survivor of the chain from `slot` on.
+fn first_survivor(page: &Page, is_dead: &[bool; MAX_SLOTS], mut slot: usize) -> Option<u8> {
+    while is_dead[slot] {
+        let version = Version::at(page, slot);
+        slot = version.hot_successor().filter(|&next| page.slot(next) == Slot::Item)?;
+    }
+    Some(slot as u8)
+}
+
+pub(super) fn prune(txn: &Txn, page: &mut PageMut) -> Result<Survivors> {
+    let engine = txn.engine();
+    let visible = engine.horizon.catch_up(txn);
+    let judge = engine.horizon.judge(txn);
+    let flushed = engine.cluster.wal.flushed();
+    let mut survivors = Survivors::default();
+    let mut is_dead = [false; MAX_SLOTS];
+    let (mut dead, mut reprieved, mut linked) = (Slots::new(), Slots::new(), Slots::new());
+    let mut has_ended_versions = false;
+
+    for slot in 0..page.count() {
+        match page.slot(slot) {
+            Slot::Item => {}
+            Slot::Redirect(_) => {
+                linked.push(slot as u8);
+                continue;
+            }
+            Slot::Unused | Slot::Dead => continue,
+        }
+        let version = Version::at_mut(page.hint(), slot);
+        if version.xmax() == Xid::NONE && version.has(Flags::XMIN_COMMITTED) {
+            survivors.live += 1;
+            continue;
+        }
+        let (created, ended) = judge.fates(version)?;
+        for (fate, hint) in [(created, Flags::XMIN_COMMITTED), (ended, Flags::XMAX_COMMITTED)] {
+            if matches!(fate, Fate::Committed(csn) if csn <= flushed) {
+                version.flags |= hint;
+            }
+        }
+        // A version that leads off the page stays until its transaction ends, for those who follow.
+        if judge.is_dead(version, (created, ended)) || version.has(Flags::HOT) && txn.has_outgrown(version) {
+            is_dead[slot] = true;
+            dead.push(slot as u8);
+            continue;
+        }
+        match (created, ended) {
+            (Fate::Committed(_), Fate::Aborted) => survivors.live += 1,
+            (_, Fate::Committed(_)) => survivors.held += 1,
+            _ => survivors.unsettled += 1,
+        }
+        if ended != Fate::Aborted {
+            has_ended_versions = true;
+            linked.extend(version.has(Flags::HOT).then_some(slot as u8));
+        } else if version.xmax() != Xid::NONE {
+            reprieved.push(slot as u8);
+        }
+    }
+    drop(judge);
+
+    if !dead.is_empty() || !reprieved.is_empty() {
+        remove(txn, page, &is_dead, [&dead, &reprieved, &linked]);
+    }
+    page.hint().set_extra(if has_ended_versions { visible + 1 } else { 0 });
+    Ok(survivors)
+}
+
+/// `reprieved` have an aborted `xmax`, and `linked` are the survivors that lead to another slot.
+fn remove(txn: &Txn, page: &mut PageMut, is_dead: &[bool; MAX_SLOTS], [dead, reprieved, linked]: [&[u8]; 3]) {
+    let (mut freed, mut killed) = (Slots::new(), Slots::new());
+    let mut changes = Vec::new();
+    for &slot in linked.iter().chain(dead) {
+        let index = usize::from(slot);
+        let start = match page.slot(index) {
+            Slot::Redirect(target) => target.into(),
+            _ if !is_dead[index] => {
+                let next = Version::at(page, index).next_slot;
+                if is_dead[usize::from(next)] {
+                    let target = first_survivor(page, is_dead, next.into()).unwrap_or(slot);
+                    changes.push(Change::Relink { slot, target });
+                }
+                continue;
+            }
+            _ if Version::at(page, index).has(Flags::HEAP_ONLY) => {
+                freed.push(slot);
+                continue;
+            }
+            _ => index,
+        };
+        match first_survivor(page, is_dead, start) {
+            Some(target) if usize::from(target) == start => {}
+            Some(target) => changes.push(Change::Redirect { slot, target }),
+            None => killed.push(slot),
+        }
+    }
+    let lists = [
+        (reprieved, Change::ClearXmax(reprieved)),
+        (&killed, Change::KillSlots(&killed)),
+        (&freed, Change::FreeSlots(&freed)),
+    ];
+    changes.extend(lists.into_iter().filter(|(slots, _)| !slots.is_empty()).map(|(_, change)| change));
+    txn.engine().change(page, &changes);
+}

@@ -1,0 +1,257 @@
+//! A session's handle on the engine, which serves one transaction after another.
+
+mod end;
+mod savepoint;
+mod snapshot;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::task::{Poll, Waker};
+use std::time::{Duration, Instant};
+
+use cohort_lock::Locker;
+use cohort_txn::{Csn, Error, Fate, Interrupts, Limits, ProcId, Result, Transactions, View, Xid};
+use cohort_wal::record::{Kind, MAX_PAYLOAD, Payload};
+use savepoint::Savepoints;
+pub(crate) use snapshot::Sight;
+pub use snapshot::{Intent, Isolation, Snapshot};
+
+use crate::cluster::BACKGROUND_SLOTS;
+use crate::files::Part;
+use crate::page::Stamp;
+use crate::{Engine, FileId, LockMode, LockTag, Role, Scope};
+
+/// What a transaction does when it ends, beyond its rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effect {
+    CreatedFile(FileId),
+    DroppedFile(FileId),
+    ChangedCatalog(u32),
+}
+
+pub struct Txn {
+    engine: &'static Engine,
+    pub(crate) transactions: &'static Transactions,
+    pub(crate) interrupts: Interrupts,
+    pub(crate) locker: Locker,
+    /// The newest commit that the session has seen or made. It outlasts the transaction.
+    needs: Cell<Csn>,
+
+    xid: Cell<Xid>,
+    /// Counts the transaction's commands. A command sees the writes of lower ones.
+    command: Cell<u32>,
+    isolation: Cell<Isolation>,
+    has_snapshot: Cell<bool>,
+    /// Above READ COMMITTED, the snapshot of the whole transaction, with its slot.
+    view: Cell<Option<(View, usize)>>,
+    /// The commands of its live snapshots.
+    readers: Rc<RefCell<Vec<u32>>>,
+    wrote_logged: Cell<bool>,
+    savepoints: RefCell<Savepoints>,
+    effects: RefCell<Vec<Effect>>,
+}
+
+impl Engine {
+    pub fn connect(&'static self) -> Result<Txn> {
+        let transactions = self.cluster.transactions;
+        let first_user = BACKGROUND_SLOTS + self.cluster.config.max_prepared_transactions;
+        let slots = if self.role == Role::Vacuum {
+            0..BACKGROUND_SLOTS
+        } else {
+            first_user..transactions.procs.capacity()
+        };
+        let proc = transactions.procs.register(slots)?;
+        Ok(Txn {
+            engine: self,
+            transactions,
+            interrupts: Interrupts::new(&transactions.procs, proc),
+            locker: Locker::new(&self.cluster.locks, proc),
+            needs: Cell::default(),
+            xid: Cell::default(),
+            command: Cell::default(),
+            isolation: Cell::default(),
+            has_snapshot: Cell::default(),
+            view: Cell::default(),
+            readers: Rc::default(),
+            wrote_logged: Cell::default(),
+            savepoints: RefCell::default(),
+            effects: RefCell::default(),
+        })
+    }
+}
+
+impl Drop for Txn {
+    fn drop(&mut self) {
+        self.abort();
+        self.locker.unlock_session();
+        self.transactions.procs.unregister(self.proc());
+    }
+}
+
+impl Txn {
+    #[inline]
+    pub fn engine(&self) -> &'static Engine {
+        self.engine
+    }
+
+    #[inline]
+    pub(crate) fn proc(&self) -> ProcId {
+        self.interrupts.proc
+    }
+
+    pub fn pid(&self) -> i32 {
+        self.transactions.procs.pid(self.proc())
+    }
+
+    /// Sets the key that a cancel request must give.
+    pub fn set_secret(&self, secret: &[u8]) {
+        self.transactions.procs.set_secret(self.proc(), secret);
+    }
+
+    /// Sets the waker that a signal fires.
+    pub fn set_waker(&self, waker: &Waker) {
+        self.transactions.procs.wakeups.set_waker(self.proc().index(), Some(waker.clone()));
+    }
+
+    #[inline]
+    pub fn set_limits(&self, limits: Limits) {
+        self.interrupts.limits.set(limits);
+    }
+
+    /// For each row of a long loop: now and then it checks for interrupts and lets others run.
+    #[inline]
+    pub fn tick(&self) -> Result<()> {
+        self.interrupts.tick(1)
+    }
+
+    pub fn check_interrupts(&self) -> Result<()> {
+        self.interrupts.check()
+    }
+
+    /// Forgets a cancel that came while there was nothing to cancel.
+    #[inline]
+    pub fn clear_cancel(&self) {
+        self.interrupts.clear_cancel();
+    }
+
+    pub fn sleep(&self, time: Duration) -> Result<()> {
+        let end = Instant::now().checked_add(time);
+        while end.is_none_or(|end| Instant::now() < end) {
+            self.interrupts.park(end)?;
+        }
+        Ok(())
+    }
+
+    /// The transaction's XID, assigned now if it has none.
+    #[inline]
+    pub fn xid(&self) -> Result<u64> {
+        if self.xid.get() == Xid::NONE {
+            self.xid.set(self.transactions.assign_xid(self.proc())?);
+        }
+        Ok(self.xid.get().0)
+    }
+
+    pub fn xid_if_assigned(&self) -> Option<u64> {
+        Some(self.xid.get().0).filter(|&xid| xid != Xid::NONE.0)
+    }
+
+    #[inline]
+    pub(crate) fn is_mine(&self, xid: Xid) -> bool {
+        xid == self.xid.get() && xid != Xid::NONE
+    }
+
+    /// What to write on the rows of `part`.
+    #[inline]
+    pub(crate) fn stamp(&self, part: Part) -> Result<Stamp> {
+        self.wrote_logged.set(self.wrote_logged.get() || part.is_logged());
+        Ok(Stamp { xid: Xid(self.xid()?), command: self.command.get() })
+    }
+
+    /// Notes that the session has looked at the commit `csn`, which may not be durable yet.
+    #[inline]
+    pub(crate) fn depend_on(&self, csn: Csn) {
+        self.needs.set(self.needs.get().max(csn));
+    }
+
+    /// The fate of `xid` as of now, whatever the snapshot. The session then depends on it.
+    #[inline]
+    pub(crate) fn current_fate(&self, xid: Xid, known_committed: bool) -> Result<Fate> {
+        let fate = self.transactions.fate(xid, known_committed)?;
+        if let Fate::Committed(csn) = fate {
+            self.depend_on(csn);
+        }
+        Ok(fate)
+    }
+
+    /// The reply rule: output may leave only once this is ready, that is, once everything that the
+    /// session has seen or committed is safe from a crash.
+    #[inline]
+    pub fn poll_reply(&self, waker: &Waker) -> Poll<()> {
+        self.engine.poll_visible(self.needs.get(), waker)
+    }
+
+    /// Returns false only if the lock is taken and the caller will not `wait`.
+    #[inline]
+    pub fn lock(&self, tag: LockTag, mode: LockMode, scope: Scope, wait: bool) -> Result<bool> {
+        if self.locker.try_quickly(tag, mode, scope) {
+            return Ok(true);
+        }
+        let granted = self.locker.acquire(tag, mode, scope, wait.then_some(&self.interrupts));
+        // The last holder may have let go before its flush. One that had a table locked against
+        // ordinary use has not, so ordinary use depends on nothing.
+        if !matches!(tag, LockTag::Relation(_)) || mode > LockMode::RowExclusive {
+            self.depend_on(self.transactions.visibility.published());
+        }
+        granted
+    }
+
+    /// Undoes one [`Self::lock`], and tells whether there was one.
+    pub fn unlock(&self, tag: LockTag, mode: LockMode, scope: Scope) -> bool {
+        self.locker.unlock(tag, mode, scope)
+    }
+
+    pub fn unlock_session(&self) {
+        self.locker.unlock_session();
+    }
+
+    /// Storage for a new table or index. It is removed if the transaction does not commit.
+    pub fn create_file(&self, logged: bool) -> Result<FileId> {
+        let file = FileId::new(self.engine.allocate_oid()?, logged);
+        self.effects.borrow_mut().push(Effect::CreatedFile(file));
+        Ok(file)
+    }
+
+    /// Removes the file if the transaction commits.
+    pub fn drop_file(&self, file: FileId) {
+        self.effects.borrow_mut().push(Effect::DroppedFile(file));
+    }
+
+    /// Has the commit tell every backend that this catalog object changed.
+    pub fn catalog_changed(&self, oid: u32) {
+        self.effects.borrow_mut().push(Effect::ChangedCatalog(oid));
+    }
+
+    /// Writes a message to the WAL, and returns its LSN.
+    pub fn emit_message(
+        &self,
+        transactional: bool,
+        prefix: &str,
+        content: &[u8],
+        flush: bool,
+    ) -> Result<u64> {
+        if prefix.len() + content.len() > MAX_PAYLOAD / 2 {
+            return Err(Error::Limit(format!(
+                "a WAL message cannot be longer than {} bytes",
+                MAX_PAYLOAD / 2
+            )));
+        }
+        let xid = if transactional { self.stamp(FileId::CATALOG.main())?.xid } else { Xid::NONE };
+        let lsn = self.engine.log(Kind::Message, |record: &mut Payload| {
+            record.int(xid.0).bytes(prefix.as_bytes()).bytes(content)
+        });
+        if flush && !transactional {
+            self.engine.wait_flushed(lsn);
+        }
+        Ok(lsn.0)
+    }
+}

@@ -1,0 +1,169 @@
+//! What one command sees.
+//!
+//! ```text
+//!  CSN:       10          20           30
+//!  row:  ──── v1 ──────── v2 ───────── deleted
+//!                  ▲            ▲            ▲
+//!             sees v1       sees v2     sees nothing
+//! ```
+//!
+//! A version is visible if its `xmin` committed at or before the snapshot's CSN and its `xmax` did
+//! not. For the transaction's own writes, command numbers take the place of CSNs.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use cohort_txn::{Csn, Error, Fate, Result, View, Xid};
+
+use super::Txn;
+use crate::Engine;
+use crate::page::{Flags, Version};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Isolation {
+    #[default]
+    ReadCommitted,
+    RepeatableRead,
+    Serializable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    /// The command writes or locks rows, so it may follow them to versions after its snapshot.
+    Write,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sight {
+    /// Created too late, or by a transaction that aborted.
+    Unborn,
+    Visible,
+    Ended,
+}
+
+/// Keeps what it can see from being pruned, until it is dropped.
+pub struct Snapshot {
+    engine: &'static Engine,
+    view: View,
+    command: u32,
+    /// `None` if the view is the transaction's, which has the slot.
+    slot: Option<usize>,
+    readers: Rc<RefCell<Vec<u32>>>,
+    /// The last XID asked about, and the answer. Neighbouring rows often share one.
+    last: Cell<(Xid, bool)>,
+}
+
+impl Drop for Snapshot {
+    #[inline]
+    fn drop(&mut self) {
+        self.slot.inspect(|&slot| self.engine.snapshots.release(slot));
+        let mut readers = self.readers.borrow_mut();
+        readers.iter().rposition(|&command| command == self.command).map(|place| readers.remove(place));
+    }
+}
+
+impl Snapshot {
+    pub fn csn(&self) -> u64 {
+        self.view.csn.0
+    }
+
+    /// Whether a concurrent change to a row is an error, as opposed to a reason to look again.
+    pub(crate) fn is_repeatable(&self) -> bool {
+        self.slot.is_none()
+    }
+
+    #[inline]
+    fn sees(&self, txn: &Txn, xid: Xid, command: u32, known_committed: bool) -> Result<bool> {
+        if txn.is_mine(xid) {
+            return Ok(command < self.command);
+        }
+        let (last, answer) = self.last.get();
+        if xid == last {
+            return Ok(answer);
+        }
+        let answer = xid < self.view.next_xid
+            && matches!(txn.transactions.fate(xid, known_committed)?, Fate::Committed(csn) if csn <= self.view.csn);
+        self.last.set((xid, answer));
+        Ok(answer)
+    }
+
+    #[inline]
+    pub(crate) fn sight(&self, txn: &Txn, version: &Version) -> Result<Sight> {
+        Ok(if !self.sees(txn, version.xmin(), version.cmin.get(), version.has(Flags::XMIN_COMMITTED))? {
+            Sight::Unborn
+        } else if version.xmax() != Xid::NONE
+            && self.sees(txn, version.xmax(), version.cmax.get(), version.has(Flags::XMAX_COMMITTED))?
+        {
+            Sight::Ended
+        } else {
+            Sight::Visible
+        })
+    }
+}
+
+impl Txn {
+    /// It must be set before the transaction's first snapshot.
+    #[inline]
+    pub fn set_isolation(&self, isolation: Isolation) {
+        self.isolation.set(isolation);
+    }
+
+    pub fn has_snapshot(&self) -> bool {
+        self.has_snapshot.get()
+    }
+
+    #[inline]
+    fn next_command(&self) -> Result<u32> {
+        let too_many = || Error::Limit("cannot have more than 2^32-2 commands in a transaction".into());
+        self.command.set(self.command.get().checked_add(1).ok_or_else(too_many)?);
+        Ok(self.command.get())
+    }
+
+    #[inline]
+    fn wrap(&self, view: View, slot: Option<usize>, command: u32) -> Snapshot {
+        self.readers.borrow_mut().push(command);
+        Snapshot {
+            engine: self.engine,
+            view,
+            command,
+            slot,
+            readers: self.readers.clone(),
+            last: Cell::default(),
+        }
+    }
+
+    #[inline]
+    fn fresh(&self, needs: Csn, onward: bool, command: u32) -> Result<Snapshot> {
+        let (view, slot) = self.engine.snapshots.take(needs, onward)?;
+        Ok(self.wrap(view, Some(slot), command))
+    }
+
+    /// Starts a command. Its table locks must be taken first.
+    #[inline]
+    pub fn snapshot(&self, intent: Intent) -> Result<Snapshot> {
+        let command = self.next_command()?;
+        self.has_snapshot.set(true);
+        let isolation = self.isolation.get();
+        if isolation == Isolation::ReadCommitted {
+            return self.fresh(self.needs.get(), intent == Intent::Write, command);
+        }
+        let (view, slot) = match self.view.get() {
+            Some(taken) => taken,
+            None => self.engine.snapshots.take(self.needs.get(), isolation == Isolation::Serializable)?,
+        };
+        self.view.set(Some((view, slot)));
+        Ok(self.wrap(view, None, command))
+    }
+
+    /// Starts a command that sees every commit so far, at any isolation level.
+    pub fn latest_snapshot(&self) -> Result<Snapshot> {
+        self.depend_on(self.transactions.visibility.published());
+        self.fresh(self.needs.get(), true, self.next_command()?)
+    }
+
+    /// Sees what is durable, and none of this transaction's own writes.
+    pub fn catalog_snapshot(&self) -> Result<Snapshot> {
+        self.fresh(Csn::default(), false, 0)
+    }
+}

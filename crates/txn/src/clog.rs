@@ -1,0 +1,116 @@
+//! The commit log: two bits per XID, for as long as rows may need to ask.
+//!
+//! The body of page `n` holds the XIDs from `n * XIDS_PER_PAGE` on, four to a byte, lowest bits
+//! first: 0 is unknown, 1 committed, 2 aborted. A file holds 32 pages. A transaction that is not
+//! running and has no status was cut off by a crash, and counts as aborted.
+//!
+//! Vacuum erases aborted XIDs from rows. Below the `floor` that it has reached in every table, any
+//! XID still found in a row is committed, so that part of the log is removed. Rows are never frozen.
+
+use cohort_disk::page::{self, BODY_END, BODY_START};
+use cohort_disk::{DoubleWrite, Folder, PageFolder};
+use cohort_shmem::Segment;
+use cohort_shmem::atomic::AtomicU64;
+use cohort_wal::Wal;
+
+use crate::slru::{Bank, Slru};
+use crate::{Csn, Result, Xid};
+
+const FILE_BITS: u32 = 5;
+const COMMITTED: u8 = 1;
+const ABORTED: u8 = 2;
+
+pub struct Clog {
+    slru: Slru,
+    floor: &'static AtomicU64,
+}
+
+/// The page, the byte and the shift of an XID's status.
+#[inline]
+fn locate(xid: Xid) -> (u64, usize, u64) {
+    let within = xid.0 % Clog::XIDS_PER_PAGE;
+    (xid.0 / Clog::XIDS_PER_PAGE, BODY_START + (within / 4) as usize, within % 4 * 2)
+}
+
+fn set(bank: &mut Bank, xid: Xid, status: u8, csn: Csn) {
+    let (number, byte, shift) = locate(xid);
+    if let Some(page) = bank.page_mut(number) {
+        page[byte] |= status << shift;
+        page::set_lsn(page, csn.0.max(page::lsn(page)));
+    }
+}
+
+impl Clog {
+    pub const XIDS_PER_PAGE: u64 = (BODY_END - BODY_START) as u64 * 4;
+
+    pub(crate) fn new(segment: &mut Segment, wal: &'static Wal, folder: Folder, buffers: usize) -> Self {
+        Self {
+            slru: Slru::new(segment, wal, PageFolder::new(folder, FILE_BITS), buffers),
+            floor: segment.shared(),
+        }
+    }
+
+    pub fn mend_torn_pages(&self) -> Result<usize> {
+        Ok(DoubleWrite::recover(&self.slru.files)?)
+    }
+
+    #[inline]
+    pub fn is_committed(&self, xid: Xid) -> Result<bool> {
+        if xid < self.floor() {
+            return Ok(true);
+        }
+        let (number, byte, shift) = locate(xid);
+        self.slru.read(number, |page| page[byte] >> shift & 3 == COMMITTED)
+    }
+
+    /// Brings in the page for `xid`, and keeps it there until [`Self::commit_pinned`].
+    pub(crate) fn pin(&self, xid: Xid) -> Result<()> {
+        self.slru.pin(locate(xid).0)
+    }
+
+    /// Marks XIDs committed and unpins their pages, with one latch acquisition per bank.
+    pub(crate) fn commit_pinned(&self, xids: &mut [Xid], csn: Csn) {
+        let bank_of = |xid: &Xid| self.slru.bank_of(locate(*xid).0);
+        xids.sort_unstable_by_key(bank_of);
+        for neighbours in xids.chunk_by(|a, b| bank_of(a) == bank_of(b)) {
+            let mut bank = self.slru.lock_bank(bank_of(&neighbours[0]));
+            for &xid in neighbours {
+                set(&mut bank, xid, COMMITTED, csn);
+                bank.unpin(locate(xid).0);
+            }
+        }
+    }
+
+    /// No status means the same, so an abort never waits for a page, and cannot fail.
+    pub(crate) fn abort(&self, xid: Xid) {
+        set(&mut self.slru.lock_bank(self.slru.bank_of(locate(xid).0)), xid, ABORTED, Csn::default());
+    }
+
+    #[inline]
+    pub fn floor(&self) -> Xid {
+        Xid(self.floor.load())
+    }
+
+    pub fn raise_floor(&self, floor: Xid) {
+        self.floor.fetch_max(floor.0);
+    }
+
+    pub fn write_all(&self) -> Result<()> {
+        self.slru.write_all()
+    }
+
+    /// `floor` must be durable, and all pages below it written.
+    pub fn truncate(&self, floor: Xid) -> Result<()> {
+        self.slru.truncate(locate(floor).0)
+    }
+
+    pub fn counters(&self) -> [(&'static str, u64); 4] {
+        let counters = self.slru.counters;
+        [
+            ("clog_reads", counters.reads.load()),
+            ("clog_writes", counters.writes.load()),
+            ("clog_evictions", counters.evictions.load()),
+            ("clog_floor", self.floor().0),
+        ]
+    }
+}

@@ -1,0 +1,158 @@
+//! Snapshots, and how pruners learn which ones are alive.
+//!
+//! A snapshot is two numbers, so taking one costs the same with four sessions as with four
+//! thousand. It is published in a slot of its process. Slots belong to live snapshots and not to
+//! sessions, so listing them is cheap too.
+//!
+//! The race to avoid: a reader loads `visible` = 100 and is descheduled. `visible` moves to 200, a
+//! pruner finds no snapshot, and removes a version deleted at 150. So:
+//!
+//! ```text
+//! reader:  store TAKING in the slot   then   load `visible`, and store it in the slot
+//! pruner:  load `visible`             then   read the slots, waiting out any TAKING
+//! ```
+//!
+//! A snapshot that the pruner does not find was taken at or after the `visible` that it loaded,
+//! and the pruner keeps everything that such a snapshot can see.
+
+use std::cell::RefCell;
+
+use cohort_shmem::atomic::{AtomicU32, AtomicU64};
+use cohort_shmem::{Segment, yield_until};
+use cohort_wal::Lsn;
+use zerocopy::FromZeros;
+
+use crate::{Csn, Error, Result, Transactions, Xid};
+
+const SLOTS_PER_PROCESS: usize = 1 << 18;
+const FREE: u64 = 0;
+const TAKING: u64 = u64::MAX;
+
+/// The commits that a snapshot sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct View {
+    pub csn: Csn,
+    pub next_xid: Xid,
+}
+
+impl View {
+    /// Whether it sees the commit of `xid` at `csn`.
+    #[inline]
+    pub fn sees(self, xid: Xid, csn: Csn) -> bool {
+        csn <= self.csn && xid < self.next_xid
+    }
+}
+
+/// A live snapshot, as pruners see it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pin {
+    pub view: View,
+    /// It follows rows to their later versions, so it needs those too.
+    pub onward: bool,
+}
+
+#[derive(FromZeros)]
+#[repr(C)]
+struct Slot {
+    /// FREE, TAKING, or the CSN shifted left with `onward` in the low bit.
+    state: AtomicU64,
+    next_xid: AtomicU64,
+}
+
+#[derive(FromZeros)]
+#[repr(C)]
+struct Region {
+    /// No slot at or above this is in use.
+    high_water: AtomicU32,
+    slots: [Slot; SLOTS_PER_PROCESS],
+}
+
+pub(crate) struct Registry(Vec<&'static Region>);
+
+impl Registry {
+    pub fn new(segment: &mut Segment, processes: usize) -> Self {
+        Self((0..processes).map(|_| segment.shared()).collect())
+    }
+
+    pub fn pins(&self) -> Vec<Pin> {
+        let slots = self.0.iter().flat_map(|region| &region.slots[..region.high_water.load() as usize]);
+        let mut pins: Vec<_> = slots.filter_map(Slot::read).collect();
+        pins.sort_unstable();
+        pins.dedup();
+        pins
+    }
+}
+
+impl Slot {
+    fn read(&self) -> Option<Pin> {
+        let mut state = FREE;
+        yield_until(|| {
+            state = self.state.load();
+            state != TAKING
+        });
+        let view = View { csn: Lsn(state >> 1), next_xid: Xid(self.next_xid.load()) };
+        // If it changed, that snapshot is gone, and its successor is too new to matter.
+        (state != FREE && self.state.load() == state).then_some(Pin { view, onward: state & 1 != 0 })
+    }
+}
+
+/// One process's slots.
+pub struct SnapshotSlots {
+    transactions: &'static Transactions,
+    region: &'static Region,
+    /// One bit per slot in use, without trailing zero words. The lowest free one is taken.
+    used: RefCell<Vec<u64>>,
+}
+
+impl SnapshotSlots {
+    pub fn new(transactions: &'static Transactions, process: usize) -> Self {
+        Self { transactions, region: transactions.snapshots.0[process], used: RefCell::default() }
+    }
+
+    /// Takes a snapshot that sees at least the commit at `needs`, and returns it with its slot.
+    #[inline]
+    pub fn take(&self, needs: Csn, onward: bool) -> Result<(View, usize)> {
+        let visibility = &self.transactions.visibility;
+        let index = self.allocate()?;
+        let slot = &self.region.slots[index];
+        slot.state.store(TAKING);
+        let mut csn = visibility.visible();
+        if needs > csn {
+            // A session can learn a CSN from a group's first member before the last has it.
+            yield_until(|| visibility.published() >= needs);
+            csn = needs;
+        }
+        let view = View { csn, next_xid: self.transactions.next_xid() };
+        slot.next_xid.store_release(view.next_xid.0);
+        slot.state.store_release(csn.0 << 1 | u64::from(onward));
+        Ok((view, index))
+    }
+
+    #[inline]
+    fn allocate(&self) -> Result<usize> {
+        let mut used = self.used.borrow_mut();
+        let word = used.iter().position(|&word| word != u64::MAX).unwrap_or(used.len());
+        if word == used.len() {
+            if word * 64 == SLOTS_PER_PROCESS {
+                return Err(Error::OutOfSharedMemory("snapshots"));
+            }
+            used.push(0);
+        }
+        let index = word * 64 + used[word].trailing_ones() as usize;
+        used[word] |= 1 << (index % 64);
+        if index as u32 >= self.region.high_water.load() {
+            self.region.high_water.store_release(index as u32 + 1);
+        }
+        Ok(index)
+    }
+
+    #[inline]
+    pub fn release(&self, index: usize) {
+        self.region.slots[index].state.store_release(FREE);
+        let mut used = self.used.borrow_mut();
+        used[index / 64] &= !(1 << (index % 64));
+        while used.pop_if(|word| *word == 0).is_some() {}
+        let high_water = used.last().map_or(0, |word| used.len() as u32 * 64 - word.leading_zeros());
+        self.region.high_water.store_release(high_water);
+    }
+}

@@ -1,0 +1,36 @@
+//! Handing out XIDs. A transaction gets one when it first writes, and only one: savepoints are
+//! undone in place, so there are no subtransactions to track.
+
+use crate::csn_ring::RETIREMENT_BATCH;
+use crate::{DurableCounter, Fate, ProcId, Result, Transactions, Xid};
+
+impl Transactions {
+    pub fn assign_xid(&self, proc: ProcId) -> Result<Xid> {
+        let mut turn = self.xids.turn();
+        let xid = Xid(self.xids.next());
+        if xid.0.is_multiple_of(RETIREMENT_BATCH) {
+            // Read before the snapshots: any that is missed has a CSN at least this high.
+            let settled = self.visibility.visible().min(self.wal.flushed());
+            let pins = self.snapshots.pins();
+            let seen_running =
+                |xid, csn| pins.iter().any(|pin| xid < pin.view.next_xid && pin.view.csn < csn);
+            self.recent.make_room(xid, |xid, csn| csn > settled || seen_running(xid, csn))?;
+        }
+        turn.take(self.wal, DurableCounter::XIDS, |_| {
+            self.recent.add(xid, Fate::Running(proc));
+            self.procs.get(proc).xid.store_release(xid.0);
+        });
+        Ok(xid)
+    }
+
+    #[inline]
+    pub fn next_xid(&self) -> Xid {
+        Xid(self.xids.next())
+    }
+
+    /// Every XID below this has finished.
+    pub fn oldest_running_xid(&self) -> Xid {
+        let next = self.next_xid();
+        self.procs.ids().map(|id| self.procs.xid(id)).filter(|&xid| xid != Xid::NONE).fold(next, Xid::min)
+    }
+}
