@@ -6,6 +6,7 @@ use super::{
 };
 
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a statement holds it in a box")]
 pub enum Ddl {
     CreateTable(CreateTable),
     CreateTableAs(CreateTableAs),

@@ -177,6 +177,7 @@ pub enum Subscript {
 /// | `CURRENT_CATALOG`, `CURRENT_SCHEMA` | likewise |
 /// | `CURRENT_TIMESTAMP(3)` and its kin | `current_timestamp()::timestamptz(3)` |
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a clause of its own")]
 pub struct Call {
     pub name: QualifiedName,
     pub args: Vec<Expr>,
