@@ -8,13 +8,18 @@ use crate::value::check_size;
 use crate::{Array, Dimension, Interval, Kind, Numeric, Type, Value, datetime, text, validate_utf8};
 
 const NULL_LENGTH: i32 = -1;
+const MAX_RECORD_DEPTH: usize = 100;
 
 /// The bytes of a value that are still to be read.
-pub(crate) struct Input<'a>(&'a [u8]);
+pub(crate) struct Input<'a> {
+    bytes: &'a [u8],
+    /// How many more levels of records may follow. A client may send none.
+    records: usize,
+}
 
 impl<'a> Input<'a> {
     pub(crate) fn take(&mut self, count: usize) -> Result<&'a [u8]> {
-        self.0
+        self.bytes
             .split_off(..count)
             .ok_or_else(|| error!(PROTOCOL_VIOLATION, "insufficient data left in message"))
     }
@@ -26,7 +31,7 @@ impl<'a> Input<'a> {
     }
 
     fn rest(&mut self) -> &'a [u8] {
-        std::mem::take(&mut self.0)
+        std::mem::take(&mut self.bytes)
     }
 
     fn int4(&mut self) -> Result<i32> {
@@ -40,12 +45,20 @@ impl<'a> Input<'a> {
 
 /// Reads the binary form, which must fill `bytes`.
 pub fn parse(ty: Type, bytes: &[u8]) -> Result<Value> {
-    let mut input = Input(bytes);
+    read(ty, Input { bytes, records: 0 })
+}
+
+/// Reads what [`write`] wrote, anonymous records included.
+pub(crate) fn parse_stored(ty: Type, bytes: &[u8]) -> Result<Value> {
+    read(ty, Input { bytes, records: MAX_RECORD_DEPTH })
+}
+
+fn read(ty: Type, mut input: Input) -> Result<Value> {
     let value = match ty.element() {
         Some(element) => read_array(element, &mut input)?.into(),
         None => read_scalar(ty, &mut input)?,
     };
-    if !input.0.is_empty() {
+    if !input.bytes.is_empty() {
         return Err(error!(INVALID_BINARY_REPRESENTATION, "incorrect binary data format"));
     }
     Ok(value)
@@ -80,6 +93,7 @@ fn read_scalar(ty: Type, input: &mut Input) -> Result<Value> {
         }
         Kind::Uuid => Value::Uuid(input.chunk()?),
         Kind::Tid => input.take(6)?.iter().fold(0, |tid, &byte| tid << 8 | i64::from(byte)).into(),
+        Kind::Record if input.records > 0 => read_record(input)?,
         _ => return Err(text::no_input(ty)),
     })
 }
@@ -103,15 +117,31 @@ fn read_array(element: Type, input: &mut Input) -> Result<Array> {
     }
     let dimension = |_| Ok(Dimension { length: input.int4()?, lower: input.int4()? });
     let dimensions = (0..count).map(dimension).collect::<Result<Vec<_>>>()?;
-    let item = |_| match input.int4()? {
+    let values =
+        (0..element_count(&dimensions)?).map(|_| read_item(element, input)).collect::<Result<_>>()?;
+    Array::with_dimensions(dimensions, values)
+}
+
+/// The field count, then each field after the OID of its type.
+fn read_record(input: &mut Input) -> Result<Value> {
+    input.records -= 1;
+    let (types, values): (Vec<_>, _) = (0..input.int4()?)
+        .map(|_| {
+            let ty = Type::from_oid(input.int4()? as u32).ok_or_else(|| text::no_input(Type::RECORD))?;
+            Ok((ty, read_item(ty, input)?))
+        })
+        .collect::<Result<_>>()?;
+    Ok(Value::record(types.into(), values))
+}
+
+fn read_item(ty: Type, input: &mut Input) -> Result<Value> {
+    match input.int4()? {
         NULL_LENGTH => Ok(Value::Null),
         length => match input.take(length as u32 as usize) {
-            Ok(bytes) => parse(element, bytes),
+            Ok(bytes) => read(ty, Input { bytes, records: input.records }),
             Err(short) => Err(error!(INVALID_BINARY_REPRESENTATION, "{}", short.message)),
         },
-    };
-    let values = (0..element_count(&dimensions)?).map(item).collect::<Result<_>>()?;
-    Array::with_dimensions(dimensions, values)
+    }
 }
 
 /// Appends the binary form, without a length. NULL appends nothing.

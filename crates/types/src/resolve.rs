@@ -52,7 +52,7 @@ enum Failure {
     Ambiguous,
 }
 
-/// Picks among the overloads of `name`, or fails with 42883, 42725 or, for one that only PostgreSQL has, 0A000.
+/// Picks among the overloads of `name`, or fails with 42883, 42725 or (if only PostgreSQL has it) 0A000.
 pub fn resolve_function<F: Signature>(
     name: &str,
     overloads: impl IntoIterator<Item = F>,
@@ -61,12 +61,17 @@ pub fn resolve_function<F: Signature>(
     let function = choose(overloads, args, args).map_err(|failure| {
         let call = format!("{name}({})", args.iter().map(Type::to_string).collect::<Vec<_>>().join(", "));
         match failure {
-            Failure::NoMatch if crate::function::is_missing(name) => Error::unsupported(format_args!("function {name}")),
+            Failure::NoMatch if crate::function::is_missing(name) => {
+                Error::unsupported(format_args!("function {name}"))
+            }
             Failure::NoMatch => error!(UNDEFINED_FUNCTION, "function {call} does not exist").with_hint(
-                "No function matches the given name and argument types. You might need to add explicit type casts.",
+                "No function matches the given name and argument types. \
+                 You might need to add explicit type casts.",
             ),
-            Failure::Ambiguous => error!(AMBIGUOUS_FUNCTION, "function {call} is not unique")
-                .with_hint("Could not choose a best candidate function. You might need to add explicit type casts."),
+            Failure::Ambiguous => error!(AMBIGUOUS_FUNCTION, "function {call} is not unique").with_hint(
+                "Could not choose a best candidate function. \
+                 You might need to add explicit type casts.",
+            ),
         }
     })?;
     instantiate(function, args)

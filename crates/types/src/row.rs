@@ -26,7 +26,7 @@
 //! | text, varchar, name, bytea | the bytes |
 //! | bpchar | one byte that counts the trailing blanks left out, then the rest |
 //! | numeric | a varint: 0 NaN, 1 Infinity, 2 -Infinity, or the scale plus 3 and then the unscaled integer in little-endian two's complement |
-//! | arrays | the protocol's binary form |
+//! | arrays, record | the protocol's binary form |
 //!
 //! So `(7, NULL, 'hi')` of `(int4, int8, text)` is `07 02  07 00 00 00  03 68 69`.
 
@@ -362,7 +362,7 @@ pub fn decode(ty: Type, contents: &[u8]) -> Result<Value> {
 
 fn decode_other(ty: Type, contents: &[u8]) -> Option<Value> {
     if ty.is_array() {
-        return binary::parse(ty, contents).ok();
+        return binary::parse_stored(ty, contents).ok();
     }
     Some(match ty.kind() {
         Kind::Text | Kind::Varchar | Kind::Name | Kind::Unknown | Kind::Void => {
@@ -383,8 +383,8 @@ fn decode_other(ty: Type, contents: &[u8]) -> Option<Value> {
             let bits = u128::from_le_bytes(contents.try_into().ok()?);
             Interval { months: (bits >> 96) as i32, days: (bits >> 64) as i32, micros: bits as i64 }.into()
         }
-        // Left are bool, "char", bytea and uuid, which are stored as the protocol sends them.
-        _ => binary::parse(ty, contents).ok()?,
+        // Left are bool, "char", bytea, uuid and record, which are stored as the protocol sends them.
+        _ => binary::parse_stored(ty, contents).ok()?,
     })
 }
 

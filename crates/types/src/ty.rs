@@ -113,9 +113,10 @@ types! {
 }
 
 /// PostgreSQL's built-in types that have no counterpart here.
-const MISSING: &str = "aclitem bit box cid cidr circle datemultirange daterange inet int2vector int4multirange \
-    int4range int8multirange int8range json jsonb jsonpath line lseg macaddr macaddr8 money nummultirange \
-    numrange oidvector path pg_snapshot point polygon refcursor regcollation regconfig regdictionary regoper \
+const MISSING: &str = "\
+    aclitem bit box cid cidr circle datemultirange daterange inet int2vector int4multirange int4range \
+    int8multirange int8range json jsonb jsonpath line lseg macaddr macaddr8 money nummultirange numrange \
+    oidvector path pg_snapshot point polygon refcursor regcollation regconfig regdictionary regoper \
     regoperator regproc regprocedure regrole timetz tsmultirange tsquery tsrange tstzmultirange tstzrange \
     tsvector txid_snapshot varbit xml";
 

@@ -116,7 +116,7 @@ impl TimeZone {
         instant.saturating_add(self.offset_at(instant) * MICROS_PER_SECOND)
     }
 
-    /// The instant at which clocks here show `local`. Of two readings around a clock change, the later counts.
+    /// The instant at which clocks here show `local`. Around a clock change, the later reading counts.
     pub(crate) fn to_utc(&self, local: i64) -> i64 {
         let Some(zone) = &self.0 else { return local };
         let (AmbiguousOffset::Unambiguous { offset }

@@ -62,7 +62,13 @@ pub(super) fn register(t: &mut Table) {
         .stable();
     }
     for ty in [TIME, TIMESTAMP, TIMESTAMPTZ] {
-        t.scalar("overlaps", &[ty; 4], BOOL, |a, _| Ok(overlaps(a).into())).lenient();
+        for (first, second) in [(ty, ty), (ty, INTERVAL), (INTERVAL, ty), (INTERVAL, INTERVAL)] {
+            t.scalar("overlaps", &[ty, first, ty, second], BOOL, |a, call| {
+                Ok(overlaps(period(&a[..2], call)?, period(&a[2..], call)?).into())
+            })
+            .lenient()
+            .zoned();
+        }
     }
     t.scalar("justify_hours", &[INTERVAL], INTERVAL, |a, _| {
         Ok(a[0].as_interval().justified(true, false)?.into())
@@ -227,13 +233,22 @@ fn bin(stride: Interval, at: i64, origin: i64) -> Result<Value> {
     Ok(check(TIMESTAMP, start.try_into().ok())?.into())
 }
 
-/// `(a, b) OVERLAPS (c, d)`. A period with one NULL end starts at the other and has an unknown end.
-fn overlaps(a: &[Value]) -> Option<bool> {
-    let period = |ends: &[Value]| {
-        let known = || ends.iter().filter(|end| !end.is_null()).map(Value::as_int);
-        Some((known().min()?, known().max().filter(|_| known().count() == 2)))
+/// A start and an end. Given one NULL end, a period starts at the other and has an unknown end.
+type Period = Option<(i64, Option<i64>)>;
+
+/// Reads two ends in either order, or a start and a length.
+fn period(a: &[Value], call: &Call) -> Result<Period> {
+    let end = match a[1] {
+        Value::Interval(_) if a[0].is_null() => Value::Null,
+        Value::Interval(length) => add(call.args[0], &a[0], length, call)?,
+        _ => a[1].clone(),
     };
-    let (one, other) = (period(&a[..2])?, period(&a[2..])?);
+    let known = || [&a[0], &end].into_iter().filter(|end| !end.is_null()).map(Value::as_int);
+    Ok(known().min().map(|start| (start, known().max().filter(|_| known().count() == 2))))
+}
+
+fn overlaps(one: Period, other: Period) -> Option<bool> {
+    let (one, other) = (one?, other?);
     let (earlier, later) = if one.0 <= other.0 { (one, other) } else { (other, one) };
     if earlier.0 < later.0 && later.0 < earlier.1? {
         return Some(true);

@@ -1,12 +1,20 @@
 //! Arithmetic and mathematical functions.
 
+use std::cell::RefCell;
+
 use cohort_wire::{Result, error};
+use fastrand::Rng;
 
 use super::{Call, ScalarFn, Table, Tag};
 use crate::float::{self, check_logarithm, check_power, check_square_root};
 use crate::numeric::{Rounding, division_by_zero};
 use crate::ty::names::{FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, PG_LSN, UUID};
 use crate::{Numeric, Type, Value};
+
+thread_local! {
+    /// Seeded by the operating system at first use, so that forked processes draw different numbers.
+    static RANDOM: RefCell<Rng> = RefCell::new(Rng::with_seed(uuid::Uuid::new_v4().as_u64_pair().0));
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
@@ -102,7 +110,7 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("+", &[NUMERIC, PG_LSN], PG_LSN, |a, _| lsn_plus(&a[1], a[0].as_numeric()));
     t.scalar("-", &[PG_LSN, NUMERIC], PG_LSN, |a, _| lsn_plus(&a[0], &a[1].as_numeric().negated()));
 
-    t.scalar("random", &[], FLOAT8, |_, _| Ok(fastrand::f64().into())).volatile();
+    t.scalar("random", &[], FLOAT8, |_, _| Ok(RANDOM.with_borrow_mut(Rng::f64).into())).volatile();
     for ty in [INT4, INT8] {
         t.scalar("random", &[ty, ty], ty, |a, _| random_between(a[0].as_int(), a[1].as_int())).volatile();
     }
@@ -262,7 +270,7 @@ fn random_between(low: i64, high: i64) -> Result<Value> {
     if low > high {
         return Err(error!(INVALID_PARAMETER_VALUE, "lower bound must be less than or equal to upper bound"));
     }
-    Ok(fastrand::i64(low..=high).into())
+    Ok(RANDOM.with_borrow_mut(|random| random.i64(low..=high)).into())
 }
 
 fn lsn_as_numeric(lsn: &Value) -> Numeric {

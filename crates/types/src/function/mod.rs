@@ -210,11 +210,12 @@ pub fn named(name: &str) -> &'static [Function] {
 }
 
 /// Everyday functions of PostgreSQL that the table lacks.
-const MISSING: &str = "acosh array_reverse array_sample array_shuffle array_sort asinh atanh casefold corr cosh cot \
-    covar_pop covar_samp crc32 current_time date_add date_subtract factorial is_normalized mode normalize \
-    parse_ident percentile_cont percentile_disc pg_collation_for random_normal regexp_instr regexp_substr set_byte \
-    setseed sha224 sha384 sha512 sinh tanh timeofday to_bin to_char to_date to_json to_jsonb to_number to_oct \
-    to_tsquery to_tsvector trim_array unistr uuidv7 width_bucket row_to_json array_to_json";
+const MISSING: &str = "\
+    acosh array_reverse array_sample array_shuffle array_sort array_to_json asinh atanh casefold corr cosh \
+    cot covar_pop covar_samp crc32 current_time date_add date_subtract factorial is_normalized mode \
+    normalize parse_ident percentile_cont percentile_disc pg_collation_for random_normal regexp_instr \
+    regexp_substr row_to_json set_byte setseed sha224 sha384 sha512 sinh tanh timeofday to_bin to_char \
+    to_date to_json to_jsonb to_number to_oct to_tsquery to_tsvector trim_array unistr uuidv7 width_bucket";
 
 pub(crate) fn is_missing(name: &str) -> bool {
     name.starts_with("json_")

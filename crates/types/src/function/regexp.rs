@@ -56,9 +56,9 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("regexp_count", &[TEXT, TEXT], INT4, |a, _| {
         Ok((compile(&a[1], "")?.0.find_iter(a[0].as_str()).count() as i64).into())
     });
-    t.scalar("substring", &[TEXT, TEXT], TEXT, |a, _| {
-        let found = compile(&a[1], "")?.0.captures(a[0].as_str());
-        Ok(found.and_then(|found| found.get(usize::from(found.len() > 1))).map(|group| group.as_str()).into())
+    t.scalar("substring", &[TEXT; 2], TEXT, |a, _| substring(&a[0], &a[1]));
+    t.scalar("substring", &[TEXT; 3], TEXT, |a, _| {
+        substring(&a[0], &from_similar(a[1].as_str(), escape_character(&a[2])?).into())
     });
 }
 
@@ -186,9 +186,14 @@ fn from_similar(pattern: &str, escape: Option<char>) -> String {
     let (mut out, mut characters, mut depth) = (String::from("^(?:"), pattern.chars(), 0_usize);
     while let Some(character) = characters.next() {
         match character {
-            _ if Some(character) == escape => {
-                out.extend(characters.next().into_iter().flat_map(|next| ['\\', next]));
-            }
+            _ if Some(character) == escape => match characters.next() {
+                // Two escaped quotes mark the part to capture. What precedes it is not greedy.
+                Some('"') if depth == 0 && out.starts_with("^(?:") => {
+                    out = out.replacen("(?:", "(?U:", 1) + ")(";
+                }
+                Some('"') if depth == 0 => out.push_str(")(?:"),
+                next => out.extend(next.into_iter().flat_map(|next| ['\\', next])),
+            },
             '\\' => out.push_str(r"\\"),
             '%' if depth == 0 => out.push_str(".*"),
             '_' if depth == 0 => out.push('.'),
@@ -205,6 +210,12 @@ fn from_similar(pattern: &str, escape: Option<char>) -> String {
 
 fn is_match(a: &[Value], flags: &str) -> Result<bool> {
     Ok(compile(&a[1], flags)?.0.is_match(a[0].as_str()))
+}
+
+/// What the first group captured, or the whole match if there is none.
+fn substring(text: &Value, pattern: &Value) -> Result<Value> {
+    let found = compile(pattern, "")?.0.captures(text.as_str());
+    Ok(found.and_then(|found| found.get(usize::from(found.len() > 1))).map(|group| group.as_str()).into())
 }
 
 /// What the groups captured, or the whole match if there are none.

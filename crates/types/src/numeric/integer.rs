@@ -110,7 +110,9 @@ macro_rules! operators {
     )*};
 }
 
-operators!(Add add checked_add, Sub sub checked_sub, Mul mul checked_mul, Div div checked_div, Rem rem checked_rem);
+operators!(
+    Add add checked_add, Sub sub checked_sub, Mul mul checked_mul, Div div checked_div, Rem rem checked_rem
+);
 
 impl Neg for &Integer {
     type Output = Integer;
