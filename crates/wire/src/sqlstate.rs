@@ -89,6 +89,10 @@ impl SqlState {
     pub const AMBIGUOUS_PARAMETER: Self = Self("42P08");
     pub const INVALID_COLUMN_REFERENCE: Self = Self("42P10");
     pub const INVALID_TABLE_DEFINITION: Self = Self("42P16");
+    pub const INVALID_GRANT_OPERATION: Self = Self("0LP01");
+    pub const RESERVED_NAME: Self = Self("42939");
+    pub const INVALID_CURSOR_DEFINITION: Self = Self("42P11");
+    pub const WINDOWING_ERROR: Self = Self("42P20");
     pub const INVALID_OBJECT_DEFINITION: Self = Self("42P17");
     pub const INDETERMINATE_DATATYPE: Self = Self("42P18");
     pub const DISK_FULL: Self = Self("53100");
@@ -104,6 +108,7 @@ impl SqlState {
     pub const QUERY_CANCELED: Self = Self("57014");
     pub const ADMIN_SHUTDOWN: Self = Self("57P01");
     pub const CANNOT_CONNECT_NOW: Self = Self("57P03");
+    pub const IDLE_SESSION_TIMEOUT: Self = Self("57P05");
     pub const IO_ERROR: Self = Self("58030");
     pub const INTERNAL_ERROR: Self = Self("XX000");
     pub const DATA_CORRUPTED: Self = Self("XX001");
