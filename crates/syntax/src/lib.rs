@@ -10,6 +10,7 @@
 //! gets 0A000 as soon as its opening words are read.
 
 #![forbid(unsafe_code)]
+#![expect(clippy::redundant_closure_for_method_calls, reason = "a method is tied to one `Parser<'a>`")]
 
 pub mod ast;
 mod fingerprint;

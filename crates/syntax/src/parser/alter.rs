@@ -22,7 +22,7 @@ impl Parser<'_> {
         self.refuse_any("ALTER", &["system", "table all in tablespace", "index all in tablespace"])?;
         if self.eat("default privileges") {
             return self.default_privileges();
-        } else if self.eat("group") {
+        } else if self.peek_at(2) != "rename" && self.eat("group") {
             return self.alter_group();
         }
         let kind = self.object_kind()?;

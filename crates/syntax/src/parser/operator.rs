@@ -99,7 +99,7 @@ impl Parser<'_> {
         self.nested(|p| {
             let mut left = p.operand(mode.of_operands())?;
             while let Some(level) = p.next_level(mode).filter(|&level| level > floor) {
-                left = p.extend(left, level, mode.of_operands())?;
+                left = p.extend(left, level, mode)?;
             }
             Ok(left)
         })
@@ -177,9 +177,9 @@ impl Parser<'_> {
     /// Applies the next operator to `left`.
     fn extend(&mut self, left: Expr, level: Level, mode: Mode) -> Result<Expr> {
         if matches!(level, Level::Or | Level::And) {
-            return self.chain(left, level);
+            return self.chain(left, level, mode);
         }
-        let (offset, left) = (self.offset(), Box::new(left));
+        let (offset, left, mode) = (self.offset(), Box::new(left), mode.of_operands());
         self.sink()?;
         let kind = match level {
             Level::Is => self.is_test(left, mode),
@@ -198,11 +198,12 @@ impl Parser<'_> {
         if chains || self.next_level(mode) != Some(level) { Ok(right) } else { Err(self.unexpected()) }
     }
 
-    fn chain(&mut self, first: Expr, level: Level) -> Result<Expr> {
-        let (offset, word) = (self.offset(), self.peek());
+    fn chain(&mut self, first: Expr, level: Level, mode: Mode) -> Result<Expr> {
+        let offset = self.offset();
         self.sink()?;
         let mut operands = vec![first];
-        while self.eat(word) {
+        while self.next_level(mode) == Some(level) {
+            self.advance();
             operands.push(self.climb(level, Mode::Full)?);
         }
         Ok(Expr {

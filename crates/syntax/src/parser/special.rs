@@ -26,6 +26,11 @@ fn clock_type(word: &str) -> Option<&'static str> {
     }
 }
 
+fn is_parenthesized_form(word: &str) -> bool {
+    matches!(word, "coalesce" | "greatest" | "least" | "nullif")
+        || matches!(word, "extract" | "normalize" | "overlay" | "position" | "substring" | "trim")
+}
+
 fn is_unsupported_form(word: &str) -> bool {
     word.starts_with("xml")
         || word.starts_with("json")
@@ -39,11 +44,10 @@ impl Parser<'_> {
         }
         match (self.peek(), self.peek_at(1)) {
             ("current_schema", "(") => false,
-            ("cast", _)
-            | ("collation", "for")
-            | ("coalesce" | "greatest" | "least" | "nullif" | "extract" | "normalize", "(")
-            | ("overlay" | "position" | "substring" | "trim", "(") => true,
-            (word, next) => is_value_function(word) || (next == "(" && is_unsupported_form(word)),
+            ("cast", _) | ("collation", "for") => true,
+            (word, _) if is_value_function(word) => true,
+            (word, "(") => is_parenthesized_form(word) || is_unsupported_form(word),
+            _ => false,
         }
     }
 

@@ -41,7 +41,7 @@ const NESTINGS: &[[&str; 4]] = &[
     ["", "WITH a AS (", "SELECT", ") SELECT"],
     ["", "INSERT INTO t WITH a AS (", "SELECT", ") SELECT"],
     ["", "UPDATE t SET a = (WITH a AS (", "SELECT", ") SELECT)"],
-    ["", "INSERT INTO t SELECT ON CONFLICT ((SELECT (WITH a AS (", "SELECT", ") SELECT))) DO NOTHING"],
+    ["", "INSERT INTO t SELECT ON CONFLICT (((SELECT (WITH a AS (", "SELECT", ") SELECT)))) DO NOTHING"],
     ["SELECT FROM ", "", "t", " CROSS JOIN t"],
     ["SELECT FROM ", "t JOIN ", "t", " ON a"],
     ["SELECT FROM ", "(", "t CROSS JOIN t", ")"],

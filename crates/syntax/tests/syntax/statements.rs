@@ -17,7 +17,7 @@ fn queries() {
     assert_same(
         parse,
         "TABLE ONLY t                                   ⇒ SELECT ALL * FROM t
-         SELECT 1 like, 2 and, 3 name                   ⇒ SELECT 1 AS like, 2 AS and, 3 AS name
+         SELECT 1 like, a AND b and, 3 name             ⇒ SELECT 1 AS like, a AND b AS and, 3 AS name
          TABLE a EXCEPT TABLE b UNION TABLE c INTERSECT TABLE d ⇒ (TABLE a EXCEPT TABLE b) UNION (TABLE c INTERSECT TABLE d)
          (TABLE t ORDER BY a USING >) OFFSET 2 ROWS FETCH NEXT ROW ONLY ⇒ TABLE t ORDER BY a DESC NULLS FIRST LIMIT 1 OFFSET 2
          TABLE t FOR KEY SHARE OF t SKIP LOCKED LIMIT ALL ⇒ TABLE t LIMIT NULL FOR KEY SHARE OF t SKIP LOCKED
