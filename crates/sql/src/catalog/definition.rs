@@ -1,0 +1,274 @@
+//! What the catalog knows about each object.
+//!
+//! These structs are stored as JSON, so a field with a serde default can be added without touching
+//! existing data. Expressions are kept as SQL text, which outlives any change to the binder.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use cohort_storage::{Btree, FileId, Heap};
+use cohort_types::Type;
+use cohort_types::key::Order;
+use cohort_types::row::Layout;
+use serde::{Deserialize, Serialize};
+
+/// Identifies an object among all those of the server, whatever its kind.
+pub type Oid = u32;
+
+/// A row of the catalog's heap.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Object {
+    Role(Rc<Role>),
+    Database(Rc<Database>),
+    Schema(Rc<Schema>),
+    Table(Rc<Table>),
+    Index(Rc<Index>),
+}
+
+/// A set of names within which each is unique.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Namespace {
+    Roles,
+    Databases,
+    /// The schemas of this database.
+    Schemas(Oid),
+    /// The tables and indexes of this schema.
+    Relations(Oid),
+}
+
+impl Object {
+    pub fn oid(&self) -> Oid {
+        match self {
+            Self::Role(role) => role.oid,
+            Self::Database(database) => database.oid,
+            Self::Schema(schema) => schema.oid,
+            Self::Table(table) => table.oid,
+            Self::Index(index) => index.oid,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Role(role) => &role.name,
+            Self::Database(database) => &database.name,
+            Self::Schema(schema) => &schema.name,
+            Self::Table(table) => &table.name,
+            Self::Index(index) => &index.name,
+        }
+    }
+
+    pub fn namespace(&self) -> Namespace {
+        match self {
+            Self::Role(_) => Namespace::Roles,
+            Self::Database(_) => Namespace::Databases,
+            Self::Schema(schema) => Namespace::Schemas(schema.database),
+            Self::Table(table) => Namespace::Relations(table.schema),
+            Self::Index(index) => Namespace::Relations(index.schema),
+        }
+    }
+
+    /// The file that holds the object's rows or entries.
+    pub fn file(&self) -> Option<FileId> {
+        match self {
+            Self::Table(table) if !table.is_system() => Some(FileId(table.file)),
+            Self::Index(index) => Some(FileId(index.file)),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Role {
+    pub oid: Oid,
+    pub name: String,
+    pub superuser: bool,
+    pub can_login: bool,
+    /// The SCRAM verifier.
+    pub password: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Database {
+    pub oid: Oid,
+    pub name: String,
+    pub owner: Oid,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Schema {
+    pub oid: Oid,
+    pub name: String,
+    /// [`super::EVERY_DATABASE`] for a system schema.
+    pub database: Oid,
+    pub owner: Oid,
+}
+
+/// A table. Its indexes are objects of their own: see [`super::Catalog::indexes`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Table {
+    pub oid: Oid,
+    pub name: String,
+    pub schema: Oid,
+    pub owner: Oid,
+    pub kind: TableKind,
+    /// Meaningless for a system relation.
+    pub file: u32,
+    pub columns: Columns,
+    pub checks: Vec<Check>,
+    /// Storage parameters, as `name=value`.
+    pub options: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TableKind {
+    Logged,
+    Unlogged,
+    /// Its rows are made on demand by [`super::system::scan`].
+    System,
+}
+
+impl Table {
+    pub fn is_system(&self) -> bool {
+        self.kind == TableKind::System
+    }
+
+    pub fn heap(&self) -> Heap {
+        Heap(FileId(self.file))
+    }
+
+    pub fn layout(&self) -> &Layout {
+        self.columns.layout.get_or_init(|| Layout::new(self.columns.iter().map(|column| column.ty)))
+    }
+
+    /// The columns that have not been dropped, with their positions.
+    pub fn live_columns(&self) -> impl Iterator<Item = (usize, &Column)> {
+        self.columns.iter().enumerate().filter(|(_, column)| !column.dropped)
+    }
+
+    /// The position of the column of this name.
+    pub fn find_column(&self, name: &str) -> Option<usize> {
+        self.live_columns().find(|(_, column)| column.name == name).map(|(position, _)| position)
+    }
+
+    /// The names of the NOT NULL and CHECK constraints.
+    pub fn constraint_names(&self) -> impl Iterator<Item = &str> {
+        let not_null = self.columns.iter().filter_map(|column| column.not_null.as_ref());
+        not_null.map(|rule| rule.name.as_str()).chain(self.checks.iter().map(|check| check.name.as_str()))
+    }
+}
+
+/// A table's columns, as a slice. Positions count from zero and never change.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Columns {
+    list: Vec<Column>,
+    #[serde(skip)]
+    layout: OnceCell<Layout>,
+}
+
+impl Columns {
+    pub fn edit(&mut self) -> &mut Vec<Column> {
+        self.layout.take();
+        &mut self.list
+    }
+}
+
+impl From<Vec<Column>> for Columns {
+    fn from(list: Vec<Column>) -> Self {
+        Self { list, layout: OnceCell::new() }
+    }
+}
+
+impl std::ops::Deref for Columns {
+    type Target = [Column];
+
+    #[inline]
+    fn deref(&self) -> &[Column] {
+        &self.list
+    }
+}
+
+impl PartialEq for Columns {
+    fn eq(&self, other: &Self) -> bool {
+        self.list == other.list
+    }
+}
+
+impl Eq for Columns {}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Column {
+    pub name: String,
+    pub ty: Type,
+    pub typmod: i32,
+    pub not_null: Option<NotNull>,
+    pub default: Option<String>,
+    /// A dropped column keeps its position, because stored rows still have the field.
+    pub dropped: bool,
+}
+
+impl Column {
+    pub fn new(name: impl Into<String>, ty: Type, typmod: i32) -> Self {
+        Self { name: name.into(), ty, typmod, not_null: None, default: None, dropped: false }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NotNull {
+    pub oid: Oid,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    pub oid: Oid,
+    pub name: String,
+    pub expression: String,
+    /// False if it was added `NOT VALID`, so that older rows may break it.
+    pub validated: bool,
+}
+
+/// A B-tree. Its key is each of `keys` in turn, as [`cohort_types::key::append`] writes them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Index {
+    pub oid: Oid,
+    pub name: String,
+    pub schema: Oid,
+    pub table: Oid,
+    pub file: u32,
+    pub keys: Vec<IndexKey>,
+    pub unique: bool,
+    /// Keys that hold a NULL can be duplicates too.
+    pub nulls_not_distinct: bool,
+    /// The constraint that the index enforces, and shares its name with.
+    pub constraint: Option<KeyConstraint>,
+    /// A snapshot whose `csn()` is lower may see rows that the index lacks, and must not use it.
+    pub valid_from: u64,
+    /// Storage parameters, as `name=value`.
+    pub options: Vec<String>,
+}
+
+impl Index {
+    pub fn btree(&self) -> Btree {
+        Btree(FileId(self.file))
+    }
+
+    pub fn is_primary(&self) -> bool {
+        self.constraint.is_some_and(|constraint| constraint.primary)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IndexKey {
+    /// A position in the table.
+    pub column: usize,
+    pub ty: Type,
+    pub order: Order,
+}
+
+/// `PRIMARY KEY` or `UNIQUE`
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeyConstraint {
+    pub oid: Oid,
+    pub primary: bool,
+}

@@ -1,0 +1,79 @@
+//! What a plan took from the catalog, and whether it still holds.
+//!
+//! A plan is shared by the sessions of a backend. It is valid for one of them if each name in it
+//! still leads to a table with the same definition and the same indexes. Once that has been found
+//! true, it stays true for every session with the same stamp, so the usual check is one comparison.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use cohort_storage::{LockMode, LockTag, Scope};
+use cohort_syntax::ast::QualifiedName;
+use cohort_wire::Result;
+
+use super::{Index, Object, SessionCatalog, Table};
+use crate::engine_error::OrSql;
+use crate::session::Session;
+
+#[derive(Debug, Default)]
+pub struct Dependencies {
+    tables: Vec<OpenedTable>,
+    /// The only stamp under which the plan is valid, if it depends on more than `tables`.
+    only_for: Option<(u64, u64)>,
+    /// The last stamp under which it was found valid.
+    valid_for: Cell<(u64, u64)>,
+}
+
+#[derive(Debug)]
+struct OpenedTable {
+    name: QualifiedName,
+    mode: LockMode,
+    table: Rc<Table>,
+    indexes: Vec<Rc<Index>>,
+}
+
+impl Dependencies {
+    /// Finds and locks a table for the plan being made.
+    pub fn open_table(
+        &mut self,
+        session: &Session,
+        name: &QualifiedName,
+        mode: LockMode,
+    ) -> Result<Rc<Table>> {
+        let table =
+            session.catalog.open_table(&session.txn, name, mode).map_err(|error| error.at(name.offset))?;
+        let indexes = session.catalog.current().indexes(table.oid).to_vec();
+        self.tables.push(OpenedTable { name: name.clone(), mode, table: Rc::clone(&table), indexes });
+        Ok(table)
+    }
+
+    /// Makes any change to the catalog end the plan, as when it holds the OID of a regclass constant.
+    pub fn on_whole_catalog(&mut self, session: &Session) {
+        self.only_for.get_or_insert(session.catalog.stamp());
+    }
+
+    /// Takes the plan's table locks. Returns whether it may run, or must be made again.
+    #[inline]
+    pub fn acquire(&self, session: &Session) -> Result<bool> {
+        for OpenedTable { table, mode, .. } in &self.tables {
+            session.txn.lock(LockTag::Relation(table.oid), *mode, Scope::Transaction, true).sql()?;
+        }
+        session.catalog.refresh(&session.txn)?;
+        Ok(self.valid_for.get() == session.catalog.stamp() || self.revalidate(&session.catalog))
+    }
+
+    #[cold]
+    fn revalidate(&self, view: &SessionCatalog) -> bool {
+        let catalog = view.current();
+        let unchanged = |opened: &OpenedTable| {
+            matches!(view.find_relation(&catalog, &opened.name), Ok(Some(Object::Table(now))) if *now == opened.table)
+                && catalog.indexes(opened.table.oid) == opened.indexes
+        };
+        let valid =
+            self.only_for.is_none_or(|stamp| stamp == view.stamp()) && self.tables.iter().all(unchanged);
+        if valid {
+            self.valid_for.set(view.stamp());
+        }
+        valid
+    }
+}

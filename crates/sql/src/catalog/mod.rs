@@ -1,0 +1,46 @@
+//! The catalog: which objects exist, and how they are defined.
+//!
+//! ```text
+//!  on disk            one heap row per object, changed under ordinary MVCC      store
+//!     |  a commit announces the OIDs that it changed
+//!     v
+//!  per backend        an immutable `Catalog` of what is committed               cache
+//!     |  shared as it is, or with the transaction's own DDL laid over it
+//!     v
+//!  per session        name lookup, table locks, savepoints                      view
+//!     |
+//!     v
+//!  per plan           the definitions that it was made from                     dependencies
+//! ```
+//!
+//! One rule keeps these in step. DDL locks an object before changing it, and its commit announces
+//! the change before releasing the lock. So whoever locks an object and *then* refreshes has its
+//! latest definition, which stays the latest for as long as the lock is held.
+
+mod cache;
+mod definition;
+mod dependencies;
+mod names;
+mod state;
+pub mod store;
+pub mod system;
+mod view;
+
+pub use cache::CatalogCache;
+pub use definition::{
+    Check, Column, Database, Index, IndexKey, KeyConstraint, Namespace, NotNull, Object, Oid, Role, Schema,
+    Table, TableKind,
+};
+pub use dependencies::Dependencies;
+pub use names::undefined_relation;
+pub use state::Catalog;
+pub use view::SessionCatalog;
+
+/// The objects that a new data folder starts with have PostgreSQL's OIDs, which clients rely on.
+pub const FIRST_ROLE: Oid = 10;
+pub const FIRST_DATABASE: Oid = 5;
+pub const PG_CATALOG: Oid = 11;
+pub const PUBLIC_SCHEMA: Oid = 2200;
+
+/// Stands for the database of a schema that all databases have.
+pub const EVERY_DATABASE: Oid = 0;

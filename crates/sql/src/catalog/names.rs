@@ -1,0 +1,176 @@
+//! From names to objects and back, by way of the search path.
+
+use std::rc::Rc;
+
+use cohort_storage::Txn;
+use cohort_syntax::ast::{QualifiedName, TypeName};
+use cohort_syntax::{parse_qualified_name, parse_type_name, quote_ident};
+use cohort_types::Type;
+use cohort_wire::{Error, Result, error};
+
+use super::{Catalog, Namespace, Object, Oid, PG_CATALOG, Schema, SessionCatalog};
+
+/// Everything besides the catalog that decides what a name means.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct SearchPath {
+    pub database: Oid,
+    pub role: Oid,
+    /// As written: some may not exist, and `$user` stands for the role's name.
+    pub names: Rc<[String]>,
+}
+
+impl SearchPath {
+    /// With `implicit`, `pg_catalog` comes first unless the path gives it a place.
+    fn schemas<'a>(&self, catalog: &'a Catalog, implicit: bool) -> Vec<&'a Rc<Schema>> {
+        let user = catalog.role(self.role).map_or("", |role| &role.name);
+        let mut schemas: Vec<&Rc<Schema>> = Vec::new();
+        for name in self.names.iter() {
+            let found = catalog.schema_named(self.database, if name == "$user" { user } else { name });
+            schemas.extend(found.filter(|found| schemas.iter().all(|schema| schema.oid != found.oid)));
+        }
+        if implicit && schemas.iter().all(|schema| schema.oid != PG_CATALOG) {
+            schemas.splice(..0, catalog.schema(PG_CATALOG));
+        }
+        schemas
+    }
+
+    fn find<'a>(&self, catalog: &'a Catalog, name: &str) -> Option<&'a Object> {
+        self.schemas(catalog, true)
+            .iter()
+            .find_map(|schema| catalog.find(Namespace::Relations(schema.oid), name))
+    }
+}
+
+impl SessionCatalog {
+    /// `current_schemas(implicit)`
+    pub fn search_schemas(&self, implicit: bool) -> Vec<Rc<Schema>> {
+        self.path.borrow().schemas(&self.current(), implicit).into_iter().cloned().collect()
+    }
+
+    /// Looks up a table or an index, and takes no lock.
+    pub fn find_relation<'a>(
+        &self,
+        catalog: &'a Catalog,
+        name: &QualifiedName,
+    ) -> Result<Option<&'a Object>> {
+        self.check_database(catalog, name)?;
+        Ok(match &name.schema {
+            Some(schema) => catalog
+                .schema_named(self.database(), schema)
+                .and_then(|schema| catalog.find(Namespace::Relations(schema.oid), &name.name)),
+            None => self.path.borrow().find(catalog, &name.name),
+        })
+    }
+
+    /// Fails if the name is qualified by a schema that does not exist.
+    pub fn check_schema(&self, name: &QualifiedName) -> Result<()> {
+        name.schema.as_ref().map_or(Ok(()), |schema| self.schema_oid(schema).map(drop))
+    }
+
+    /// The schema that a new relation of this name goes in.
+    pub fn creation_schema(&self, name: &QualifiedName) -> Result<Oid> {
+        self.check_database(&self.current(), name)?;
+        let schema = match name.schema.as_deref() {
+            Some("pg_temp") => return Err(Error::unsupported("a temporary table")),
+            Some(schema) => self.schema_oid(schema)?,
+            None => (self.search_schemas(false).first().map(|schema| schema.oid))
+                .ok_or_else(|| error!(INVALID_SCHEMA_NAME, "no schema has been selected to create in"))?,
+        };
+        if schema == PG_CATALOG {
+            return Err(error!(
+                INSUFFICIENT_PRIVILEGE,
+                "permission denied to create \"pg_catalog.{}\"", name.name
+            )
+            .with_detail("System catalog modifications are currently disallowed."));
+        }
+        Ok(schema)
+    }
+
+    /// The type and its typmod.
+    pub fn resolve_type(&self, name: &TypeName) -> Result<(Type, i32)> {
+        let resolve = || {
+            self.check_database(&self.current(), &name.name)?;
+            if name.name.schema.as_ref().is_some_and(|schema| schema != "pg_catalog") {
+                self.check_schema(&name.name)?;
+                return Err(error!(UNDEFINED_OBJECT, "type \"{}\" does not exist", name.name));
+            }
+            let ty = Type::lookup(&name.name.name)?;
+            let typmod = ty.typmod(&name.modifiers)?;
+            let array = || {
+                ty.array().ok_or_else(|| error!(UNDEFINED_OBJECT, "type \"{}[]\" does not exist", name.name))
+            };
+            Ok((if name.array_dimensions == 0 { ty } else { array()? }, typmod))
+        };
+        resolve().map_err(|error: Error| error.at(name.name.offset))
+    }
+
+    /// The input function of regclass, regtype and regnamespace.
+    pub fn object_oid(&self, txn: &Txn, ty: Type, text: &str) -> Result<Oid> {
+        self.refresh(txn)?;
+        let oid = || {
+            if ty == Type::REGTYPE {
+                return Ok(self.resolve_type(&parse_type_name(text)?)?.0.oid());
+            }
+            let name = parse_qualified_name(text)?;
+            if ty == Type::REGCLASS {
+                self.check_schema(&name)?;
+                self.find_relation(&self.current(), &name)?
+                    .map(Object::oid)
+                    .ok_or_else(|| undefined_relation(&name))
+            } else if name.schema.is_some() {
+                Err(error!(INVALID_NAME, "invalid name syntax"))
+            } else {
+                self.schema_oid(&name.name)
+            }
+        };
+        // An offset would count from the start of `text`, and not of the query.
+        oid().map_err(|mut error| {
+            error.offset = None;
+            error
+        })
+    }
+
+    /// Their output function. A relation's name is qualified only if the search path would miss it.
+    pub fn object_name(&self, ty: Type, oid: Oid) -> Option<String> {
+        if ty == Type::REGTYPE {
+            return Type::from_oid(oid).map(|ty| ty.to_string());
+        }
+        let catalog = self.current();
+        let object = catalog.get(oid)?;
+        let name = quote_ident(object.name());
+        match (ty, object.namespace()) {
+            (Type::REGNAMESPACE, Namespace::Schemas(_)) => Some(name.into()),
+            (Type::REGCLASS, Namespace::Relations(_)) if self.is_visible(&catalog, object) => {
+                Some(name.into())
+            }
+            (Type::REGCLASS, Namespace::Relations(schema)) => {
+                Some(format!("{}.{name}", quote_ident(&catalog.schema(schema)?.name)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the relation's name alone leads to it.
+    pub fn is_visible(&self, catalog: &Catalog, relation: &Object) -> bool {
+        self.path.borrow().find(catalog, relation.name()).is_some_and(|found| found.oid() == relation.oid())
+    }
+
+    fn schema_oid(&self, name: &str) -> Result<Oid> {
+        let found = self.current().schema_named(self.database(), name).map(|schema| schema.oid);
+        found.ok_or_else(|| error!(INVALID_SCHEMA_NAME, "schema \"{name}\" does not exist"))
+    }
+
+    fn check_database(&self, catalog: &Catalog, name: &QualifiedName) -> Result<()> {
+        match &name.database {
+            Some(given) if catalog.database(self.database()).is_none_or(|own| own.name != *given) => Err(
+                error!(FEATURE_NOT_SUPPORTED, "cross-database references are not implemented: \"{name}\""),
+            ),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub fn undefined_relation(name: &QualifiedName) -> Error {
+    let schema = name.schema.as_ref().map(|schema| format!("{schema}.")).unwrap_or_default();
+    error!(UNDEFINED_TABLE, "relation \"{schema}{}\" does not exist", name.name)
+}

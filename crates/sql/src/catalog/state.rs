@@ -1,0 +1,163 @@
+//! One state of the whole catalog, in memory.
+//!
+//! The maps are persistent: a copy is a few pointers, and a change to the copy shares all but one
+//! path of nodes with the original. So a statement, a savepoint and the backend can each keep a
+//! state of their own, and a change costs the same however many objects there are.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use imbl::{HashMap, OrdMap};
+
+use super::{Database, Index, Namespace, Object, Oid, Role, Schema, Table, system};
+
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    objects: OrdMap<Oid, Object>,
+    names: HashMap<Namespace, OrdMap<Rc<str>, Oid>>,
+    /// By table, each list in the order of creation.
+    indexes: OrdMap<Oid, Rc<[Rc<Index>]>>,
+    stamp: u64,
+}
+
+macro_rules! getters {
+    ($($getter:ident $kind:ident),*) => {$(
+        pub fn $getter(&self, oid: Oid) -> Option<&Rc<$kind>> {
+            if let Some(Object::$kind(found)) = self.get(oid) { Some(found) } else { None }
+        }
+    )*};
+}
+
+impl Catalog {
+    /// The objects that are part of the program, and so are not stored.
+    pub(super) fn built_in() -> Self {
+        let mut catalog = Self::default();
+        for object in system::objects() {
+            catalog.set(object.oid(), Some(object));
+        }
+        catalog
+    }
+
+    /// Within one process, two states with the same stamp have the same contents. It is never zero.
+    #[inline]
+    pub fn stamp(&self) -> u64 {
+        self.stamp
+    }
+
+    pub fn get(&self, oid: Oid) -> Option<&Object> {
+        self.objects.get(&oid)
+    }
+
+    getters!(role Role, database Database, schema Schema, table Table);
+
+    /// Every object of every database, by OID.
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects.values()
+    }
+
+    /// The objects of one namespace, by name.
+    pub fn members(&self, namespace: Namespace) -> impl Iterator<Item = &Object> {
+        self.names.get(&namespace).into_iter().flat_map(OrdMap::values).filter_map(|&oid| self.get(oid))
+    }
+
+    pub fn find(&self, namespace: Namespace, name: &str) -> Option<&Object> {
+        self.get(*self.names.get(&namespace)?.get(name)?)
+    }
+
+    pub fn role_named(&self, name: &str) -> Option<&Rc<Role>> {
+        self.role(self.find(Namespace::Roles, name)?.oid())
+    }
+
+    pub fn database_named(&self, name: &str) -> Option<&Rc<Database>> {
+        self.database(self.find(Namespace::Databases, name)?.oid())
+    }
+
+    pub fn schema_named(&self, database: Oid, name: &str) -> Option<&Rc<Schema>> {
+        let within = |database| self.find(Namespace::Schemas(database), name);
+        self.schema(within(super::EVERY_DATABASE).or_else(|| within(database))?.oid())
+    }
+
+    /// The schemas that a database has, the system's first.
+    pub fn schemas(&self, database: Oid) -> impl Iterator<Item = &Rc<Schema>> {
+        let members = [super::EVERY_DATABASE, database].map(|owner| self.members(Namespace::Schemas(owner)));
+        members.into_iter().flatten().filter_map(|object| self.schema(object.oid()))
+    }
+
+    /// The tables and indexes of a database.
+    pub fn relations(&self, database: Oid) -> impl Iterator<Item = &Object> {
+        self.schemas(database).flat_map(|schema| self.members(Namespace::Relations(schema.oid)))
+    }
+
+    /// A table's indexes, oldest first.
+    pub fn indexes(&self, table: Oid) -> &[Rc<Index>] {
+        self.indexes.get(&table).map_or(&[], |list| list)
+    }
+
+    /// Adds, replaces or removes an object.
+    ///
+    /// The changes of a commit may be applied in any order: if a name has passed from one object to
+    /// another, it ends up with the new one either way.
+    pub(super) fn set(&mut self, oid: Oid, object: Option<Object>) {
+        if let Some(old) = self.objects.remove(&oid) {
+            if let Some(names) = self.names.get_mut(&old.namespace())
+                && names.get(old.name()) == Some(&oid)
+            {
+                names.remove(old.name());
+            }
+            if let Object::Index(index) = old {
+                self.edit_indexes(index.table, |list| list.retain(|other| other.oid != oid));
+            }
+        }
+        if let Some(object) = object {
+            self.names.entry(object.namespace()).or_default().insert(object.name().into(), oid);
+            if let Object::Index(index) = &object {
+                self.edit_indexes(index.table, |list| {
+                    list.insert(list.partition_point(|other| other.oid < oid), Rc::clone(index));
+                });
+            }
+            self.objects.insert(oid, object);
+        }
+        self.stamp = next_stamp();
+    }
+
+    fn edit_indexes(&mut self, table: Oid, edit: impl FnOnce(&mut Vec<Rc<Index>>)) {
+        let mut list = self.indexes(table).to_vec();
+        edit(&mut list);
+        if list.is_empty() {
+            self.indexes.remove(&table);
+        } else {
+            self.indexes.insert(table, list.into());
+        }
+    }
+}
+
+pub(super) fn next_stamp() -> u64 {
+    thread_local!(static LAST: Cell<u64> = const { Cell::new(0) });
+    LAST.set(LAST.get() + 1);
+    LAST.get()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn database(oid: Oid, name: &str) -> Object {
+        Object::Database(Rc::new(Database { oid, name: name.into(), owner: 0 }))
+    }
+
+    #[test]
+    fn a_reused_name_ends_up_with_the_new_object_in_either_order() {
+        let mut before = Catalog::default();
+        before.set(1, Some(database(1, "shop")));
+        let changes = [(1, None), (2, Some(database(2, "shop")))];
+        for order in [[0, 1], [1, 0]] {
+            let mut after = before.clone();
+            for (oid, object) in order.map(|step| changes[step].clone()) {
+                after.set(oid, object);
+            }
+            assert_eq!(after.database_named("shop").map(|found| found.oid), Some(2));
+            assert_ne!(after.stamp(), before.stamp());
+        }
+        assert_eq!(before.database_named("shop").map(|found| found.oid), Some(1));
+    }
+}

@@ -1,0 +1,242 @@
+//! The catalog as one session sees it: what is committed, with its transaction's own DDL on top.
+//!
+//! A transaction that has run no DDL reads the backend's catalog directly. Its first change makes a
+//! private copy, the overlay. Locks keep other transactions off the objects that it has changed, so
+//! their commits can be applied to the overlay in turn. A savepoint is a pointer to the overlay of
+//! the moment.
+
+use std::cell::{Cell, RefCell};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
+
+use cohort_storage::{LockMode, LockTag, Scope, Txn};
+use cohort_syntax::ast::QualifiedName;
+use cohort_wire::{Result, error};
+use imbl::OrdMap;
+
+use super::names::{SearchPath, undefined_relation};
+use super::{Catalog, CatalogCache, Namespace, Object, Oid, Table, store};
+use crate::engine_error::OrSql;
+
+pub struct SessionCatalog {
+    cache: Rc<CatalogCache>,
+    pub(super) path: RefCell<SearchPath>,
+    path_stamp: Cell<u64>,
+    overlay: RefCell<Option<Rc<Overlay>>>,
+    /// The overlay at each savepoint, by its depth. Depths ascend.
+    savepoints: RefCell<Vec<(usize, Option<Rc<Overlay>>)>>,
+}
+
+#[derive(Clone)]
+struct Overlay {
+    catalog: Rc<Catalog>,
+    /// The version of the committed catalog that lies under the changes.
+    version: u64,
+    /// What this transaction has made of each object that it touched.
+    changes: OrdMap<Oid, Option<Object>>,
+}
+
+impl SessionCatalog {
+    pub fn new(cache: Rc<CatalogCache>, database: Oid, role: Oid) -> Self {
+        let path = SearchPath { database, role, names: ["$user".into(), "public".into()].into() };
+        Self {
+            path_stamp: Cell::new(cache.path_stamp(&path)),
+            path: RefCell::new(path),
+            cache,
+            overlay: RefCell::default(),
+            savepoints: RefCell::default(),
+        }
+    }
+
+    pub fn database(&self) -> Oid {
+        self.path.borrow().database
+    }
+
+    pub fn role(&self) -> Oid {
+        self.path.borrow().role
+    }
+
+    /// Takes the schema names of the `search_path` setting.
+    pub fn set_search_path(&self, names: Rc<[String]>) {
+        let mut path = self.path.borrow_mut();
+        if path.names != names {
+            path.names = names;
+            self.path_stamp.set(self.cache.path_stamp(&path));
+        }
+    }
+
+    /// The catalog as of the last refresh.
+    pub fn current(&self) -> Rc<Catalog> {
+        self.overlay.borrow().as_ref().map_or_else(|| self.cache.current(), |own| Rc::clone(&own.catalog))
+    }
+
+    /// Whether the transaction has run DDL.
+    #[inline]
+    pub fn has_own_changes(&self) -> bool {
+        self.overlay.borrow().is_some()
+    }
+
+    /// While this stays the same, every name means what it did.
+    #[inline]
+    pub(super) fn stamp(&self) -> (u64, u64) {
+        let overlay = self.overlay.borrow();
+        (
+            overlay.as_ref().map_or_else(|| self.cache.stamp(), |own| own.catalog.stamp()),
+            self.path_stamp.get(),
+        )
+    }
+
+    /// Takes in what other transactions have committed. When there is nothing, it is one atomic load.
+    #[inline]
+    pub fn refresh(&self, txn: &Txn) -> Result<()> {
+        self.cache.catch_up(txn)?;
+        if let Some(overlay) = &mut *self.overlay.borrow_mut()
+            && overlay.version != self.cache.version()
+        {
+            Rc::make_mut(overlay).catch_up(&self.cache, txn);
+        }
+        Ok(())
+    }
+
+    /// Finds a table and locks it until the transaction ends.
+    pub fn open_table(&self, txn: &Txn, name: &QualifiedName, mode: LockMode) -> Result<Rc<Table>> {
+        self.try_open_table(txn, name, mode, true)
+    }
+
+    /// Without `wait`, a lock that cannot be had at once is an error.
+    pub fn try_open_table(
+        &self,
+        txn: &Txn,
+        name: &QualifiedName,
+        mode: LockMode,
+        wait: bool,
+    ) -> Result<Rc<Table>> {
+        match self.open_relation(txn, name, mode, wait)? {
+            Some(Object::Table(table)) => Ok(table),
+            Some(other) => Err(error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", other.name())
+                .with_detail("This operation is not supported for indexes.")),
+            None => Err(undefined_relation(name)),
+        }
+    }
+
+    /// Finds a table or an index. The lock is taken on the table in either case.
+    ///
+    /// While the session waits for the lock, the relation may be dropped, and the name given to
+    /// another. So the name is looked up again afterwards, until it leads to what was locked.
+    pub fn open_relation(
+        &self,
+        txn: &Txn,
+        name: &QualifiedName,
+        mode: LockMode,
+        wait: bool,
+    ) -> Result<Option<Object>> {
+        let mut locked = None;
+        loop {
+            self.refresh(txn)?;
+            let catalog = self.current();
+            if let Some(dropped) = locked.filter(|&oid| catalog.get(oid).is_none()) {
+                txn.unlock(LockTag::Relation(dropped), mode, Scope::Transaction);
+            }
+            let Some(found) = self.find_relation(&catalog, name)? else { return Ok(None) };
+            let table = if let Object::Index(index) = found { index.table } else { found.oid() };
+            if locked == Some(table) {
+                return Ok(Some(found.clone()));
+            }
+            if !txn.lock(LockTag::Relation(table), mode, Scope::Transaction, wait).sql()? {
+                return Err(error!(LOCK_NOT_AVAILABLE, "could not obtain lock on relation \"{name}\""));
+            }
+            locked = Some(table);
+        }
+    }
+
+    /// Reserves a name until the transaction ends, or returns false if an object has it. If another
+    /// transaction has reserved it, this waits to see whether that one commits.
+    pub fn claim_name(&self, txn: &Txn, namespace: Namespace, name: &str) -> Result<bool> {
+        let is_free = || self.refresh(txn).map(|()| self.current().find(namespace, name).is_none());
+        if !is_free()? {
+            return Ok(false);
+        }
+        // A hasher made by `new` has fixed keys, so all backends agree on the result.
+        let mut hasher = DefaultHasher::new();
+        (namespace, name).hash(&mut hasher);
+        let tag = LockTag::Name(hasher.finish());
+        txn.lock(tag, LockMode::Exclusive, Scope::Transaction, true).sql()?;
+        let free = is_free()?;
+        if !free {
+            txn.unlock(tag, LockMode::Exclusive, Scope::Transaction);
+        }
+        Ok(free)
+    }
+
+    /// Creates or redefines an object, which the caller has locked.
+    pub fn put(&self, txn: &Txn, object: Object) -> Result<()> {
+        self.change(txn, object.oid(), Some(object))
+    }
+
+    /// Removes an object, which the caller has locked. Its file goes at commit.
+    pub fn remove(&self, txn: &Txn, object: &Object) -> Result<()> {
+        if let Some(file) = object.file() {
+            txn.drop_file(file);
+        }
+        self.change(txn, object.oid(), None)
+    }
+
+    fn change(&self, txn: &Txn, oid: Oid, object: Option<Object>) -> Result<()> {
+        store::write(txn, oid, object.as_ref())?;
+        let mut overlay = self.overlay.borrow_mut();
+        let overlay = Rc::make_mut(overlay.get_or_insert_with(|| {
+            Rc::new(Overlay {
+                catalog: self.cache.current(),
+                version: self.cache.version(),
+                changes: OrdMap::new(),
+            })
+        }));
+        Rc::make_mut(&mut overlay.catalog).set(oid, object.clone());
+        overlay.changes.insert(oid, object);
+        Ok(())
+    }
+
+    pub fn savepoint(&self, depth: usize) {
+        self.savepoints.borrow_mut().push((depth, self.overlay.borrow().clone()));
+    }
+
+    /// Undoes the DDL since the savepoint, and keeps the savepoint.
+    pub fn rollback_to(&self, depth: usize) {
+        self.release(depth + 1);
+        if let Some((_, overlay)) = self.savepoints.borrow().last() {
+            self.overlay.borrow_mut().clone_from(overlay);
+        }
+    }
+
+    /// Forgets the savepoint and deeper ones.
+    pub fn release(&self, depth: usize) {
+        let mut savepoints = self.savepoints.borrow_mut();
+        while savepoints.pop_if(|(other, _)| *other >= depth).is_some() {}
+    }
+
+    /// Follows a commit or an abort. Committed changes come back by way of the next refresh.
+    #[inline]
+    pub fn end_transaction(&self) {
+        self.overlay.take();
+        self.savepoints.borrow_mut().clear();
+    }
+}
+
+impl Overlay {
+    #[cold]
+    fn catch_up(&mut self, cache: &CatalogCache, txn: &Txn) {
+        let committed = cache.current();
+        // The list may run ahead of the cache. Those objects are then copied again the next time.
+        if let (_, Some(changed)) = txn.engine().catalog_changes(self.version) {
+            for oid in changed.into_iter().filter(|oid| !self.changes.contains_key(oid)) {
+                Rc::make_mut(&mut self.catalog).set(oid, committed.get(oid).cloned());
+            }
+        } else {
+            self.catalog = committed;
+            for (&oid, object) in &self.changes {
+                Rc::make_mut(&mut self.catalog).set(oid, object.clone());
+            }
+        }
+        self.version = cache.version();
+    }
+}

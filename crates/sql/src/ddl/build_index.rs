@@ -1,0 +1,82 @@
+//! Filling a new index: one pass over the table, a sort, and the B-tree's bulk builder.
+//!
+//! In sorted order, duplicates are neighbours, so uniqueness costs one comparison a key.
+
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use cohort_storage::Tid;
+use cohort_types::Value;
+use cohort_wire::{Error, Result, error};
+
+use crate::catalog::{Index, Table};
+use crate::engine_error::OrSql;
+use crate::exec::Sorter;
+use crate::session::Session;
+use crate::table::{Decoder, describe_key, encode_key, until_error, with_table};
+
+/// What the sorter carries with each key: `page << 17 | slot << 1 | must be unique`. Equal keys agree
+/// in the last bit, so they come out in the order of their TIDs.
+fn pack(tid: Tid, unique: bool) -> u64 {
+    u64::from(tid.page) << 17 | u64::from(tid.slot) << 1 | u64::from(unique)
+}
+
+fn unpack(payload: u64) -> (Tid, bool) {
+    (Tid { page: (payload >> 17) as u32, slot: (payload >> 1) as u16 }, payload & 1 == 1)
+}
+
+/// Returns the CSN from which the index is valid.
+pub(super) fn build(session: &Session, table: &Rc<Table>, index: &Index) -> Result<u64> {
+    let mut sorter = Sorter::new(session);
+    let valid_from = for_each_key(session, table, index, |key, payload, _| sorter.push(key, payload))?;
+    sorter.sort()?;
+    let mut builder = index.btree().builder(&session.txn);
+    let mut previous = None;
+    for (key, payload) in sorter.iter() {
+        let (tid, unique) = unpack(payload);
+        if unique && previous == Some(key) {
+            return Err(duplicate(session, table, index, key));
+        }
+        previous = Some(key);
+        builder.push(key, tid).sql()?;
+        session.txn.tick().sql()?;
+    }
+    builder.finish().sql()?;
+    Ok(valid_from)
+}
+
+/// Calls `each` with every live row's key, payload and indexed values.
+fn for_each_key(
+    session: &Session,
+    table: &Rc<Table>,
+    index: &Index,
+    mut each: impl FnMut(&[u8], u64, &[Value]) -> Result<()>,
+) -> Result<u64> {
+    let decoder = Decoder::in_place(table, index.keys.iter().map(|key| key.column));
+    let (mut values, mut key) = (vec![Value::Null; table.columns.len()], Vec::new());
+    let mut visit = |tid, row: &[u8]| {
+        decoder.decode(&session.txn, row, &mut values)?;
+        let unique = encode_key(session, table, index, &values, &mut key)?;
+        each(&key, pack(tid, unique), &values)
+    };
+    match table.heap().scan_for_index(&session.txn, |row| until_error(visit(row.tid, row.data))).sql()? {
+        ControlFlow::Continue(valid_from) => Ok(valid_from),
+        ControlFlow::Break(error) => Err(error),
+    }
+}
+
+/// A key cannot be turned back into values, so this looks for a row that has it.
+#[cold]
+fn duplicate(session: &Session, table: &Rc<Table>, index: &Index, wanted: &[u8]) -> Error {
+    let error = error!(UNIQUE_VIOLATION, "could not create unique index \"{}\"", index.name);
+    let error = with_table(error, session, table).with_constraint(&index.name);
+    let search = for_each_key(session, table, index, |key, _, values| {
+        if key != wanted {
+            return Ok(());
+        }
+        Err(error
+            .clone()
+            .with_detail(format!("Key {} is duplicated.", describe_key(session, table, index, values)?)))
+    });
+    search.err().unwrap_or(error)
+}

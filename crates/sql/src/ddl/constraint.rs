@@ -1,0 +1,274 @@
+//! Adding constraints to a table, new or old.
+//!
+//! NOT NULL and CHECK are part of the table's definition. PRIMARY KEY and UNIQUE are indexes, and a
+//! primary key makes its columns NOT NULL too.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use cohort_syntax::ast::{Constraint, ConstraintKind, Expr, Ident, Sourced};
+use cohort_types::Value;
+use cohort_types::key::Order;
+use cohort_types::row::Field;
+use cohort_wire::{Error, Result, error};
+
+use super::create_index::{self, NewIndex};
+use super::{naming, new_oid, options};
+use crate::bind::Clause;
+use crate::catalog::{Check, KeyConstraint, NotNull, Object, Table};
+use crate::engine_error::OrSql;
+use crate::plan::RowExpr;
+use crate::session::Session;
+use crate::table::{Decoder, bind_check, for_each_row, with_table};
+
+/// What the table holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Rows {
+    /// This statement creates it.
+    None,
+    /// Rows that must be tested against each new constraint.
+    Existing,
+}
+
+/// A PRIMARY KEY or UNIQUE constraint that has no index yet.
+struct Key<'a> {
+    name: Option<&'a Ident>,
+    primary: bool,
+    index: NewIndex,
+}
+
+struct Editor<'a> {
+    session: &'a Session,
+    table: Rc<Table>,
+    rows: Rows,
+    /// The names of all the table's constraints so far.
+    names: HashSet<String>,
+    keys: Vec<Key<'a>>,
+    has_primary_key: bool,
+}
+
+/// Adds the constraints and stores the table, which the caller has locked exclusively.
+pub(super) fn add(
+    session: &Session,
+    table: Rc<Table>,
+    constraints: &[&Constraint],
+    rows: Rows,
+) -> Result<()> {
+    let catalog = session.catalog.current();
+    let keys = || catalog.indexes(table.oid).iter().filter(|index| index.constraint.is_some());
+    let names =
+        table.constraint_names().map(String::from).chain(keys().map(|index| index.name.clone())).collect();
+    let has_primary_key = keys().any(|index| index.is_primary());
+    let before = Rc::clone(&table);
+    let mut editor = Editor { session, table, rows, names, keys: Vec::new(), has_primary_key };
+    for constraint in constraints {
+        session.txn.tick().sql()?;
+        editor.add(constraint)?;
+    }
+    let mut keys = std::mem::take(&mut editor.keys);
+    for part in keys.iter().filter(|key| key.primary).flat_map(|key| &key.index.keys) {
+        editor.add_not_null(part.column, None)?;
+    }
+    session.catalog.put(&session.txn, Object::Table(Rc::clone(&editor.table)))?;
+    if rows == Rows::None {
+        keys = merge_equal(keys);
+    }
+    for key in keys {
+        editor.create_index(key)?;
+    }
+    if rows == Rows::Existing { validate(session, &before, &editor.table) } else { Ok(()) }
+}
+
+impl<'a> Editor<'a> {
+    fn add(&mut self, constraint: &'a Constraint) -> Result<()> {
+        let name = constraint.name.as_ref();
+        let lacking = |feature| Err(Error::unsupported(feature).at(constraint.offset));
+        match &constraint.kind {
+            ConstraintKind::ForeignKey(_) => lacking("a foreign key"),
+            ConstraintKind::UniqueUsingIndex { .. } => lacking("a constraint with USING INDEX"),
+            _ if constraint.deferrable || constraint.initially_deferred => lacking("a deferrable constraint"),
+            ConstraintKind::NotNull(_) if constraint.not_valid => lacking("NOT NULL with NOT VALID"),
+            ConstraintKind::Unique { include, .. } if !include.is_empty() => lacking("INCLUDE"),
+            ConstraintKind::NotNull(column) => {
+                let position =
+                    self.table.find_column(&column.name).ok_or_else(|| self.no_such_column(column))?;
+                self.add_not_null(position, name)
+            }
+            ConstraintKind::Check(expression) => self.add_check(expression, name, !constraint.not_valid),
+            ConstraintKind::Unique { primary, columns, nulls_not_distinct, options, .. } => {
+                let positions = self.key_columns(columns, *primary, constraint.offset)?;
+                let index = NewIndex {
+                    keys: create_index::keys(
+                        &self.table,
+                        positions.into_iter().map(|column| (column, Order::ASC)),
+                    )?,
+                    unique: true,
+                    nulls_not_distinct: *nulls_not_distinct,
+                    options: options::parse(options, options::FOR_INDEXES)?,
+                };
+                self.keys.push(Key { name, primary: *primary, index });
+                Ok(())
+            }
+        }
+    }
+
+    fn add_not_null(&mut self, position: usize, name: Option<&Ident>) -> Result<()> {
+        let column = &self.table.columns[position];
+        if column.not_null.is_none() {
+            let name = self.constraint_name(name, &[&column.name.clone()], "not_null")?;
+            let not_null = NotNull { oid: new_oid(self.session)?, name };
+            Rc::make_mut(&mut self.table).columns.edit()[position].not_null = Some(not_null);
+        }
+        Ok(())
+    }
+
+    fn add_check(&mut self, expression: &Sourced<Expr>, name: Option<&Ident>, validate: bool) -> Result<()> {
+        let columns: HashSet<_> =
+            RowExpr::check(self.session, &self.table, &expression.node, Clause::Check)?.columns().collect();
+        // The name mentions a column only if the expression uses no other.
+        let only = columns
+            .iter()
+            .next()
+            .filter(|_| columns.len() == 1)
+            .map(|&column| self.table.columns[column].name.clone());
+        if let Some(name) = name
+            && self.rows == Rows::None
+            && self.table.checks.iter().any(|check| check.name == name.name)
+        {
+            return Err(error!(DUPLICATE_OBJECT, "check constraint \"{}\" already exists", name.name));
+        }
+        let check = Check {
+            oid: new_oid(self.session)?,
+            name: self.constraint_name(name, only.as_deref().as_slice(), "check")?,
+            expression: expression.text.clone(),
+            validated: validate || self.rows == Rows::None,
+        };
+        Rc::make_mut(&mut self.table).checks.push(check);
+        Ok(())
+    }
+
+    fn key_columns(&mut self, columns: &[Ident], primary: bool, offset: u32) -> Result<Vec<usize>> {
+        let at = |error: Error| if self.rows == Rows::None { error.at(offset) } else { error };
+        if primary && std::mem::replace(&mut self.has_primary_key, true) {
+            let table = &self.table.name;
+            return Err(at(error!(
+                INVALID_TABLE_DEFINITION,
+                "multiple primary keys for table \"{table}\" are not allowed"
+            )));
+        }
+        let mut positions = Vec::new();
+        for column in columns {
+            let name = &column.name;
+            let position = self.table.find_column(name).ok_or_else(|| match (self.rows, primary) {
+                (Rows::Existing, true) => self.no_such_column(column),
+                _ => at(error!(UNDEFINED_COLUMN, "column \"{name}\" named in key does not exist")),
+            })?;
+            if positions.contains(&position) {
+                let kind = if primary { "primary key" } else { "unique" };
+                return Err(error!(DUPLICATE_COLUMN, "column \"{name}\" appears twice in {kind} constraint")
+                    .at(offset));
+            }
+            positions.push(position);
+        }
+        Ok(positions)
+    }
+
+    fn create_index(&mut self, key: Key<'_>) -> Result<()> {
+        let (session, table) = (self.session, Rc::clone(&self.table));
+        let name = if let Some(given) = key.name {
+            naming::claim_or_skip(session, table.schema, &given.name, false)?;
+            self.take_name(given)?
+        } else {
+            let (columns, label) =
+                if key.primary { (Vec::new(), "pkey") } else { (key.index.column_names(&table), "key") };
+            naming::generate(&table.name, &columns, label, |name| {
+                Ok(!self.names.contains(name) && naming::claim_relation(session, table.schema, name)?)
+            })?
+        };
+        self.names.insert(name.clone());
+        let constraint = KeyConstraint { oid: new_oid(session)?, primary: key.primary };
+        key.index.create(session, &table, name, Some(constraint), self.rows)
+    }
+
+    fn constraint_name(&mut self, given: Option<&Ident>, columns: &[&str], label: &str) -> Result<String> {
+        match given {
+            Some(given) => self.take_name(given),
+            None => {
+                naming::generate(&self.table.name, columns, label, |name| Ok(self.names.insert(name.into())))
+            }
+        }
+    }
+
+    fn take_name(&mut self, Ident { name, .. }: &Ident) -> Result<String> {
+        if !self.names.insert(name.clone()) {
+            return Err(error!(
+                DUPLICATE_OBJECT,
+                "constraint \"{name}\" for relation \"{}\" already exists", self.table.name
+            ));
+        }
+        Ok(name.clone())
+    }
+
+    fn no_such_column(&self, column: &Ident) -> Error {
+        error!(
+            UNDEFINED_COLUMN,
+            "column \"{}\" of relation \"{}\" does not exist", column.name, self.table.name
+        )
+    }
+}
+
+/// In CREATE TABLE, keys over the same columns share one index. The primary key's comes first.
+fn merge_equal(mut keys: Vec<Key<'_>>) -> Vec<Key<'_>> {
+    keys.sort_by_key(|key| !key.primary);
+    let mut merged: Vec<Key<'_>> = Vec::new();
+    for key in keys {
+        let equal = |other: &&mut Key<'_>| {
+            other.index.keys == key.index.keys
+                && other.index.nulls_not_distinct == key.index.nulls_not_distinct
+        };
+        match merged.iter_mut().find(equal) {
+            Some(earlier) => earlier.name = earlier.name.or(key.name),
+            None => merged.push(key),
+        }
+    }
+    merged
+}
+
+/// Tests the rows, in one pass, against the NOT NULL and CHECK constraints that are new in `table`.
+fn validate(session: &Session, before: &Table, table: &Rc<Table>) -> Result<()> {
+    let is_new = |&column: &usize| table.columns[column].not_null != before.columns[column].not_null;
+    let not_null: Vec<_> = (0..table.columns.len()).filter(is_new).collect();
+    let checks = table.checks[before.checks.len()..].iter().filter(|check| check.validated);
+    let checks = checks.map(|check| Ok((&check.name, bind_check(session, table, &check.expression)?)));
+    let checks: Vec<_> = checks.collect::<Result<_>>()?;
+    if not_null.is_empty() && checks.is_empty() {
+        return Ok(());
+    }
+    let decoder = Decoder::in_place(table, checks.iter().flat_map(|(_, check)| check.columns()));
+    let mut values = vec![Value::Null; table.columns.len()];
+    let relation = &table.name;
+    for_each_row(&session.txn, table, &session.txn.latest_snapshot().sql()?, |row| {
+        let mut reader = table.layout().reader(row)?;
+        for &column in &not_null {
+            if matches!(reader.field(column)?, Field::Null) {
+                let name = &table.columns[column].name;
+                let error = error!(
+                    NOT_NULL_VIOLATION,
+                    "column \"{name}\" of relation \"{relation}\" contains null values"
+                );
+                return Err(with_table(error, session, table).with_column(name));
+            }
+        }
+        decoder.decode(&session.txn, row, &mut values)?;
+        for (name, check) in &checks {
+            if check.eval(session, &values)? == Value::Bool(false) {
+                let error = error!(
+                    CHECK_VIOLATION,
+                    "check constraint \"{name}\" of relation \"{relation}\" is violated by some row"
+                );
+                return Err(with_table(error, session, table).with_constraint(*name));
+            }
+        }
+        Ok(())
+    })
+}

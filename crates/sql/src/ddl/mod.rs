@@ -1,0 +1,127 @@
+//! Statements that change the catalog.
+//!
+//! Each takes PostgreSQL's locks, checks the new definition, and hands it to the session's view of
+//! the catalog. Files are created at once and removed at commit, so any of them can be rolled back.
+
+mod alter_table;
+mod build_index;
+mod constraint;
+mod create_index;
+mod create_table;
+mod drop;
+mod naming;
+mod options;
+mod truncate;
+
+use std::rc::Rc;
+
+use cohort_storage::LockMode;
+use cohort_syntax::ast::{Ddl, ObjectKind, QualifiedName, StatementKind};
+use cohort_types::Type;
+use cohort_wire::{Error, Result, SqlState, error};
+
+use crate::catalog::{Oid, Table, TableKind};
+use crate::engine_error::OrSql;
+use crate::session::Session;
+
+pub use options::autovacuum_enabled;
+
+/// Runs DDL or TRUNCATE, and returns the command tag.
+pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static str> {
+    session.catalog.refresh(&session.txn)?;
+    let ddl = match statement {
+        StatementKind::Ddl(ddl) => &**ddl,
+        // No sequence belongs to a table and no table refers to another, so neither option has work to do.
+        StatementKind::Truncate { tables, restart_identity: _, cascade: _ } => {
+            session.require_writable("TRUNCATE TABLE")?;
+            return truncate::truncate(session, tables).map(|()| "TRUNCATE TABLE");
+        }
+        _ => return Err(error!(INTERNAL_ERROR, "statement is not DDL")),
+    };
+    session.require_writable(&statement_name(ddl))?;
+    match ddl {
+        Ddl::CreateTable(create) => create_table::create_table(session, create).map(|()| "CREATE TABLE"),
+        Ddl::CreateIndex(create) => create_index::create_index(session, create).map(|()| "CREATE INDEX"),
+        Ddl::Alter { kind: ObjectKind::Table, name, if_exists, actions } => {
+            alter_table::alter_table(session, name, *if_exists, actions).map(|()| "ALTER TABLE")
+        }
+        Ddl::Drop(drop) if drop.kind == ObjectKind::Table => {
+            drop::drop_relations(session, drop).map(|()| "DROP TABLE")
+        }
+        Ddl::Drop(drop) if drop.kind == ObjectKind::Index => {
+            drop::drop_relations(session, drop).map(|()| "DROP INDEX")
+        }
+        _ => Err(Error::unsupported(statement_name(ddl))),
+    }
+}
+
+fn statement_name(ddl: &Ddl) -> String {
+    let name = match ddl {
+        Ddl::Alter { kind, .. } => return format!("ALTER {}", kind.keyword()),
+        Ddl::Drop(drop) => return format!("DROP {}", drop.kind.keyword()),
+        Ddl::CreateTable(_) => "CREATE TABLE",
+        Ddl::CreateTableAs(_) => "CREATE TABLE AS",
+        Ddl::CreateIndex(_) => "CREATE INDEX",
+        Ddl::CreateView(_) => "CREATE VIEW",
+        Ddl::CreateSequence { .. } => "CREATE SEQUENCE",
+        Ddl::CreateSchema { .. } => "CREATE SCHEMA",
+        Ddl::CreateDatabase { .. } => "CREATE DATABASE",
+        Ddl::CreateEnum { .. } => "CREATE TYPE",
+        Ddl::CreateRole { .. } => "CREATE ROLE",
+        Ddl::AlterRole { .. } => "ALTER ROLE",
+        Ddl::AlterSetting { .. } => "a setting for a role or database",
+        Ddl::AlterDefaultPrivileges(_) => "ALTER DEFAULT PRIVILEGES",
+        Ddl::DropOwned { .. } => "DROP OWNED",
+        Ddl::ReassignOwned { .. } => "REASSIGN OWNED",
+        Ddl::Reindex { .. } => "REINDEX",
+        Ddl::Comment { .. } => "COMMENT",
+        Ddl::Grant(_) | Ddl::GrantRole(_) => "GRANT or REVOKE",
+    };
+    name.into()
+}
+
+/// Opens a table whose definition is to change.
+fn open_for_change(session: &Session, name: &QualifiedName, mode: LockMode) -> Result<Rc<Table>> {
+    session.catalog.check_schema(name)?;
+    let table = session.catalog.open_table(&session.txn, name, mode)?;
+    check_not_system(&table)?;
+    Ok(table)
+}
+
+fn check_not_system(table: &Table) -> Result<()> {
+    if table.is_system() {
+        return Err(error!(
+            INSUFFICIENT_PRIVILEGE,
+            "permission denied: \"{}\" is a system catalog", table.name
+        ));
+    }
+    Ok(())
+}
+
+fn new_oid(session: &Session) -> Result<Oid> {
+    session.txn.engine().allocate_oid().sql()
+}
+
+/// An empty file for the table or one of its indexes.
+fn new_file(session: &Session, table: &Table) -> Result<u32> {
+    Ok(session.txn.create_file(table.kind == TableKind::Logged).sql()?.0)
+}
+
+/// Turns the error for a missing or existing object into the notice that `IF [NOT] EXISTS` gives.
+fn skip(session: &Session, error: &Error) {
+    let code =
+        if error.code == SqlState::DUPLICATE_TABLE { error.code } else { SqlState::SUCCESSFUL_COMPLETION };
+    session.notice(Error::new(code, format!("{}, skipping", error.message)));
+}
+
+/// Text sorts by bytes, so only the collations that do the same can be named.
+fn check_collation(collation: Option<&QualifiedName>, ty: Type) -> Result<()> {
+    let Some(collation) = collation else { return Ok(()) };
+    if !ty.scalar().is_string() {
+        return Err(error!(DATATYPE_MISMATCH, "collations are not supported by type {ty}"));
+    }
+    if !["default", "C", "POSIX", "ucs_basic"].contains(&collation.name.as_str()) {
+        return Err(Error::unsupported(format_args!("collation \"{}\"", collation.name)).at(collation.offset));
+    }
+    Ok(())
+}

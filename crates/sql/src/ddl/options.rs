@@ -1,0 +1,75 @@
+//! Storage parameters: `WITH (name = value)`.
+//!
+//! `autovacuum_enabled` takes effect. The others only tune how PostgreSQL lays out or maintains its
+//! pages, so they are checked and kept for `pg_class.reloptions`, and change nothing.
+
+use std::ops::RangeInclusive;
+
+use cohort_syntax::ast::{NamedOption, OptionValue};
+use cohort_types::text::parse_bool;
+use cohort_wire::{Error, Result, error};
+
+use crate::catalog::Table;
+
+pub(super) const FOR_TABLES: &[&str] = &["fillfactor", "autovacuum_enabled", "vacuum_truncate"];
+pub(super) const FOR_INDEXES: &[&str] = &["fillfactor", "deduplicate_items"];
+
+/// How the names of PostgreSQL's other storage parameters begin.
+const LACKING: &[&str] =
+    &["autovacuum_", "vacuum_", "toast", "parallel_workers", "log_autovacuum_", "user_catalog_table"];
+
+const FILLFACTORS: RangeInclusive<i32> = 10..=100;
+
+/// Checks the options, and gives each as `name=value`.
+pub(super) fn parse(options: &[NamedOption], known: &[&str]) -> Result<Vec<String>> {
+    let mut parsed = Vec::new();
+    for (place, option) in options.iter().enumerate() {
+        let name = option.name.as_str();
+        let value = if option.value == OptionValue::Absent { "true" } else { option.text()? };
+        if !known.contains(&name) {
+            return Err(if LACKING.iter().any(|prefix| name.starts_with(prefix)) {
+                Error::unsupported(format_args!("storage parameter \"{name}\""))
+            } else {
+                error!(INVALID_PARAMETER_VALUE, "unrecognized parameter \"{name}\"")
+            });
+        }
+        if options[..place].iter().any(|earlier| earlier.name == name) {
+            return Err(error!(INVALID_PARAMETER_VALUE, "parameter \"{name}\" specified more than once"));
+        }
+        if name == "fillfactor" {
+            check_fillfactor(value)?;
+        } else if parse_bool(value).is_none() {
+            return Err(error!(
+                INVALID_PARAMETER_VALUE,
+                "invalid value for boolean option \"{name}\": {value}"
+            ));
+        }
+        parsed.push(format!("{name}={value}"));
+    }
+    Ok(parsed)
+}
+
+fn check_fillfactor(value: &str) -> Result<()> {
+    match value.trim().parse() {
+        Ok(percent) if FILLFACTORS.contains(&percent) => Ok(()),
+        Ok(_) => {
+            Err(error!(INVALID_PARAMETER_VALUE, "value {value} out of bounds for option \"fillfactor\"")
+                .with_detail(format!(
+                    "Valid values are between \"{}\" and \"{}\".",
+                    FILLFACTORS.start(),
+                    FILLFACTORS.end()
+                )))
+        }
+        Err(_) => {
+            Err(error!(INVALID_PARAMETER_VALUE, "invalid value for integer option \"fillfactor\": {value}"))
+        }
+    }
+}
+
+pub fn autovacuum_enabled(table: &Table) -> bool {
+    table
+        .options
+        .iter()
+        .find_map(|option| parse_bool(option.strip_prefix("autovacuum_enabled=")?))
+        .unwrap_or(true)
+}

@@ -1,0 +1,250 @@
+//! Upkeep of the data folder: start-up, VACUUM and ANALYZE, and the automatic vacuum.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use cohort_storage::{Btree, Engine, FileId, Heap, LockMode, LockTag, Scope, Txn};
+use cohort_syntax::ast::{Ident, Maintenance, QualifiedName};
+use cohort_wire::{Error, Result, error};
+
+use crate::catalog::{
+    Catalog, CatalogCache, Database, FIRST_DATABASE, FIRST_ROLE, Object, Oid, PUBLIC_SCHEMA, Role, Schema,
+    Table, store, system, undefined_relation,
+};
+use crate::ddl::autovacuum_enabled;
+use crate::engine_error::OrSql;
+use crate::session::{Backend, Session};
+
+/// The name of the first role and of the first database.
+const FIRST_NAME: &str = "postgres";
+
+/// Vacuum's lock admits readers and writers, and keeps out DDL and other vacuums.
+const VACUUM_LOCK: LockMode = LockMode::ShareUpdateExclusive;
+
+/// Vacuuming `pg_class` means vacuuming the heap that holds the whole catalog.
+const CATALOG_TABLE: Oid = system::PG_CLASS_OID;
+
+/// Options that steer how PostgreSQL goes about it, and have nothing to steer here.
+const IDLE_VACUUM_OPTIONS: &[&str] = &[
+    "freeze",
+    "disable_page_skipping",
+    "process_main",
+    "process_toast",
+    "truncate",
+    "skip_database_stats",
+    "analyze",
+];
+
+/// Runs once after recovery, before any session. `password` gives the first role's SCRAM verifier,
+/// and is called only if the catalog is new.
+pub fn start_up(engine: &'static Engine, password: impl FnOnce() -> String) -> Result<()> {
+    let txn = engine.connect().sql()?;
+    let catalog = CatalogCache::new(engine).refresh(&txn)?;
+    if catalog.role(FIRST_ROLE).is_none() {
+        for object in first_objects(password()) {
+            store::write(&txn, object.oid(), Some(&object))?;
+        }
+    }
+    txn.commit(true).sql()?;
+    // A crash leaves behind the files of tables that were being created or dropped.
+    let files = catalog.objects().filter_map(Object::file);
+    let live: HashSet<_> = files.chain([FileId::CATALOG, FileId::CATALOG_INDEX]).collect();
+    engine.remove_orphans(&live).sql()
+}
+
+fn first_objects(password: String) -> [Object; 3] {
+    let role = Role {
+        oid: FIRST_ROLE,
+        name: FIRST_NAME.into(),
+        superuser: true,
+        can_login: true,
+        password: Some(password),
+    };
+    let database = Database { oid: FIRST_DATABASE, name: FIRST_NAME.into(), owner: FIRST_ROLE };
+    let public =
+        Schema { oid: PUBLIC_SCHEMA, name: "public".into(), database: FIRST_DATABASE, owner: FIRST_ROLE };
+    [Object::Role(role.into()), Object::Database(database.into()), Object::Schema(public.into())]
+}
+
+/// VACUUM. Each table is done in a transaction of its own, so that its lock is soon released.
+pub fn vacuum(session: &Session, statement: &Maintenance) -> Result<()> {
+    let options = Options::parse(statement, "VACUUM")?;
+    for oid in targets(session, statement)? {
+        let (txn, tag) = (&session.txn, LockTag::Relation(oid));
+        if txn.lock(tag, VACUUM_LOCK, Scope::Transaction, !options.skip_locked).sql()? {
+            session.catalog.refresh(txn)?;
+            if let Some((heap, indexes)) = files(&session.catalog.current(), oid) {
+                heap.vacuum(txn, &indexes, false, tag).sql()?;
+                options.report(session, oid, heap);
+            }
+        } else if !statement.tables.is_empty() {
+            warn_skipped(session, "vacuum", oid);
+        }
+        session.commit_and_continue()?;
+    }
+    Ok(())
+}
+
+/// ANALYZE. The engine keeps the planner's estimates up by itself, so this only takes the locks.
+pub fn analyze(session: &Session, statement: &Maintenance) -> Result<()> {
+    let options = Options::parse(statement, "ANALYZE")?;
+    for oid in targets(session, statement)? {
+        let (txn, tag) = (&session.txn, LockTag::Relation(oid));
+        if !txn.lock(tag, VACUUM_LOCK, Scope::Transaction, !options.skip_locked).sql()? {
+            warn_skipped(session, "analyze", oid);
+        } else if !session.in_transaction_block() {
+            txn.unlock(tag, VACUUM_LOCK, Scope::Transaction);
+        }
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Options {
+    verbose: bool,
+    skip_locked: bool,
+}
+
+impl Options {
+    fn parse(statement: &Maintenance, command: &str) -> Result<Self> {
+        let mut options = Self::default();
+        let is_vacuum = command == "VACUUM";
+        let mut analyzes = !is_vacuum;
+        for option in &statement.options {
+            match option.name.as_str() {
+                "verbose" => options.verbose = option.boolean()?,
+                "skip_locked" => options.skip_locked = option.boolean()?,
+                "buffer_usage_limit" => drop(option.text()?),
+                "parallel" | "index_cleanup" if is_vacuum => {}
+                name @ ("full" | "only_database_stats") if is_vacuum => {
+                    if option.boolean()? {
+                        return Err(Error::unsupported(format_args!("VACUUM {}", name.to_uppercase())));
+                    }
+                }
+                name if is_vacuum && IDLE_VACUUM_OPTIONS.contains(&name) => {
+                    analyzes |= option.boolean()? && name == "analyze";
+                }
+                name => {
+                    return Err(
+                        error!(SYNTAX_ERROR, "unrecognized {command} option \"{name}\"").at(option.offset)
+                    );
+                }
+            }
+        }
+        if !analyzes && statement.tables.iter().any(|(_, columns)| !columns.is_empty()) {
+            return Err(error!(
+                FEATURE_NOT_SUPPORTED,
+                "ANALYZE option must be specified when a column list is provided"
+            ));
+        }
+        Ok(options)
+    }
+
+    fn report(&self, session: &Session, oid: Oid, heap: Heap) {
+        if self.verbose {
+            let (name, stats) = (name_of(session, oid), heap.stats(session.txn.engine()));
+            let detail = format!(
+                "{} pages, about {} rows, {} dead but not yet removable.",
+                stats.pages, stats.rows, stats.dead
+            );
+            session.info(error!(SUCCESSFUL_COMPLETION, "finished vacuuming \"{name}\"").with_detail(detail));
+        }
+    }
+}
+
+/// The tables that the statement names, or else all those of the database.
+fn targets(session: &Session, statement: &Maintenance) -> Result<Vec<Oid>> {
+    session.catalog.refresh(&session.txn)?;
+    let catalog = session.catalog.current();
+    if statement.tables.is_empty() {
+        let tables = catalog.relations(session.catalog.database()).filter_map(stored_table);
+        return Ok(tables.map(|table| table.oid).chain([CATALOG_TABLE]).collect());
+    }
+    let named = statement.tables.iter().map(|(name, columns)| target(session, &catalog, name, columns));
+    named.filter_map(Result::transpose).collect()
+}
+
+fn target(
+    session: &Session,
+    catalog: &Catalog,
+    name: &QualifiedName,
+    columns: &[Ident],
+) -> Result<Option<Oid>> {
+    session.catalog.check_schema(name)?;
+    let found = session.catalog.find_relation(catalog, name)?.ok_or_else(|| undefined_relation(name))?;
+    let Object::Table(table) = found else {
+        session.warning(error!(
+            WARNING,
+            "skipping \"{}\" --- cannot vacuum non-tables or special system tables", name.name
+        ));
+        return Ok(None);
+    };
+    if let Some(unknown) = columns.iter().find(|column| table.find_column(&column.name).is_none()) {
+        return Err(error!(
+            UNDEFINED_COLUMN,
+            "column \"{}\" of relation \"{}\" does not exist", unknown.name, table.name
+        ));
+    }
+    Ok(Some(if table.is_system() { CATALOG_TABLE } else { table.oid }))
+}
+
+fn warn_skipped(session: &Session, verb: &str, oid: Oid) {
+    session.warning(error!(
+        LOCK_NOT_AVAILABLE,
+        "skipping {verb} of \"{}\" --- lock not available",
+        name_of(session, oid)
+    ));
+}
+
+fn name_of(session: &Session, oid: Oid) -> String {
+    session.catalog.current().get(oid).map(|object| object.name().into()).unwrap_or_default()
+}
+
+fn stored_table(object: &Object) -> Option<&Rc<Table>> {
+    match object {
+        Object::Table(table) if !table.is_system() => Some(table),
+        _ => None,
+    }
+}
+
+/// A table's heap and indexes, unless it has been dropped.
+fn files(catalog: &Catalog, oid: Oid) -> Option<(Heap, Vec<Btree>)> {
+    if oid == CATALOG_TABLE {
+        return Some((store::HEAP, vec![store::INDEX]));
+    }
+    Some((catalog.table(oid)?.heap(), catalog.indexes(oid).iter().map(|index| index.btree()).collect()))
+}
+
+/// Vacuums each table that needs it and can be locked at once, and then lets the commit log forget
+/// the XIDs that no table needs. A table that fails does not hold up the others.
+pub fn autovacuum_round(backend: &Rc<Backend>) -> Result<()> {
+    let engine = backend.engine;
+    let txn = engine.connect().sql()?;
+    // Taken first: a table that the catalog below does not have yet holds no older XID.
+    let mut floor = engine.oldest_running_xid();
+    let catalog = backend.catalog.refresh(&txn)?;
+    let tables = catalog
+        .objects()
+        .filter_map(stored_table)
+        .map(|table| (table.oid, table.heap(), autovacuum_enabled(table)));
+    let mut outcome = Ok(());
+    for (oid, heap, enabled) in tables.chain([(CATALOG_TABLE, store::HEAP, true)]) {
+        if enabled && heap.wants_vacuum(engine) {
+            let vacuumed = vacuum_if_free(&backend.catalog, &txn, oid);
+            outcome = outcome.and(vacuumed.inspect_err(|_| txn.abort()));
+        }
+        floor = floor.min(heap.stats(engine).xid_floor);
+    }
+    engine.raise_xid_floor(floor);
+    outcome
+}
+
+fn vacuum_if_free(cache: &CatalogCache, txn: &Txn, oid: Oid) -> Result<()> {
+    let tag = LockTag::Relation(oid);
+    if txn.lock(tag, VACUUM_LOCK, Scope::Transaction, false).sql()?
+        && let Some((heap, indexes)) = files(&*cache.refresh(txn)?, oid)
+    {
+        heap.vacuum(txn, &indexes, true, tag).sql()?;
+    }
+    txn.commit(false).sql()
+}

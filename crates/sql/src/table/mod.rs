@@ -1,0 +1,23 @@
+//! Rows on their way to and from the engine, which sees only bytes.
+//!
+//! ```text
+//! values -> encode -> NOT NULL, CHECK -> move big fields out -> heap -> index entries, uniqueness
+//! ```
+//!
+//! Every step after the first works on the encoded row and decodes only the columns that it needs,
+//! so INSERT, UPDATE and COPY share them. [`Decoder`], [`Writer`] and [`Updater`] are made with a
+//! plan and never change; the buffers that they work in come from a pool.
+
+mod batch;
+mod decode;
+mod oversized;
+mod scratch;
+mod update;
+mod violation;
+mod write;
+
+pub use batch::Batch;
+pub use decode::{Decoder, encode_key, for_each_row, until_error};
+pub use update::Updater;
+pub use violation::{clip, describe_key, with_table};
+pub use write::{Writer, bind_check, bind_default};

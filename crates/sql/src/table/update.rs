@@ -1,0 +1,132 @@
+//! Replacing a row by a new version.
+//!
+//! The new version starts as a copy of the old one's bytes, and only the assigned columns are
+//! encoded. Whether an index is affected is then a comparison of bytes: `SET id = id` changes none.
+
+use std::rc::Rc;
+
+use cohort_storage::{Changes, Outcome, Row, RowBuf, Snapshot, Tid};
+use cohort_types::Value;
+use cohort_wire::Result;
+
+use super::scratch::Scratch;
+use super::{Writer, oversized};
+use crate::catalog::Table;
+use crate::engine_error::OrSql;
+use crate::session::Session;
+
+/// Assigns to a fixed set of a table's columns.
+pub struct Updater {
+    writer: Writer,
+    assigned: Box<[usize]>,
+    /// For each column of the table, its place in `assigned`.
+    sources: Box<[Option<u16>]>,
+    /// The assigned columns that can be out of line.
+    variable: Box<[usize]>,
+    /// The assigned columns that are in an index, each with whether some such index is unique.
+    indexed: Box<[(usize, bool)]>,
+}
+
+impl Updater {
+    /// The caller has opened the table.
+    pub fn new(session: &Session, table: &Rc<Table>, assigned: &[usize]) -> Result<Self> {
+        let mut sources = vec![None; table.columns.len()];
+        for (place, &column) in assigned.iter().enumerate() {
+            sources[column] = Some(place as u16);
+        }
+        let in_order = || (0..sources.len()).filter(|&column| sources[column].is_some());
+        let mut writer = Writer::new(session, table)?;
+        writer.not_null.retain(|&column| sources[column].is_some());
+        let indexed = in_order().filter_map(|column| {
+            let holders =
+                writer.indexes.iter().filter(|index| index.keys.iter().any(|key| key.column == column));
+            Some((column, holders.map(|index| index.unique).max()?))
+        });
+        let (indexed, variable) = (indexed.collect(), oversized::variable_columns(table, in_order()));
+        Ok(Self { writer, assigned: assigned.into(), sources: sources.into(), variable, indexed })
+    }
+
+    /// Takes a value for each assigned column, of the column's type and typmod. Unless the outcome is
+    /// `Done`, nothing has changed, and the caller may try again with a newer version.
+    pub fn update(
+        &self,
+        session: &Session,
+        snapshot: &Snapshot,
+        old: Row<'_>,
+        values: &[Value],
+        newer: &mut RowBuf,
+    ) -> Result<Outcome<Tid>> {
+        let (txn, table) = (&session.txn, &*self.writer.table);
+        Scratch::with(|Scratch { row, work }| {
+            if !self.patch(old.data, values, row)? {
+                self.rebuild(old.data, values, row)?;
+            }
+            let changes = self.changes(old.data, row)?;
+            self.writer.admit(session, row, 0, work)?;
+            let outcome = match table.heap().update(txn, snapshot, old.tid, row, changes, newer).sql()? {
+                Outcome::Done(updated) => {
+                    oversized::delete(txn, table, old.data, &self.variable)?;
+                    if updated.needs_index_entries {
+                        self.writer.index(session, row, updated.tid, work)?;
+                    }
+                    return Ok(Outcome::Done(updated.tid));
+                }
+                Outcome::Newer => Outcome::Newer,
+                Outcome::Gone => Outcome::Gone,
+                Outcome::Busy => Outcome::Busy,
+            };
+            // No row points to the values that were stored for this attempt.
+            for &pointer in &work.stored {
+                table.heap().delete_value(txn, pointer).sql()?;
+            }
+            Ok(outcome)
+        })
+    }
+
+    /// Overwrites the fields in a copy of the row, if none of them changes its width.
+    #[inline]
+    fn patch(&self, old: &[u8], values: &[Value], new: &mut Vec<u8>) -> Result<bool> {
+        if !self.variable.is_empty() {
+            return Ok(false);
+        }
+        new.extend_from_slice(old);
+        for (&column, value) in self.assigned.iter().zip(values) {
+            if !self.writer.table.layout().overwrite(new, column, value)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn rebuild(&self, old: &[u8], values: &[Value], new: &mut Vec<u8>) -> Result<()> {
+        new.clear();
+        let layout = self.writer.table.layout();
+        let (mut reader, mut writer) = (layout.reader(old)?, layout.writer(new));
+        for (column, source) in self.sources.iter().enumerate() {
+            match *source {
+                Some(place) => writer.value(&values[usize::from(place)])?,
+                None => writer.field(reader.field(column)?),
+            }
+        }
+        Ok(())
+    }
+
+    /// An assigned field that was out of line counts as changed, which is always safe.
+    #[inline]
+    fn changes(&self, old: &[u8], new: &[u8]) -> Result<Changes> {
+        let mut changes = Changes::Plain;
+        if !self.indexed.is_empty() {
+            let layout = self.writer.table.layout();
+            let (mut old, mut new) = (layout.reader(old)?, layout.reader(new)?);
+            for &(column, unique) in &self.indexed {
+                if old.field(column)? != new.field(column)? {
+                    if unique {
+                        return Ok(Changes::Key);
+                    }
+                    changes = Changes::Indexed;
+                }
+            }
+        }
+        Ok(changes)
+    }
+}

@@ -1,0 +1,91 @@
+//! The errors for rows that break a constraint.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use cohort_syntax::quote_ident;
+use cohort_types::{Value, text};
+use cohort_wire::{Error, Result, error};
+
+use super::Decoder;
+use crate::catalog::{Index, Table};
+use crate::session::Session;
+
+/// How much of each value a failing row shows.
+const MAX_SHOWN_BYTES: usize = 64;
+
+#[cold]
+pub(super) fn not_null(session: &Session, table: &Rc<Table>, column: usize, row: &[u8]) -> Error {
+    let (column, name) = (&table.columns[column].name, &table.name);
+    let error = error!(
+        NOT_NULL_VIOLATION,
+        "null value in column \"{column}\" of relation \"{name}\" violates not-null constraint"
+    );
+    with_failing_row(error.with_column(column), session, table, row)
+}
+
+#[cold]
+pub(super) fn check(session: &Session, table: &Rc<Table>, check: &str, row: &[u8]) -> Error {
+    let error = error!(
+        CHECK_VIOLATION,
+        "new row for relation \"{}\" violates check constraint \"{check}\"", table.name
+    );
+    with_failing_row(error.with_constraint(check), session, table, row)
+}
+
+#[cold]
+pub(super) fn unique(session: &Session, table: &Table, index: &Index, row: &[Value]) -> Error {
+    let error = error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{}\"", index.name);
+    match describe_key(session, table, index, row) {
+        Ok(key) => with_table(error, session, table)
+            .with_constraint(&index.name)
+            .with_detail(format!("Key {key} already exists.")),
+        Err(other) => other,
+    }
+}
+
+/// Fills in the fields that name the table.
+pub fn with_table(mut error: Error, session: &Session, table: &Table) -> Error {
+    error.schema = session.catalog.current().schema(table.schema).map(|schema| schema.name.clone());
+    error.with_table(&table.name)
+}
+
+/// `(a, b)=(1, 2)`, for a row given by column position.
+pub fn describe_key(session: &Session, table: &Table, index: &Index, row: &[Value]) -> Result<String> {
+    let names: Vec<_> = index.keys.iter().map(|key| quote_ident(&table.columns[key.column].name)).collect();
+    let values = index.keys.iter().map(|key| show(session, table, key.column, row));
+    Ok(format!("({})=({})", names.join(", "), values.collect::<Result<Vec<_>>>()?.join(", ")))
+}
+
+fn with_failing_row(error: Error, session: &Session, table: &Rc<Table>, row: &[u8]) -> Error {
+    let describe = || {
+        let columns = || table.live_columns().map(|(column, _)| column);
+        let mut values = vec![Value::Null; table.columns.len()];
+        Decoder::in_place(table, columns()).decode(&session.txn, row, &mut values)?;
+        let shown = columns()
+            .map(|column| Ok(clip(&show(session, table, column, &values)?, MAX_SHOWN_BYTES).into_owned()));
+        shown.collect::<Result<Vec<_>>>()
+    };
+    match describe() {
+        Ok(shown) => with_table(error, session, table)
+            .with_detail(format!("Failing row contains ({}).", shown.join(", "))),
+        Err(other) => other,
+    }
+}
+
+fn show(session: &Session, table: &Table, column: usize, row: &[Value]) -> Result<String> {
+    if row[column].is_null() {
+        Ok("null".into())
+    } else {
+        text::to_string(table.columns[column].ty, &row[column], session)
+    }
+}
+
+/// Cuts a text for a message, and marks the cut.
+pub fn clip(text: &str, max_bytes: usize) -> Cow<'_, str> {
+    if text.len() <= max_bytes {
+        text.into()
+    } else {
+        format!("{}...", &text[..text.floor_char_boundary(max_bytes)]).into()
+    }
+}

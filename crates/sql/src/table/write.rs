@@ -1,0 +1,160 @@
+//! Inserting and deleting rows, and the constraints and indexes that every new row goes through.
+
+use std::rc::Rc;
+
+use cohort_storage::{Outcome, Row, RowBuf, Snapshot, Tid};
+use cohort_syntax::parse_expr;
+use cohort_types::Value;
+use cohort_types::row::Field;
+use cohort_wire::{Error, Result};
+
+use super::scratch::{Scratch, Work};
+use super::{Batch, Decoder, encode_key, oversized, violation};
+use crate::bind::Clause;
+use crate::catalog::{Column, Index, Table};
+use crate::engine_error::OrSql;
+use crate::plan::RowExpr;
+use crate::session::Session;
+
+/// All that can be worked out about writing to a table before any row is known.
+pub struct Writer {
+    pub(super) table: Rc<Table>,
+    pub(super) indexes: Box<[Rc<Index>]>,
+    /// The columns to test for NULL.
+    pub(super) not_null: Vec<usize>,
+    /// By name, which is the order that they are tested in.
+    checks: Box<[(String, RowExpr)]>,
+    checked_columns: Decoder,
+    indexed_columns: Decoder,
+    variable_columns: Box<[usize]>,
+}
+
+impl Writer {
+    /// The caller has opened the table.
+    pub fn new(session: &Session, table: &Rc<Table>) -> Result<Self> {
+        if table.is_system() {
+            return Err(Error::unsupported("changing a system relation"));
+        }
+        let indexes: Box<[_]> = session.catalog.current().indexes(table.oid).into();
+        let checks = table
+            .checks
+            .iter()
+            .map(|check| Ok((check.name.clone(), bind_check(session, table, &check.expression)?)));
+        let mut checks: Box<[_]> = checks.collect::<Result<_>>()?;
+        checks.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(Self {
+            table: Rc::clone(table),
+            not_null: table
+                .live_columns()
+                .filter(|(_, column)| column.not_null.is_some())
+                .map(|(at, _)| at)
+                .collect(),
+            checked_columns: Decoder::in_place(table, checks.iter().flat_map(|(_, check)| check.columns())),
+            indexed_columns: Decoder::in_place(
+                table,
+                indexes.iter().flat_map(|index| &index.keys).map(|key| key.column),
+            ),
+            variable_columns: oversized::variable_columns(table, 0..table.columns.len()),
+            checks,
+            indexes,
+        })
+    }
+
+    /// Takes a value for every column, of the column's type and typmod.
+    pub fn insert(&self, session: &Session, values: &[Value]) -> Result<Tid> {
+        Scratch::with(|Scratch { row, work }| {
+            self.table.layout().write(row, values)?;
+            self.admit(session, row, 0, work)?;
+            let tid = self.table.heap().insert(&session.txn, row).sql()?;
+            self.add_entries(session, values, tid, &mut work.key)?;
+            Ok(tid)
+        })
+    }
+
+    /// For inserting many rows.
+    pub fn batch(&self) -> Batch<'_> {
+        Batch::new(self)
+    }
+
+    pub fn delete(
+        &self,
+        session: &Session,
+        snapshot: &Snapshot,
+        old: Row<'_>,
+        newer: &mut RowBuf,
+    ) -> Result<Outcome<()>> {
+        let outcome = self.table.heap().delete(&session.txn, snapshot, old.tid, newer).sql()?;
+        if let Outcome::Done(()) = outcome {
+            oversized::delete(&session.txn, &self.table, old.data, &self.variable_columns)?;
+        }
+        Ok(outcome)
+    }
+
+    /// Tests the row that takes up `buffer` from `start` on, and shrinks it to fit a page.
+    #[inline]
+    pub(super) fn admit(
+        &self,
+        session: &Session,
+        buffer: &mut Vec<u8>,
+        start: usize,
+        work: &mut Work,
+    ) -> Result<()> {
+        let row = &buffer[start..];
+        if !self.not_null.is_empty() {
+            let mut reader = self.table.layout().reader(row)?;
+            for &column in &self.not_null {
+                if matches!(reader.field(column)?, Field::Null) {
+                    return Err(violation::not_null(session, &self.table, column, row));
+                }
+            }
+        }
+        if !self.checks.is_empty() {
+            work.values.resize(self.table.columns.len(), Value::Null);
+            self.checked_columns.decode(&session.txn, row, &mut work.values)?;
+            for (name, check) in &self.checks {
+                if check.eval(session, &work.values)? == Value::Bool(false) {
+                    return Err(violation::check(session, &self.table, name, row));
+                }
+            }
+        }
+        work.stored.clear();
+        oversized::shrink(&session.txn, &self.table, buffer, start, &mut work.stored)
+    }
+
+    /// Enters a stored row in every index.
+    #[inline]
+    pub(super) fn index(&self, session: &Session, row: &[u8], tid: Tid, work: &mut Work) -> Result<()> {
+        work.values.resize(self.table.columns.len(), Value::Null);
+        self.indexed_columns.decode(&session.txn, row, &mut work.values)?;
+        self.add_entries(session, &work.values, tid, &mut work.key)
+    }
+
+    fn add_entries(&self, session: &Session, row: &[Value], tid: Tid, key: &mut Vec<u8>) -> Result<()> {
+        for index in &self.indexes {
+            if !encode_key(session, &self.table, index, row, key)? {
+                index.btree().insert(&session.txn, key, tid).sql()?;
+            } else if index.btree().insert_unique(&session.txn, self.table.heap(), key, tid).sql()?.is_some()
+            {
+                return Err(violation::unique(session, &self.table, index, row));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Binds the stored text of a CHECK constraint.
+pub fn bind_check(session: &Session, table: &Rc<Table>, text: &str) -> Result<RowExpr> {
+    RowExpr::check(session, table, &parse_expr(text)?, Clause::Check).map_err(without_offset)
+}
+
+/// Binds a column's stored default, if it has one.
+pub fn bind_default(session: &Session, column: &Column) -> Result<Option<RowExpr>> {
+    let bind = |text| RowExpr::default(session, column, &parse_expr(text)?).map_err(without_offset);
+    column.default.as_deref().map(bind).transpose()
+}
+
+/// An offset into stored text means nothing in the client's query.
+fn without_offset(mut error: Error) -> Error {
+    error.offset = None;
+    error
+}
