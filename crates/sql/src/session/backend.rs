@@ -1,0 +1,53 @@
+//! What the sessions of one process share.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use cohort_storage::Engine;
+use cohort_wire::Result;
+
+use super::plan_cache::PlanCache;
+use crate::catalog::{CatalogCache, FIRST_ROLE, Object};
+use crate::engine_error::OrSql;
+use crate::settings::Settings;
+
+pub struct Backend {
+    pub engine: &'static Engine,
+    pub settings: Rc<Settings>,
+    pub(crate) catalog: Rc<CatalogCache>,
+    pub(super) plans: PlanCache,
+    pub(super) paused_queries: Cell<usize>,
+}
+
+/// What a password is checked against.
+pub enum Credentials {
+    Verifier(String),
+    /// The role does not exist, or has no password. `secret` is the same in every process and is
+    /// unknown to clients, so a convincing challenge can be made up from it.
+    Missing {
+        secret: String,
+    },
+}
+
+impl Backend {
+    pub fn new(engine: &'static Engine, settings: Rc<Settings>) -> Rc<Self> {
+        Rc::new(Self {
+            engine,
+            settings,
+            catalog: CatalogCache::new(engine),
+            plans: PlanCache::default(),
+            paused_queries: Cell::new(0),
+        })
+    }
+
+    /// It gives its proc array slot straight back, so clients that never log in use up none.
+    pub fn credentials(&self, user: &str) -> Result<Credentials> {
+        let catalog = self.catalog.refresh(&self.engine.connect().sql()?)?;
+        let secret = match catalog.get(FIRST_ROLE) {
+            Some(Object::Role(first)) => first.password.clone().unwrap_or_default(),
+            _ => String::new(),
+        };
+        let verifier = catalog.role_named(user).and_then(|role| role.password.clone());
+        Ok(verifier.map_or(Credentials::Missing { secret }, Credentials::Verifier))
+    }
+}

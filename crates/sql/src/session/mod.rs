@@ -1,0 +1,206 @@
+//! One client's session: its state, and what it does with each message.
+//!
+//! ```text
+//! messages ─┬─ simple ───────────────┬─ command, plan_cache ─┬─ a plan: lock, revalidate, snapshot, run
+//!           └─ extended ─► portal ───┘                       └─ utility, transaction, set
+//! ```
+//!
+//! All of it runs on the session's fiber and appends its replies to `output`. The server owns the
+//! socket, and lends it through [`Client`] to the few statements that cannot do without it.
+
+mod backend;
+mod command;
+mod copy_stream;
+mod extended;
+mod messages;
+mod named;
+mod output;
+mod plan_cache;
+mod portal;
+mod set;
+mod simple;
+mod timing;
+mod transaction;
+mod utility;
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use bytes::BytesMut;
+use cohort_storage::Txn;
+use cohort_types::{Context, DateStyle, TimeZone, Type, Value};
+use cohort_wire::backend as wire;
+use cohort_wire::{Result, error};
+
+pub use self::backend::{Backend, Credentials};
+use self::command::Command;
+pub use self::messages::Flow;
+use self::named::Named;
+use self::output::Output;
+use self::portal::Portal;
+use self::timing::Timing;
+use self::transaction::Transaction;
+use crate::catalog::SessionCatalog;
+use crate::engine_error::OrSql;
+use crate::exec;
+use crate::settings::{Id, Lifetime, Name, SessionSettings, Value as Setting};
+
+/// The connection, as a running statement sees it. Both calls suspend the fiber until they are done.
+pub trait Client {
+    /// Sends all of the session's output, by way of [`Session::poll_send`].
+    fn send(&self, session: &Session) -> Result<()>;
+
+    /// The next whole message, header included.
+    fn receive(&self, session: &Session) -> Result<BytesMut>;
+}
+
+/// An authenticated client's request for a session.
+pub struct Login {
+    pub user: String,
+    pub database: String,
+    /// Names and values, in the order in which they apply.
+    pub settings: Vec<(String, String)>,
+    /// What a CancelRequest must present.
+    pub secret: Vec<u8>,
+}
+
+pub struct Session {
+    pub txn: Txn,
+    pub settings: SessionSettings,
+    pub(crate) catalog: SessionCatalog,
+    pub(crate) backend: Rc<Backend>,
+    pub(crate) exec: exec::Resources,
+    this: Weak<Self>,
+    client: Rc<dyn Client>,
+    user: String,
+    database: String,
+    output: Output,
+    timing: Timing,
+    transaction: Transaction,
+    /// The database, role and search path as bytes: all that a text's meaning depends on.
+    environment: RefCell<Rc<[u8]>>,
+    statements: RefCell<Named<Rc<Command>>>,
+    portals: RefCell<Named<Portal>>,
+    paused_queries: Cell<usize>,
+    /// An empty list that is kept for its capacity.
+    spare_values: Cell<Vec<Value>>,
+    /// An extended-protocol message failed, so all up to the next Sync are dropped.
+    skipping: Cell<bool>,
+}
+
+impl Session {
+    /// Starts a session, whose first output ends the start-up exchange. It must be [closed](Self::close).
+    pub fn open(backend: &Rc<Backend>, client: Rc<dyn Client>, login: Login) -> Result<Rc<Self>> {
+        let Login { user, database, settings, secret } = login;
+        let txn = backend.engine.connect().sql()?;
+        let catalog = backend.catalog.refresh(&txn)?;
+        let role = catalog
+            .role_named(&user)
+            .ok_or_else(|| error!(INVALID_AUTHORIZATION_SPECIFICATION, "role \"{user}\" does not exist"))?;
+        if !role.can_login {
+            return Err(error!(
+                INVALID_AUTHORIZATION_SPECIFICATION,
+                "role \"{user}\" is not permitted to log in"
+            ));
+        }
+        let database_oid = catalog
+            .database_named(&database)
+            .ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{database}\" does not exist"))?
+            .oid;
+        txn.set_secret(&secret);
+
+        let session = Rc::new_cyclic(|this| Self {
+            txn,
+            settings: SessionSettings::new(Rc::clone(&backend.settings)),
+            catalog: SessionCatalog::new(Rc::clone(&backend.catalog), database_oid, role.oid),
+            backend: Rc::clone(backend),
+            exec: exec::Resources::default(),
+            this: Weak::clone(this),
+            client,
+            user,
+            database,
+            output: Output::default(),
+            timing: Timing::default(),
+            transaction: Transaction::default(),
+            environment: RefCell::default(),
+            statements: RefCell::default(),
+            portals: RefCell::default(),
+            paused_queries: Cell::new(0),
+            spare_values: Cell::default(),
+            skipping: Cell::new(false),
+        });
+        let fix = |id, value| session.settings.store(&Name::Known(id), value, Lifetime::Login);
+        fix(Id::SessionAuthorization, session.user().into())?;
+        fix(Id::IsSuperuser, Setting::Bool(role.superuser))?;
+        for (name, text) in &settings {
+            session.assign(&Name::parse(name)?, Some(text), Lifetime::Login)?;
+        }
+        session.follow_search_path();
+
+        session.settings.report_all(|name, value| wire::parameter_status(&mut session.out(), name, value));
+        wire::backend_key_data(&mut session.out(), session.txn.pid(), &secret);
+        session.ready_for_query();
+        Ok(session)
+    }
+
+    /// Rolls back whatever is in progress, and releases every lock.
+    pub fn close(&self) {
+        self.abort();
+        self.txn.unlock_session();
+    }
+
+    pub fn user(&self) -> &str {
+        &self.user
+    }
+
+    pub fn database(&self) -> &str {
+        &self.database
+    }
+
+    pub fn database_oid(&self) -> u32 {
+        self.catalog.database()
+    }
+
+    /// Takes back the list that held a statement's parameters.
+    fn recycle(&self, mut values: Vec<Value>) {
+        const KEPT_VALUES: usize = 64;
+        if (1..=KEPT_VALUES).contains(&values.capacity()) {
+            values.clear();
+            self.spare_values.set(values);
+        }
+    }
+}
+
+impl Context for Session {
+    fn time_zone(&self) -> TimeZone {
+        self.settings.hot.borrow().time_zone.clone()
+    }
+
+    fn date_style(&self) -> DateStyle {
+        self.settings.hot.borrow().date_style
+    }
+
+    fn extra_float_digits(&self) -> i32 {
+        self.settings.hot.borrow().extra_float_digits
+    }
+
+    fn transaction_time(&self) -> i64 {
+        self.timing.transaction_start.get()
+    }
+
+    fn statement_time(&self) -> i64 {
+        self.timing.statement_start.get()
+    }
+
+    fn object_oid(&self, ty: Type, name: &str) -> Result<u32> {
+        self.catalog.object_oid(&self.txn, ty, name)
+    }
+
+    fn object_name(&self, ty: Type, oid: u32) -> Option<String> {
+        self.catalog.object_name(ty, oid)
+    }
+
+    fn check_for_interrupts(&self) -> Result<()> {
+        self.txn.tick().sql()
+    }
+}

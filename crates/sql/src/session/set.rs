@@ -1,0 +1,133 @@
+//! SET, RESET and SHOW, and the parts of a session that follow its settings.
+
+use std::rc::Rc;
+
+use cohort_syntax::ast::{Set, SetValue, TransactionModes};
+use cohort_types::Value;
+use cohort_wire::{Error, Result, error};
+
+use super::Session;
+use super::command::Sink;
+use crate::settings::{Id, Lifetime, Name, SessionSettings, Value as Setting, split_names};
+
+fn lifetime(local: bool) -> Lifetime {
+    if local { Lifetime::Transaction } else { Lifetime::Session }
+}
+
+impl Session {
+    /// Runs SET or RESET, and gives the command tag.
+    pub(super) fn set(&self, statement: &Set) -> Result<&'static str> {
+        match statement {
+            Set::Value { name: written, value, local } => {
+                if *local {
+                    self.warn_outside_block("SET LOCAL");
+                }
+                let name = Name::parse(written)?;
+                let text = match value {
+                    SetValue::Default => None,
+                    SetValue::Current => Some(self.settings.show(written)?),
+                    SetValue::List(arguments) => Some(SessionSettings::join(&name, arguments)?),
+                };
+                self.assign(&name, text.as_deref(), lifetime(*local))?;
+            }
+            Set::Reset(Some(name)) => self.assign(&Name::parse(name)?, None, Lifetime::Session)?,
+            Set::Reset(None) => self.reset_all()?,
+            Set::Transaction(modes) => {
+                self.warn_outside_block("SET TRANSACTION");
+                self.set_modes(*modes)?;
+            }
+            Set::SessionCharacteristics { modes, local } => {
+                let switch = |on| if on { "on" } else { "off" };
+                for (id, text) in [
+                    (Id::DefaultTransactionIsolation, modes.isolation.map(Setting::isolation_name)),
+                    (Id::DefaultTransactionReadOnly, modes.read_only.map(switch)),
+                    (Id::DefaultTransactionDeferrable, modes.deferrable.map(switch)),
+                ] {
+                    if text.is_some() {
+                        self.assign(&Name::Known(id), text, lifetime(*local))?;
+                    }
+                }
+            }
+            Set::Snapshot(_) => return Err(Error::unsupported("SET TRANSACTION SNAPSHOT")),
+        }
+        Ok(if matches!(statement, Set::Reset(_)) { "RESET" } else { "SET" })
+    }
+
+    /// Sets a value, or resets it, and gives it as SHOW would.
+    pub(crate) fn set_config(&self, name: &str, text: Option<&str>, local: bool) -> Result<String> {
+        self.assign(&Name::parse(name)?, text, lifetime(local))?;
+        self.settings.show(name)
+    }
+
+    pub(super) fn assign(&self, name: &Name, text: Option<&str>, lifetime: Lifetime) -> Result<()> {
+        let value = self.settings.read(name, text)?;
+        match *name {
+            Name::Known(id) if id.belongs_to_transaction() => {
+                if text.is_none() {
+                    return Err(error!(
+                        FEATURE_NOT_SUPPORTED,
+                        "parameter \"{}\" cannot be reset",
+                        name.as_str()
+                    ));
+                }
+                return self.set_modes(TransactionModes {
+                    isolation: (id == Id::TransactionIsolation).then(|| value.as_isolation()),
+                    read_only: (id == Id::TransactionReadOnly).then(|| value.as_bool()),
+                    deferrable: (id == Id::TransactionDeferrable).then(|| value.as_bool()),
+                });
+            }
+            Name::Known(Id::Role) if value.as_str() == "none" => {}
+            Name::Known(id) if id.names_role() && value.as_str() != self.user => {
+                return Err(match self.catalog.current().role_named(value.as_str()) {
+                    Some(_) => Error::unsupported("switching roles"),
+                    None => error!(INVALID_PARAMETER_VALUE, "role \"{}\" does not exist", value.as_str()),
+                });
+            }
+            _ => {}
+        }
+        self.settings.store(name, value, lifetime)?;
+        self.follow_settings();
+        Ok(())
+    }
+
+    pub(super) fn reset_all(&self) -> Result<()> {
+        self.settings.reset_all().map(|()| self.follow_settings())
+    }
+
+    fn follow_settings(&self) {
+        self.follow_search_path();
+        if self.in_transaction() {
+            self.follow_transaction_timeout();
+            self.apply_limits();
+        }
+    }
+
+    #[inline]
+    pub(super) fn follow_search_path(&self) {
+        if self.settings.search_path_changed.take() {
+            let path = self.settings.value(Id::SearchPath);
+            self.catalog.set_search_path(split_names(path.as_str()).unwrap_or_default().into());
+            let (database, role) = (self.catalog.database().to_be_bytes(), self.catalog.role().to_be_bytes());
+            self.environment
+                .replace(Rc::from([&database[..], &role, path.as_str().as_bytes(), &[0]].concat()));
+        }
+    }
+
+    /// Gives the rows of SHOW, or of SHOW ALL without a name.
+    pub(super) fn show(&self, name: Option<&str>, sink: Sink<'_>) -> Result<()> {
+        if let Some(name) = name {
+            return sink(&[self.settings.show(name)?.into()]);
+        }
+        self.settings.describe().into_iter().try_for_each(|setting| {
+            sink(&[Value::from(setting.name), setting.value.into(), setting.description.into()])
+        })
+    }
+}
+
+/// The names of the columns that SHOW returns.
+pub fn show_columns(name: Option<&str>) -> Vec<String> {
+    match name {
+        Some(name) => vec![Name::parse(name).map_or_else(|_| name.into(), |known| known.as_str().into())],
+        None => ["name", "setting", "description"].map(String::from).into(),
+    }
+}

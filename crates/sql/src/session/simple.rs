@@ -1,0 +1,118 @@
+//! The simple query protocol: a text of statements, run and answered in one go.
+//!
+//! A text of one statement is looked up by its fingerprint. On a hit it is not parsed: its literals
+//! become the parameters of the plan that an earlier text left behind.
+
+use std::rc::Rc;
+
+use cohort_syntax::ast::{Statement, StatementKind};
+use cohort_types::Value;
+use cohort_wire::{Formats, Result};
+
+use super::Session;
+use super::command::{Command, parse_one};
+use super::output::Completion;
+use super::plan_cache::{Lookup, MAX_TEXT_BYTES};
+use crate::engine_error::OrSql;
+use crate::plan::Options;
+
+enum Found {
+    /// One valid command, and the values of the literals that it hides.
+    Command(Rc<Command>, Vec<Value>),
+    Statements(Vec<Statement>),
+}
+
+impl Session {
+    pub(super) fn simple_query(&self, sql: &str) -> Result<()> {
+        self.statements.borrow_mut().remove("");
+        self.portals.borrow_mut().remove("");
+        let completion = match self.backend.plans.with_lookup(|lookup| self.find(sql, lookup))? {
+            Found::Command(command, values) => {
+                let completion = self.answer(command, || parse_one(sql), &values);
+                self.recycle(values);
+                completion?
+            }
+            Found::Statements(statements) => self.answer_each(sql, statements)?,
+        };
+        // The last tag tells the client that all is done, so it follows the commit.
+        self.commit_implicit()?;
+        self.complete(completion);
+        Ok(())
+    }
+
+    fn find(&self, sql: &str, lookup: &mut Lookup) -> Result<Found> {
+        if sql.len() > MAX_TEXT_BYTES
+            || !cohort_syntax::fingerprint(sql, &mut lookup.key, &mut lookup.literals)
+        {
+            return cohort_syntax::parse(sql).map(Found::Statements);
+        }
+        self.complete_key(&mut lookup.key);
+        let plans = &self.backend.plans;
+        let command = match plans.get(lookup, sql) {
+            Some(command) if self.acquire(&command)? => command,
+            _ => {
+                let mut statements = cohort_syntax::parse(sql)?;
+                if statements.len() != 1 {
+                    return Ok(Found::Statements(statements));
+                }
+                let statement = statements.pop().map(|statement| statement.kind);
+                let command =
+                    self.compile(sql, statement, Options { hide_literals: true, ..Options::default() })?;
+                if command.is_cacheable() {
+                    plans.insert(lookup, sql, &command);
+                }
+                command
+            }
+        };
+        let mut values = self.spare_values.take();
+        if let Some(plan) = command.plan() {
+            plan.read_literals(self, sql, &lookup.literals, &mut values)?;
+        }
+        Ok(Found::Command(command, values))
+    }
+
+    /// Answers all but the last statement in full, and gives the completion of the last.
+    fn answer_each(&self, sql: &str, statements: Vec<Statement>) -> Result<Option<Completion>> {
+        let several = statements.len() > 1;
+        let mut completion = None;
+        for Statement { kind, range } in statements {
+            if completion.is_some() {
+                self.complete(completion);
+                self.send_if_full()?;
+                self.restart_statement_timeout();
+            }
+            self.start_transaction();
+            if several {
+                self.enter_implicit_block();
+            }
+            self.txn.tick().sql()?;
+            // PREPARE keeps its part of the text. The others have no use for a copy.
+            let text = if matches!(kind, StatementKind::Prepare { .. }) { &sql[..range.end] } else { "" };
+            let command = self.compile(text, Some(kind), Options::default())?;
+            completion = self.answer(command, || parse_one(&sql[range]), &[])?;
+        }
+        Ok(completion)
+    }
+
+    /// Runs a command and writes its rows. A statement that fails before its first row is not described.
+    fn answer(
+        &self,
+        command: Rc<Command>,
+        statement: impl FnOnce() -> Result<Option<StatementKind>>,
+        values: &[Value],
+    ) -> Result<Option<Completion>> {
+        let shape = Rc::clone(&command);
+        let mut undescribed = shape.result.as_ref();
+        let mut describe = || {
+            if let Some(result) = undescribed.take() {
+                result.description.write(&mut self.out(), &Formats::TEXT);
+            }
+        };
+        let completion = self.run(command, statement, values, &mut |row| {
+            describe();
+            self.write_row(shape.result_types(), &Formats::TEXT, row)
+        })?;
+        describe();
+        Ok(completion)
+    }
+}

@@ -1,0 +1,145 @@
+//! Runs the statements that have no plan, or hands them to the modules that do.
+
+use cohort_storage::LockMode;
+use cohort_syntax::ast::{Discard, Expr, Statement, StatementKind, TableLockMode, TypeName};
+use cohort_types::Value;
+use cohort_wire::{Error, Result, error};
+
+use super::Session;
+use super::command::{Sink, parse_one};
+use super::output::Completion;
+use crate::engine_error::OrSql;
+use crate::plan::{Options, RowExpr};
+use crate::{copy, ddl, maintenance};
+
+impl Session {
+    /// `sql` is the text that the statement was parsed from.
+    pub(super) fn run_utility(
+        &self,
+        statement: &StatementKind,
+        sql: &str,
+        sink: Sink<'_>,
+    ) -> Result<Completion> {
+        use StatementKind as Kind;
+        let tag = match statement {
+            Kind::Transaction(control) => self.control_transaction(control),
+            Kind::Set(set) => self.set(set),
+            Kind::Show(name) => self.show(name.as_deref(), sink).map(|()| "SHOW"),
+            Kind::Ddl(_) | Kind::Truncate { .. } => ddl::execute(self, statement),
+            Kind::Copy(copy) => {
+                return Ok(Completion { tag: "COPY", count: Some(copy::execute(self, copy)?) });
+            }
+            Kind::Vacuum(vacuum) => {
+                self.forbid_in_block("VACUUM")?;
+                maintenance::vacuum(self, vacuum).map(|()| "VACUUM")
+            }
+            Kind::Analyze(analyze) => maintenance::analyze(self, analyze).map(|()| "ANALYZE"),
+            Kind::Checkpoint => self.txn.checkpoint().sql().map(|()| "CHECKPOINT"),
+            Kind::Lock { tables, mode, nowait } => {
+                self.require_block("LOCK TABLE")?;
+                for table in tables {
+                    self.catalog.try_open_table(&self.txn, table, lock_mode(*mode), !nowait)?;
+                }
+                Ok("LOCK TABLE")
+            }
+            Kind::Prepare { name, parameter_types, statement } => {
+                self.prepare_by_name(name, parameter_types, statement, sql).map(|()| "PREPARE")
+            }
+            Kind::Execute { name, args } => return self.execute_by_name(name, args, sink),
+            Kind::Deallocate(Some(name)) => self.deallocate(name).map(|()| "DEALLOCATE"),
+            Kind::Deallocate(None) => {
+                self.statements.borrow_mut().clear_named();
+                Ok("DEALLOCATE ALL")
+            }
+            Kind::Close(Some(name)) => match self.portals.borrow_mut().remove(name) {
+                Some(_) => Ok("CLOSE CURSOR"),
+                None => Err(error!(INVALID_CURSOR_NAME, "cursor \"{name}\" does not exist")),
+            },
+            Kind::Close(None) => {
+                self.close_portals(0);
+                Ok("CLOSE CURSOR ALL")
+            }
+            Kind::Discard(what) => self.discard(*what),
+            // No session listens to anything, so there is nothing to stop. Connection pools send it.
+            Kind::Unlisten(_) => Ok("UNLISTEN"),
+            Kind::Listen(_) => Err(Error::unsupported("LISTEN")),
+            Kind::Notify { .. } => Err(Error::unsupported("NOTIFY")),
+            Kind::SetConstraints { .. } => Err(Error::unsupported("SET CONSTRAINTS")),
+            Kind::DeclareCursor(_) => Err(Error::unsupported("DECLARE CURSOR")),
+            Kind::Fetch { discard_rows, .. } => {
+                Err(Error::unsupported(if *discard_rows { "MOVE" } else { "FETCH" }))
+            }
+            Kind::Explain { .. } => Err(Error::unsupported("EXPLAIN")),
+            Kind::Query(_) | Kind::Insert(_) | Kind::Update(_) | Kind::Delete(_) => {
+                unreachable!("such a statement is given a plan")
+            }
+        };
+        tag.map(Completion::from)
+    }
+
+    fn prepare_by_name(
+        &self,
+        name: &str,
+        types: &[TypeName],
+        statement: &Statement,
+        sql: &str,
+    ) -> Result<()> {
+        let resolve = |name| self.catalog.resolve_type(name).map(|(ty, _)| ty);
+        let types = types.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+        let options = Options { parameter_types: &types, allow_parameters: true, ..Options::default() };
+        let command = self.compile(&sql[statement.range.clone()], Some(statement.kind.clone()), options)?;
+        self.store_statement(name, command)
+    }
+
+    fn execute_by_name(&self, name: &str, arguments: &[Expr], sink: Sink<'_>) -> Result<Completion> {
+        let command = self.valid_statement(name)?;
+        let types = &command.parameter_types;
+        if !types.is_empty() && arguments.len() != types.len() {
+            let (wanted, given) = (types.len(), arguments.len());
+            return Err(error!(SYNTAX_ERROR, "wrong number of parameters for prepared statement \"{name}\"")
+                .with_detail(format!("Expected {wanted} parameters but got {given}.")));
+        }
+        let values = (arguments.iter().zip(types).enumerate())
+            .map(|(position, (argument, &ty))| {
+                RowExpr::assigned(self, argument, ty, position)?.eval(self, &[])
+            })
+            .collect::<Result<Vec<Value>>>()?;
+        if command.plan().is_none() {
+            return Err(Error::unsupported(
+                "EXECUTE of a statement that is not a query, INSERT, UPDATE or DELETE",
+            ));
+        }
+        let completion = self.run(command.clone(), || parse_one(&command.sql), &values, sink)?;
+        Ok(completion.unwrap_or("EXECUTE".into()))
+    }
+
+    fn discard(&self, what: Discard) -> Result<&'static str> {
+        Ok(match what {
+            Discard::All => {
+                self.forbid_in_block("DISCARD ALL")?;
+                self.close_portals(0);
+                self.reset_all()?;
+                self.statements.borrow_mut().clear_named();
+                self.txn.unlock_session();
+                "DISCARD ALL"
+            }
+            // A plan is checked before each run, and a session has no sequences or temporary tables.
+            Discard::Plans => "DISCARD PLANS",
+            Discard::Sequences => "DISCARD SEQUENCES",
+            Discard::Temporary => "DISCARD TEMP",
+        })
+    }
+}
+
+fn lock_mode(mode: TableLockMode) -> LockMode {
+    match mode {
+        TableLockMode::AccessShare => LockMode::AccessShare,
+        TableLockMode::RowShare => LockMode::RowShare,
+        TableLockMode::RowExclusive => LockMode::RowExclusive,
+        TableLockMode::ShareUpdateExclusive => LockMode::ShareUpdateExclusive,
+        TableLockMode::Share => LockMode::Share,
+        TableLockMode::ShareRowExclusive => LockMode::ShareRowExclusive,
+        TableLockMode::Exclusive => LockMode::Exclusive,
+        TableLockMode::AccessExclusive => LockMode::AccessExclusive,
+    }
+}

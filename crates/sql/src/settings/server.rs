@@ -1,0 +1,228 @@
+//! The server's settings: defaults that suit the machine, then a TOML file and the command line.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Duration;
+
+use cohort_storage::Config;
+use cohort_wire::{Result, error};
+use serde::Deserialize;
+
+use super::definition::{Context, Name};
+use super::table::{Id, MAX_BACKENDS};
+use super::value::Value;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// By [`Id`].
+    known: Vec<Value>,
+    custom: BTreeMap<Rc<str>, Value>,
+}
+
+/// What a key of the settings file may hold.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a setting must be a string, a number, a Boolean or a list of strings")]
+enum FileValue {
+    Bool(bool),
+    Integer(i64),
+    Real(f64),
+    Text(String),
+    List(Vec<String>),
+    /// The settings whose names begin with the key and a dot.
+    Table(BTreeMap<String, FileValue>),
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let built_in = |id: &Id| {
+            let definition = id.definition();
+            definition.kind.parse(definition.name, definition.default).expect("a built-in default is valid")
+        };
+        let mut known: Vec<_> = Id::ALL.iter().map(built_in).collect();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        known[Id::Backends as usize] = Value::Integer((cores as i64).min(MAX_BACKENDS));
+        if let Some(bytes) = memory_bytes() {
+            let megabytes = (bytes / 4) >> 20;
+            known[Id::SharedBuffers as usize] = Value::Integer(megabytes.max(2) * PAGES_PER_MEGABYTE);
+        }
+        Self { known, custom: BTreeMap::new() }
+    }
+}
+
+const PAGES_PER_MEGABYTE: i64 = 128;
+
+/// The machine's memory, or the control group's limit if that is lower.
+fn memory_bytes() -> Option<i64> {
+    let number =
+        |path, word: usize| std::fs::read_to_string(path).ok()?.split_whitespace().nth(word)?.parse().ok();
+    let machine = number("/proc/meminfo", 1).map(|kilobytes: i64| kilobytes << 10);
+    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
+    limits.into_iter().filter_map(|path| number(path, 0)).chain(machine).min()
+}
+
+impl Settings {
+    pub fn set(&mut self, name: &str, text: &str) -> Result<()> {
+        let name = Name::parse(name)?;
+        name.check_context(&[Context::Postmaster, Context::Sighup, Context::Superuser, Context::User])?;
+        match &name {
+            Name::Known(id) if id.belongs_to_transaction() || id.names_role() => {
+                return Err(error!(
+                    CANT_CHANGE_RUNTIME_PARAM,
+                    "parameter \"{}\" cannot be set here",
+                    name.as_str()
+                ));
+            }
+            Name::Known(id) => self.known[*id as usize] = name.read(text, self.value(*id))?,
+            Name::Custom(custom) => drop(self.custom.insert(custom.clone(), text.into())),
+        }
+        Ok(())
+    }
+
+    /// Applies the text of a settings file.
+    pub fn load(&mut self, toml: &str) -> Result<()> {
+        let table = toml::from_str(toml).map_err(|problem| error!(SYNTAX_ERROR, "{problem}"))?;
+        self.load_table("", table)
+    }
+
+    fn load_table(&mut self, prefix: &str, table: BTreeMap<String, FileValue>) -> Result<()> {
+        table.into_iter().try_for_each(|(key, value)| {
+            let name = format!("{prefix}{key}");
+            match value {
+                FileValue::Bool(on) => self.set(&name, &on.to_string()),
+                FileValue::Integer(number) => self.set(&name, &number.to_string()),
+                FileValue::Real(number) => self.set(&name, &number.to_string()),
+                FileValue::Text(text) => self.set(&name, &text),
+                FileValue::List(items) => self.set(&name, &items.join(", ")),
+                FileValue::Table(table) => self.load_table(&format!("{name}."), table),
+            }
+        })
+    }
+
+    pub(super) fn get(&self, name: &Name) -> Option<&Value> {
+        match name {
+            Name::Known(id) => Some(self.value(*id)),
+            Name::Custom(name) => self.custom.get(name),
+        }
+    }
+
+    pub(super) fn value(&self, id: Id) -> &Value {
+        &self.known[id as usize]
+    }
+
+    fn count(&self, id: Id) -> u64 {
+        self.value(id).as_integer() as u64
+    }
+
+    fn bytes(&self, id: Id) -> u64 {
+        id.definition().kind.bytes(self.value(id))
+    }
+
+    fn list(&self, id: Id) -> Vec<String> {
+        self.value(id)
+            .as_str()
+            .split(',')
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .map(Into::into)
+            .collect()
+    }
+
+    pub fn port(&self) -> u16 {
+        self.count(Id::Port) as u16
+    }
+
+    pub fn listen_addresses(&self) -> Vec<String> {
+        self.list(Id::ListenAddresses)
+    }
+
+    pub fn unix_socket_directories(&self) -> Vec<String> {
+        self.list(Id::UnixSocketDirectories)
+    }
+
+    pub fn backends(&self) -> usize {
+        self.count(Id::Backends) as usize
+    }
+
+    pub fn max_connections(&self) -> usize {
+        self.count(Id::MaxConnections) as usize
+    }
+
+    pub fn autovacuum(&self) -> bool {
+        self.value(Id::Autovacuum).as_bool()
+    }
+
+    pub fn authentication_timeout(&self) -> Duration {
+        Duration::from_secs(self.count(Id::AuthenticationTimeout))
+    }
+
+    pub fn engine_config(&self, data: &Path) -> Config {
+        let shared_buffers = self.bytes(Id::SharedBuffers);
+        Config {
+            data: data.into(),
+            backends: self.backends(),
+            max_connections: self.max_connections(),
+            max_prepared_transactions: self.count(Id::MaxPreparedTransactions) as usize,
+            shared_buffers,
+            transaction_buffers: match self.bytes(Id::TransactionBuffers) {
+                0 => (shared_buffers / 512).clamp(128 << 10, 8 << 20),
+                bytes => bytes,
+            },
+            wal_buffers: match self.bytes(Id::WalBuffers) {
+                0 => 16 << 20,
+                bytes => bytes,
+            },
+            wal_segment_size: self.bytes(Id::WalSegmentSize),
+            max_wal_size: self.bytes(Id::MaxWalSize),
+            checkpoint_timeout: Duration::from_secs(self.count(Id::CheckpointTimeout)),
+            wal_writer_delay: Duration::from_millis(self.count(Id::WalWriterDelay)),
+            first_xid: self.count(Id::FirstXid),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_command_line_overrides_the_file() {
+        let mut settings = Settings::default();
+        let file =
+            "shared_buffers = '4GB'\nport = 1\nlisten_addresses = ['::1', 'db']\n[app]\nregion = 'north'";
+        settings.load(file).unwrap();
+        settings.set("PORT", "2").unwrap();
+        settings.set("checkpoint_timeout", "30min").unwrap();
+        let config = settings.engine_config(Path::new("data"));
+        assert_eq!((config.shared_buffers, config.checkpoint_timeout.as_secs()), (4 << 30, 1800));
+        assert_eq!((settings.port(), settings.listen_addresses()), (2, vec!["::1".into(), "db".into()]));
+        assert_eq!(settings.get(&Name::parse("App.Region").unwrap()), Some(&"north".into()));
+    }
+
+    #[test]
+    fn an_unknown_name_suggests_the_nearest() {
+        let error = Settings::default().set("shared_bufers", "1GB").unwrap_err();
+        assert_eq!(error.hint.as_deref(), Some("Perhaps you meant \"shared_buffers\"."));
+    }
+
+    #[test]
+    fn what_cannot_be_honoured_is_refused() {
+        for (name, text, code) in [
+            ("fsync", "off", "0A000"),
+            ("client_encoding", "LATIN1", "0A000"),
+            ("server_version", "19", "55P02"),
+            ("wal_segment_size", "3MB", "22023"),
+            ("a..b", "1", "42602"),
+        ] {
+            assert_eq!(Settings::default().set(name, text).unwrap_err().code.0, code, "{name}");
+        }
+    }
+
+    #[test]
+    fn the_documentation_lists_every_setting() {
+        let page = include_str!("../../../../docs/settings.md");
+        for name in Id::ALL.iter().map(|id| id.definition().name) {
+            assert!(page.contains(&format!("`{name}`")), "docs/settings.md lacks {name}");
+        }
+    }
+}

@@ -1,0 +1,263 @@
+//! Every setting that Cohort knows. A new one is an entry here and a row in docs/settings.md.
+
+use super::definition::Context::{Internal, Postmaster, Sighup, Superuser, User};
+use super::definition::{Definition, inert, setting};
+use super::value::Kind::{Bool, Enum, Integer, List, Names, Real, Text};
+use super::value::Unit::{Bytes, Count, Kilobytes, Megabytes, Milliseconds, Pages, Seconds};
+
+const MAX: i64 = i32::MAX as i64;
+pub const MAX_BACKENDS: i64 = 60;
+const ISOLATION_LEVELS: &[&str] = &["serializable", "repeatable read", "read committed", "read uncommitted"];
+const MESSAGE_LEVELS: &[&str] =
+    &["debug5", "debug4", "debug3", "debug2", "debug1", "log", "info", "notice", "warning", "error"];
+
+macro_rules! settings {
+    ($($id:ident: $definition:expr,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Id { $($id),* }
+
+        impl Id {
+            pub const ALL: &[Self] = &[$(Self::$id),*];
+
+            pub fn definition(self) -> &'static Definition {
+                const DEFINITIONS: &[Definition] = &[$($definition),*];
+                &DEFINITIONS[self as usize]
+            }
+        }
+    };
+}
+
+settings! {
+    // Connections
+    ListenAddresses: setting("listen_addresses", Postmaster, List, "localhost")
+        .about("Addresses to listen on for TCP. * means all of them."),
+    Port: setting("port", Postmaster, Integer(Count, 1, 65535), "5454")
+        .about("The TCP port, which also names the Unix socket."),
+    UnixSocketDirectories: setting("unix_socket_directories", Postmaster, List, ".")
+        .about("Where to put Unix sockets, relative to the data folder."),
+    MaxConnections: setting("max_connections", Postmaster, Integer(Count, 1, 65535), "4096")
+        .about("The most sessions at one time."),
+    Backends: setting("backends", Postmaster, Integer(Count, 1, MAX_BACKENDS), "1")
+        .about("How many processes serve sessions."),
+    AuthenticationTimeout: setting("authentication_timeout", Sighup, Integer(Seconds, 1, 600), "1min")
+        .about("How long a client may take to log in."),
+
+    // Memory
+    SharedBuffers: setting("shared_buffers", Postmaster, Integer(Pages, 256, MAX / 2), "128MB")
+        .about("The size of the buffer pool."),
+    TransactionBuffers: setting("transaction_buffers", Postmaster, Integer(Pages, 0, 131_072), "0")
+        .about("The size of the commit log's cache. 0 derives it from shared_buffers."),
+    WorkMem: setting("work_mem", User, Integer(Kilobytes, 64, MAX), "4MB")
+        .about("Memory for one sort or hash table of a query."),
+    MaintenanceWorkMem: setting("maintenance_work_mem", User, Integer(Kilobytes, 64, MAX), "64MB")
+        .about("Memory for building an index."),
+
+    // Durability and maintenance
+    SynchronousCommit: setting("synchronous_commit", User,
+        Enum(&["local", "remote_write", "remote_apply", "on", "off"]), "on")
+        .about("With off, a commit is acknowledged before it is on disk."),
+    Fsync: setting("fsync", Sighup, Bool, "on")
+        .only(&["on"])
+        .about("Whether writes are forced to disk."),
+    WalBuffers: setting("wal_buffers", Postmaster, Integer(Pages, -1, 262_143), "16MB")
+        .about("The size of the WAL's ring in memory. -1 means the default."),
+    WalSegmentSize: setting("wal_segment_size", Postmaster, Integer(Bytes, 1 << 20, 1 << 30), "16MB")
+        .about("The size of a WAL file, a power of two. It is fixed when the folder is created."),
+    WalWriterDelay: setting("wal_writer_delay", Sighup, Integer(Milliseconds, 1, 10_000), "200ms")
+        .about("How long WAL that nobody waits for may stay unflushed."),
+    MaxWalSize: setting("max_wal_size", Sighup, Integer(Megabytes, 2, MAX), "4GB")
+        .about("How much WAL may build up between checkpoints."),
+    CheckpointTimeout: setting("checkpoint_timeout", Sighup, Integer(Seconds, 1, 86_400), "5min")
+        .about("The longest time between checkpoints."),
+    Autovacuum: setting("autovacuum", Sighup, Bool, "on")
+        .about("Whether tables are vacuumed automatically."),
+    MaxPreparedTransactions: setting("max_prepared_transactions", Postmaster, Integer(Count, 0, 65535), "0")
+        .about("The most prepared transactions at one time."),
+    FirstXid: setting("first_xid", Postmaster, Integer(Count, 0, 1 << 47), "0")
+        .about("For developers: a floor for the next transaction ID."),
+
+    // Transactions
+    DefaultTransactionIsolation: setting("default_transaction_isolation", User,
+        Enum(ISOLATION_LEVELS), "read committed")
+        .only(&["repeatable read", "read committed", "read uncommitted"])
+        .about("The isolation level of new transactions."),
+    DefaultTransactionReadOnly: setting("default_transaction_read_only", User, Bool, "off")
+        .reported()
+        .about("Whether new transactions are read-only."),
+    DefaultTransactionDeferrable: setting("default_transaction_deferrable", User, Bool, "off")
+        .about("Whether new transactions are deferrable."),
+    TransactionIsolation: setting("transaction_isolation", User, Enum(ISOLATION_LEVELS), "read committed")
+        .about("The isolation level of this transaction."),
+    TransactionReadOnly: setting("transaction_read_only", User, Bool, "off")
+        .about("Whether this transaction is read-only."),
+    TransactionDeferrable: setting("transaction_deferrable", User, Bool, "off")
+        .about("Whether this transaction is deferrable."),
+    SessionReplicationRole: setting("session_replication_role", Superuser,
+        Enum(&["origin", "replica", "local"]), "origin")
+        .only(&["origin", "local"])
+        .about("Whether constraints act as on a replica."),
+
+    // Timeouts
+    StatementTimeout: setting("statement_timeout", User, Integer(Milliseconds, 0, MAX), "0")
+        .about("Cancels a statement that runs for longer."),
+    LockTimeout: setting("lock_timeout", User, Integer(Milliseconds, 0, MAX), "0")
+        .about("Cancels a statement that waits longer for one lock."),
+    TransactionTimeout: setting("transaction_timeout", User, Integer(Milliseconds, 0, MAX), "0")
+        .about("Ends a session whose transaction lasts longer."),
+    IdleInTransactionSessionTimeout: setting("idle_in_transaction_session_timeout", User,
+        Integer(Milliseconds, 0, MAX), "0")
+        .about("Ends a session that is idle for longer in a transaction."),
+    IdleSessionTimeout: setting("idle_session_timeout", User, Integer(Milliseconds, 0, MAX), "0")
+        .about("Ends a session that is idle for longer outside a transaction."),
+    DeadlockTimeout: setting("deadlock_timeout", Superuser, Integer(Milliseconds, 1, MAX), "1s")
+        .about("How long a lock wait lasts before a check for deadlock."),
+
+    // The session
+    ApplicationName: setting("application_name", User, Text, "")
+        .reported()
+        .about("A name that the client gives itself."),
+    SearchPath: setting("search_path", User, Names, r#""$user", public"#)
+        .reported()
+        .about("The schemas in which unqualified names are looked up."),
+    Role: setting("role", User, Text, "none")
+        .about("The current role. It can only be none or the session's own."),
+    SessionAuthorization: setting("session_authorization", User, Text, "")
+        .reported()
+        .about("The session's role. It cannot be changed."),
+    ClientMinMessages: setting("client_min_messages", User, Enum(MESSAGE_LEVELS), "notice")
+        .about("The least severe messages that the client is sent."),
+    ClientEncoding: setting("client_encoding", User, Text, "UTF8")
+        .only(&["UTF8", "SQL_ASCII"])
+        .reported()
+        .about("The client's character set."),
+    DateStyle: setting("DateStyle", User, List, "ISO, MDY")
+        .reported()
+        .about("How dates are shown, and the order of their fields in input."),
+    TimeZone: setting("TimeZone", User, Text, "UTC")
+        .reported()
+        .about("The zone in which timestamps are read and shown."),
+    IntervalStyle: setting("IntervalStyle", User,
+        Enum(&["postgres", "postgres_verbose", "sql_standard", "iso_8601"]), "postgres")
+        .only(&["postgres"])
+        .reported()
+        .about("How intervals are shown."),
+    ExtraFloatDigits: setting("extra_float_digits", User, Integer(Count, -15, 3), "1")
+        .about("Above 0, floats are shown exactly. Otherwise they are rounded."),
+    ByteaOutput: setting("bytea_output", User, Enum(&["escape", "hex"]), "hex")
+        .only(&["hex"])
+        .about("How bytea is shown."),
+    StandardConformingStrings: setting("standard_conforming_strings", User, Bool, "on")
+        .only(&["on"])
+        .reported()
+        .about("Whether a backslash in a plain string is an ordinary character."),
+    ArrayNulls: setting("array_nulls", User, Bool, "on")
+        .only(&["on"])
+        .about("Whether NULL in an array's text is a null."),
+    TransformNullEquals: setting("transform_null_equals", User, Bool, "off")
+        .only(&["off"])
+        .about("Whether = NULL means IS NULL."),
+    QuoteAllIdentifiers: setting("quote_all_identifiers", User, Bool, "off")
+        .only(&["off"])
+        .about("Whether generated SQL quotes every name."),
+    DefaultTablespace: setting("default_tablespace", User, Text, "")
+        .only(&["", "pg_default"])
+        .about("Where new tables go."),
+    DefaultTableAccessMethod: setting("default_table_access_method", User, Text, "heap")
+        .only(&["heap"])
+        .about("How new tables are stored."),
+    DefaultWithOids: setting("default_with_oids", User, Bool, "off")
+        .only(&["off"])
+        .about("Whether new tables have an OID column."),
+    PasswordEncryption: setting("password_encryption", User, Enum(&["md5", "scram-sha-256"]), "scram-sha-256")
+        .only(&["scram-sha-256"])
+        .about("How passwords are stored."),
+    LcMessages: setting("lc_messages", Superuser, Text, "C")
+        .only(&["C", "POSIX", "C.UTF-8", "en_US.UTF-8"])
+        .about("The locale for messages."),
+    LcMonetary: setting("lc_monetary", User, Text, "C")
+        .only(&["C", "POSIX", "C.UTF-8"])
+        .about("The locale for money."),
+    LcNumeric: setting("lc_numeric", User, Text, "C")
+        .only(&["C", "POSIX", "C.UTF-8", "en_US.UTF-8"])
+        .about("The locale for numbers."),
+    LcTime: setting("lc_time", User, Text, "C")
+        .only(&["C", "POSIX", "C.UTF-8", "en_US.UTF-8"])
+        .about("The locale for dates and times."),
+
+    // Facts about the server
+    ServerVersion: setting("server_version", Internal, Text, "18.0")
+        .reported()
+        .about("The PostgreSQL version whose behaviour Cohort follows."),
+    ServerVersionNum: setting("server_version_num", Internal, Integer(Count, 180_000, 180_000), "180000")
+        .about("The same version as a number."),
+    ServerEncoding: setting("server_encoding", Internal, Text, "UTF8")
+        .reported()
+        .about("The character set of stored text."),
+    IntegerDatetimes: setting("integer_datetimes", Internal, Bool, "on")
+        .reported()
+        .about("Whether times are stored as integers."),
+    InHotStandby: setting("in_hot_standby", Internal, Bool, "off")
+        .reported()
+        .about("Whether this server is a standby."),
+    IsSuperuser: setting("is_superuser", Internal, Bool, "off")
+        .reported()
+        .about("Whether the session's role is a superuser."),
+    ScramIterations: setting("scram_iterations", Internal, Integer(Count, 4096, 4096), "4096")
+        .reported()
+        .about("The rounds of hashing in a new password verifier."),
+    BlockSize: setting("block_size", Internal, Integer(Count, 8192, 8192), "8192")
+        .about("The size of a page in bytes."),
+    DataChecksums: setting("data_checksums", Internal, Bool, "on")
+        .about("Whether pages carry checksums."),
+    MaxIdentifierLength: setting("max_identifier_length", Internal, Integer(Count, 63, 63), "63")
+        .about("The longest name in bytes."),
+    MaxIndexKeys: setting("max_index_keys", Internal, Integer(Count, 32, 32), "32")
+        .about("The most columns in an index."),
+    Ssl: setting("ssl", Internal, Bool, "off")
+        .about("Whether the server offers TLS."),
+
+    // Accepted without effect
+    EnableBitmapscan: inert("enable_bitmapscan", Bool, "on"),
+    EnableHashagg: inert("enable_hashagg", Bool, "on"),
+    EnableHashjoin: inert("enable_hashjoin", Bool, "on"),
+    EnableIncrementalSort: inert("enable_incremental_sort", Bool, "on"),
+    EnableIndexonlyscan: inert("enable_indexonlyscan", Bool, "on"),
+    EnableIndexscan: inert("enable_indexscan", Bool, "on"),
+    EnableMaterial: inert("enable_material", Bool, "on"),
+    EnableMemoize: inert("enable_memoize", Bool, "on"),
+    EnableMergejoin: inert("enable_mergejoin", Bool, "on"),
+    EnableNestloop: inert("enable_nestloop", Bool, "on"),
+    EnableSeqscan: inert("enable_seqscan", Bool, "on"),
+    EnableSort: inert("enable_sort", Bool, "on"),
+    EnableTidscan: inert("enable_tidscan", Bool, "on"),
+    SeqPageCost: inert("seq_page_cost", Real(0.0, f64::MAX), "1"),
+    RandomPageCost: inert("random_page_cost", Real(0.0, f64::MAX), "4"),
+    CpuTupleCost: inert("cpu_tuple_cost", Real(0.0, f64::MAX), "0.01"),
+    CpuIndexTupleCost: inert("cpu_index_tuple_cost", Real(0.0, f64::MAX), "0.005"),
+    CpuOperatorCost: inert("cpu_operator_cost", Real(0.0, f64::MAX), "0.0025"),
+    ParallelSetupCost: inert("parallel_setup_cost", Real(0.0, f64::MAX), "1000"),
+    ParallelTupleCost: inert("parallel_tuple_cost", Real(0.0, f64::MAX), "0.1"),
+    CursorTupleFraction: inert("cursor_tuple_fraction", Real(0.0, 1.0), "0.1"),
+    EffectiveCacheSize: inert("effective_cache_size", Integer(Pages, 1, MAX), "4GB"),
+    DefaultStatisticsTarget: inert("default_statistics_target", Integer(Count, 1, 10_000), "100"),
+    FromCollapseLimit: inert("from_collapse_limit", Integer(Count, 1, MAX), "8"),
+    JoinCollapseLimit: inert("join_collapse_limit", Integer(Count, 1, MAX), "8"),
+    Geqo: inert("geqo", Bool, "on"),
+    Jit: inert("jit", Bool, "off"),
+    PlanCacheMode:
+        inert("plan_cache_mode", Enum(&["auto", "force_generic_plan", "force_custom_plan"]), "auto"),
+    DebugParallelQuery: inert("debug_parallel_query", Enum(&["off", "on", "regress"]), "off"),
+    MaxParallelWorkersPerGather: inert("max_parallel_workers_per_gather", Integer(Count, 0, 1024), "0"),
+    MaxParallelMaintenanceWorkers: inert("max_parallel_maintenance_workers", Integer(Count, 0, 1024), "0"),
+    MinParallelTableScanSize: inert("min_parallel_table_scan_size", Integer(Pages, 0, MAX / 3), "8MB"),
+    MinParallelIndexScanSize: inert("min_parallel_index_scan_size", Integer(Pages, 0, MAX / 3), "512kB"),
+    SynchronizeSeqscans: inert("synchronize_seqscans", Bool, "on"),
+    TempBuffers: inert("temp_buffers", Integer(Pages, 100, MAX / 2), "8MB"),
+    CheckFunctionBodies: inert("check_function_bodies", Bool, "on"),
+    EscapeStringWarning: inert("escape_string_warning", Bool, "on"),
+    RowSecurity: inert("row_security", Bool, "on"),
+    Xmloption: inert("xmloption", Enum(&["content", "document"]), "content"),
+    DefaultToastCompression: inert("default_toast_compression", Enum(&["pglz", "lz4"]), "pglz"),
+    ClientConnectionCheckInterval:
+        inert("client_connection_check_interval", Integer(Milliseconds, 0, MAX), "0"),
+}

@@ -1,0 +1,125 @@
+//! A socket with its input buffer: whole messages in, a session's output out.
+
+use std::cell::{Cell, RefCell};
+use std::future::poll_fn;
+use std::io;
+use std::task::{Context, Poll, ready};
+
+use bytes::BytesMut;
+use cohort_sql::{Client, Session};
+use cohort_storage::fiber;
+use cohort_wire::{Error, Result, error, frontend};
+
+use super::Socket;
+
+const READ_BYTES: usize = 64 << 10;
+
+/// An idle session keeps no input buffer that has held more than this.
+const IDLE_BYTES: usize = 4 << 10;
+
+thread_local! {
+    /// Every session of the process reads into this, so that its own buffer grows only by what came.
+    static SCRATCH: RefCell<Vec<u8>> = RefCell::new(vec![0; READ_BYTES]);
+}
+
+/// Gives the length of the message at the start of its argument, once all of it is there.
+pub type Framing = fn(&[u8]) -> Result<Option<usize>>;
+
+pub struct Link {
+    pub socket: Socket,
+    input: RefCell<BytesMut>,
+    input_has_grown: Cell<bool>,
+}
+
+fn lost(cause: &io::Error) -> Error {
+    error!(CONNECTION_FAILURE, "connection to client lost: {cause}")
+}
+
+impl Link {
+    pub fn new(socket: Socket) -> Self {
+        Self { socket, input: RefCell::default(), input_has_grown: Cell::new(false) }
+    }
+
+    /// Reads until a whole message is in the buffer, and gives its length.
+    pub fn poll_fill(&self, cx: &mut Context<'_>, framing: Framing) -> Poll<Result<usize>> {
+        let mut input = self.input.borrow_mut();
+        loop {
+            if let Some(length) = framing(&input)? {
+                return Poll::Ready(Ok(length));
+            }
+            ready!(SCRATCH.with_borrow_mut(|scratch| {
+                self.socket.poll_read(cx, scratch).map(|read| match read {
+                    Ok(0) => Err(error!(CONNECTION_FAILURE, "unexpected EOF on client connection")),
+                    Ok(length) => {
+                        input.extend_from_slice(&scratch[..length]);
+                        Ok(())
+                    }
+                    Err(error) => Err(lost(&error)),
+                })
+            }))?;
+            self.input_has_grown.update(|earlier| earlier || input.len() > IDLE_BYTES);
+        }
+    }
+
+    pub fn poll_message(&self, cx: &mut Context<'_>, framing: Framing) -> Poll<Result<BytesMut>> {
+        self.poll_fill(cx, framing).map_ok(|length| self.input.borrow_mut().split_to(length))
+    }
+
+    /// The next message, if it has already been read.
+    #[inline]
+    pub fn buffered_message(&self) -> Result<Option<BytesMut>> {
+        let mut input = self.input.borrow_mut();
+        Ok(frontend::frame(&input)?.map(|length| input.split_to(length)))
+    }
+
+    pub fn has_input(&self) -> bool {
+        !self.input.borrow().is_empty()
+    }
+
+    /// Gives back the memory of a large message. There must be no input.
+    pub fn shrink_input(&self) {
+        if self.input_has_grown.take() {
+            self.input.take();
+        }
+    }
+
+    pub fn poll_send(&self, cx: &mut Context<'_>, session: &Session) -> Poll<Result<()>> {
+        session.poll_send(cx, |cx, bytes| self.socket.poll_write(cx, bytes)).map_err(|error| lost(&error))
+    }
+
+    /// Writes without a session, before there is one.
+    pub async fn write_all(&self, mut bytes: &[u8]) -> Result<()> {
+        while !bytes.is_empty() {
+            let written =
+                poll_fn(|cx| self.socket.poll_write(cx, bytes)).await.map_err(|error| lost(&error))?;
+            bytes = &bytes[written..];
+        }
+        Ok(())
+    }
+}
+
+/// Polls from inside the session's fiber, and suspends that while there is no progress.
+fn block_on<T>(session: &Session, mut poll: impl FnMut(&mut Context<'_>) -> Poll<Result<T>>) -> Result<T> {
+    loop {
+        session.check_interrupts()?;
+        if let Poll::Ready(result) = poll(&mut Context::from_waker(&fiber::waker())) {
+            return result;
+        }
+        fiber::wait(session.deadline());
+    }
+}
+
+impl Client for Link {
+    fn send(&self, session: &Session) -> Result<()> {
+        block_on(session, |cx| self.poll_send(cx, session))
+    }
+
+    fn receive(&self, session: &Session) -> Result<BytesMut> {
+        // Whatever goes wrong here, the place of the next message is lost.
+        let fatal = |error: Error| error!(CONNECTION_FAILURE, "{}", error.message);
+        match self.buffered_message().map_err(fatal)? {
+            Some(message) => Ok(message),
+            None => block_on(session, |cx| self.poll_message(cx, frontend::frame).map_err(fatal)),
+        }
+    }
+}

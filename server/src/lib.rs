@@ -1,1 +1,0 @@
-//! A small multi-process MVCC server that speaks PostgreSQL's protocol.

@@ -1,0 +1,91 @@
+//! The `cohort` server: reads the command line and the settings, and starts the supervisor.
+
+mod auth;
+mod connection;
+mod process;
+
+use std::error::Error;
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use cohort_sql::Settings;
+
+/// A small multi-process MVCC server that speaks PostgreSQL's protocol.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: Serve,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server in the foreground (the default)
+    Serve(Serve),
+}
+
+#[derive(Args)]
+struct Serve {
+    /// The data folder, which is created on first use
+    #[arg(long, value_name = "DIR", default_value = "cohort-data")]
+    data: PathBuf,
+    /// The port to listen on [default: 5454]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// A TOML file of settings [default: cohort.toml in the data folder]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// A setting, such as shared_buffers=4GB. It overrides the file
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
+    settings: Vec<(String, String)>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().into(), value.into()))
+}
+
+/// An error's message, detail and hint, for a terminal.
+fn explain(error: &cohort_wire::Error) -> String {
+    let lines = [Some(&error.message), error.detail.as_ref(), error.hint.as_ref()];
+    lines.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n")
+}
+
+impl Serve {
+    fn settings(&self) -> Result<Settings, String> {
+        let mut settings = Settings::default();
+        let in_folder = Some(self.data.join("cohort.toml")).filter(|file| file.exists());
+        if let Some(file) = self.config.clone().or(in_folder) {
+            let loaded = fs::read_to_string(&file)
+                .map_err(|error| error.to_string())
+                .and_then(|text| settings.load(&text).map_err(|error| explain(&error)));
+            loaded.map_err(|problem| format!("{}: {problem}", file.display()))?;
+        }
+        let port = self.port.map(|port| ("port".into(), port.to_string()));
+        for (name, value) in self.settings.iter().chain(&port) {
+            settings.set(name, value).map_err(|error| explain(&error))?;
+        }
+        Ok(settings)
+    }
+
+    fn run(&self) -> Result<(), Box<dyn Error>> {
+        process::supervise(self.settings()?, &self.data)
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let Command::Serve(serve) = cli.command.unwrap_or(Command::Serve(cli.serve));
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    match serve.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            tracing::error!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
