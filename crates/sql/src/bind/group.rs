@@ -1,0 +1,114 @@
+//! GROUP BY, and the rule that a grouped query reads only its keys and aggregates.
+
+use cohort_syntax::ast::{self, ExprKind};
+use cohort_wire::{Error, Result, error};
+
+use super::coerce::require_comparable;
+use super::{Binder, Clause, Grouping, Origin, Query};
+use crate::plan::{BitSet, Expr, Op, Slot};
+
+impl Binder<'_> {
+    pub(super) fn group_by(&mut self, query: &mut Query, items: &[ast::Expr]) -> Result<Vec<Expr>> {
+        let mut keys: Vec<Expr> = Vec::new();
+        for item in items {
+            // Unlike in ORDER BY, a column of the input wins over an output column of the same name.
+            let is_input = matches!(&item.kind, ExprKind::Column(parts)
+                if parts.len() == 1 && self.scope().find_column(&parts[0], item.offset)?.is_some());
+            let target = if is_input { None } else { self.named_target(query, item, "GROUP BY")? };
+            let key = if let Some(at) = target {
+                query.targets[at] = self.typed(query.targets[at].take())?;
+                query.targets[at].clone()
+            } else {
+                let key = self.within(Clause::GroupBy, |binder| binder.expr(item))?;
+                self.typed(key)?
+            };
+            if let Some(aggregate) = self.find_aggregate(&key, self.depth()) {
+                return Err(error!(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY")
+                    .at(aggregate.offset));
+            }
+            if let Some(set) = self.find_set(&key) {
+                return Err(Error::unsupported("a set-returning function in GROUP BY").at(set.offset));
+            }
+            require_comparable(&key, false)?;
+            if !keys.iter().any(|earlier| self.same(earlier, &key)) {
+                keys.push(key);
+            }
+        }
+        Ok(keys)
+    }
+
+    /// Makes the query a grouped one, whose targets and `having` read the rows of groups.
+    pub(super) fn group(&mut self, query: &mut Query, keys: Vec<Expr>, mut having: Vec<Expr>) -> Result<()> {
+        let keyed = |key: Expr| {
+            let own = key.as_slot().filter(|&slot| self.slots[slot].depth == self.depth());
+            (own.unwrap_or_else(|| self.column_slot()), key)
+        };
+        let keys: Vec<_> = keys.into_iter().map(keyed).collect();
+        let aggregates = std::mem::take(&mut self.scope().aggregates);
+        let mut grouping = Grouping { keys, carried: Vec::new(), aggregates, having: Vec::new() };
+        let determined = self.determined_columns(&grouping.keys);
+        let sets = query.sets.iter_mut().flatten().map(|(_, call)| call);
+        for expr in query.targets.iter_mut().chain(sets).chain(&mut having) {
+            self.regroup(expr, &mut grouping, &determined, false)?;
+        }
+        query.grouping = Some(Grouping { having, ..grouping });
+        Ok(())
+    }
+
+    /// The columns of the tables whose primary keys are among `keys`.
+    fn determined_columns(&mut self, keys: &[(Slot, Expr)]) -> BitSet {
+        let catalog = self.session.catalog.current();
+        let relations = self.scope().ranges.iter().filter_map(|range| range.relation.as_ref());
+        let determined = relations.filter(|relation| {
+            let is_key = |column| keys.iter().any(|(slot, _)| *slot == relation.first + column);
+            let mut indexes = catalog.indexes(relation.table.oid).iter();
+            indexes.any(|index| index.is_primary() && index.keys.iter().all(|key| is_key(key.column)))
+        });
+        determined.flat_map(super::Relation::slots).collect()
+    }
+
+    /// Replaces the keys in `expr` with their slots, and refuses any other use of an input column.
+    fn regroup(
+        &mut self,
+        expr: &mut Expr,
+        grouping: &mut Grouping,
+        determined: &BitSet,
+        in_subquery: bool,
+    ) -> Result<()> {
+        if let Some(&(slot, _)) = grouping.keys.iter().find(|(_, key)| self.same(key, expr)) {
+            // A subquery goes on reading an outer query's column from that column's own slot.
+            if !in_subquery {
+                *expr = expr.stand_in(slot);
+            }
+            return Ok(());
+        }
+        let Some(slot) = expr.as_slot() else {
+            let in_subquery = matches!(expr.op, Op::Subquery { .. });
+            return expr
+                .args
+                .iter_mut()
+                .try_for_each(|arg| self.regroup(arg, grouping, determined, in_subquery));
+        };
+        let info = self.slots[slot];
+        if info.depth != self.depth()
+            || !matches!(info.origin, Origin::Column(_))
+            || grouping.carried.contains(&slot)
+        {
+            return Ok(());
+        }
+        if determined.contains(slot) {
+            grouping.carried.push(slot);
+            return Ok(());
+        }
+        let name = self.scope().column_name(slot);
+        let error = if in_subquery {
+            error!(GROUPING_ERROR, "subquery uses ungrouped column \"{name}\" from outer query")
+        } else {
+            error!(
+                GROUPING_ERROR,
+                "column \"{name}\" must appear in the GROUP BY clause or be used in an aggregate function"
+            )
+        };
+        Err(error.at(expr.offset))
+    }
+}

@@ -1,0 +1,138 @@
+//! The binder: resolves a statement's names and types by PostgreSQL's rules, and raises its errors.
+//!
+//! It gives every column, parameter and aggregate a slot in the frame, so that what comes out has no
+//! names left in it. A reference to an outer query's column is just that column's slot.
+
+mod call;
+mod coerce;
+mod compare;
+mod expr;
+mod from;
+mod group;
+mod input;
+mod lock;
+mod scope;
+mod select;
+mod subquery;
+mod tree;
+mod write;
+
+use cohort_syntax::ast::{self, StatementKind};
+use cohort_wire::{Error, Result};
+
+pub use self::input::HiddenLiterals;
+use self::input::Parameter;
+pub use self::scope::Clause;
+use self::scope::Scope;
+pub use self::tree::*;
+use crate::catalog::Dependencies;
+use crate::plan::{Expr, Options, OutputColumn, Slot};
+use crate::session::Session;
+
+pub struct Binder<'a> {
+    pub session: &'a Session,
+    pub dependencies: Dependencies,
+    /// See [`crate::plan::Plan::writes`].
+    pub writes: Option<&'static str>,
+    /// The subqueries in expressions, which refer to them by position.
+    pub subqueries: Vec<Query>,
+    pub literals: HiddenLiterals,
+    hide_literals: bool,
+    allow_parameters: bool,
+    parameters: Vec<Parameter>,
+    slots: Vec<SlotInfo>,
+    /// The queries being bound, outermost first.
+    scopes: Vec<Scope>,
+}
+
+#[derive(Clone, Copy)]
+struct SlotInfo {
+    origin: Origin,
+    /// How deeply the query that fills the slot is nested, from 1. Zero if no query does.
+    depth: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Parameter(usize),
+    /// A position in [`HiddenLiterals`].
+    Literal(usize),
+    /// With the table and attribute number, if it is a table's.
+    Column(Option<(u32, i16)>),
+    Aggregate,
+    /// A set-returning call among the targets, and its level in [`Query::sets`].
+    Set(usize),
+    Temporary,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(session: &'a Session, options: Options<'_>) -> Self {
+        Self {
+            session,
+            dependencies: Dependencies::default(),
+            writes: None,
+            subqueries: Vec::new(),
+            literals: HiddenLiterals::default(),
+            hide_literals: options.hide_literals,
+            allow_parameters: options.allow_parameters,
+            parameters: options.parameter_types.iter().map(|&ty| Parameter { ty, slot: None }).collect(),
+            slots: Vec::new(),
+            scopes: Vec::new(),
+        }
+    }
+
+    pub fn statement(&mut self, statement: &StatementKind) -> Result<Statement> {
+        match statement {
+            StatementKind::Query(query) => {
+                let query = self.query(query)?;
+                let columns = self.output_columns(query.outputs(), &query.names);
+                Ok(Statement { query, write: None, columns, returns_rows: true })
+            }
+            StatementKind::Insert(insert) => self.scoped(|binder| binder.insert(insert)),
+            StatementKind::Update(update) => self.scoped(|binder| binder.update(update)),
+            StatementKind::Delete(delete) => self.scoped(|binder| binder.delete(delete)),
+            _ => Err(Error::unsupported("planning a utility statement")),
+        }
+    }
+
+    pub fn frame_size(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// A slot for an intermediate result.
+    pub fn temporary(&mut self) -> Slot {
+        self.new_slot(Origin::Temporary, 0)
+    }
+
+    fn new_slot(&mut self, origin: Origin, depth: usize) -> Slot {
+        self.slots.push(SlotInfo { origin, depth });
+        self.slots.len() - 1
+    }
+
+    /// A slot for a column of the current query that is not a table's.
+    fn column_slot(&mut self) -> Slot {
+        self.new_slot(Origin::Column(None), self.depth())
+    }
+
+    /// What is known of the slot that the expression is, if it is one.
+    fn slot_info(&self, expr: &Expr) -> Option<SlotInfo> {
+        expr.as_slot().map(|slot| self.slots[slot])
+    }
+
+    /// The table and attribute number of an expression that is just a table's column.
+    fn attribute(&self, expr: &Expr) -> Option<(u32, i16)> {
+        if let Origin::Column(attribute) = self.slot_info(expr)?.origin { attribute } else { None }
+    }
+
+    fn output_columns(&self, outputs: &[Expr], names: &[String]) -> Vec<OutputColumn> {
+        let column = |(output, name): (&Expr, &String)| {
+            let (table, attribute) = self.attribute(output).unwrap_or_default();
+            OutputColumn { name: name.clone(), ty: output.ty, typmod: output.typmod, table, attribute }
+        };
+        outputs.iter().zip(names).map(column).collect()
+    }
+}
+
+fn refuse_with(with: Option<&ast::With>) -> Result<()> {
+    with.map_or(Ok(()), |_| Err(Error::unsupported("WITH")))
+}

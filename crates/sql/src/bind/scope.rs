@@ -1,0 +1,387 @@
+//! Which tables and columns a name can mean, and what to say when it means none.
+
+use std::rc::Rc;
+
+use cohort_types::Type;
+use cohort_wire::{Error, Result, error};
+
+use super::{Aggregate, Binder, Origin, Relation, SYSTEM_COLUMNS};
+use crate::catalog::Table;
+use crate::plan::{Expr, Op, Slot};
+
+/// A misspelled column is only suggested if it is at most this many edits away.
+const MAX_SUGGESTION_DISTANCE: usize = 3;
+
+/// The part of a statement that is being bound, which decides what it may contain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Clause {
+    /// The select list, ORDER BY or DISTINCT ON.
+    #[default]
+    Targets,
+    FromSubquery,
+    FromFunction,
+    JoinOn,
+    Where,
+    GroupBy,
+    Having,
+    Filter,
+    Limit,
+    Offset,
+    Values,
+    /// The only row of an INSERT's VALUES.
+    InsertRow,
+    Update,
+    Returning,
+    Check,
+    Default,
+    CopyWhere,
+    Execute,
+}
+
+impl Clause {
+    /// Completes "... are not allowed in".
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Targets => "SELECT",
+            Self::FromSubquery => "FROM clause of their own query level",
+            Self::FromFunction => "functions in FROM",
+            Self::JoinOn => "JOIN conditions",
+            Self::Where => "WHERE",
+            Self::GroupBy => "GROUP BY",
+            Self::Having => "HAVING",
+            Self::Filter => "FILTER",
+            Self::Limit => "LIMIT",
+            Self::Offset => "OFFSET",
+            Self::Values | Self::InsertRow => "VALUES",
+            Self::Update => "UPDATE",
+            Self::Returning => "RETURNING",
+            Self::Check => "check constraints",
+            Self::Default => "DEFAULT expressions",
+            Self::CopyWhere => "COPY FROM WHERE conditions",
+            Self::Execute => "EXECUTE parameters",
+        }
+    }
+}
+
+/// One level of query.
+#[derive(Default)]
+pub(super) struct Scope {
+    /// The FROM items and joins so far. A join follows its members.
+    pub ranges: Vec<Range>,
+    /// The ranges before this one are out of reach, as they are for an ON clause or a subquery in FROM.
+    pub first_visible: usize,
+    pub clause: Clause,
+    pub aggregates: Vec<Aggregate>,
+    pub sets: Vec<Vec<(Slot, Expr)>>,
+}
+
+/// Something that has columns.
+#[derive(Clone, Default)]
+pub(super) struct Range {
+    /// `None` if it has no name, or the alias of a join hides it.
+    pub name: Option<String>,
+    pub columns: Vec<(String, Expr)>,
+    pub system_columns: Vec<(String, Expr)>,
+    pub relation: Option<Relation>,
+    /// Its columns can only be named with a qualifier, because a join stands for them.
+    pub qualified_only: bool,
+    /// A LATERAL item sees it, but may not use it.
+    pub forbidden: bool,
+}
+
+impl Range {
+    fn find(&self, name: &str, offset: u32) -> Result<Option<Expr>> {
+        let mut matches = self.columns.iter().filter(|(column, _)| column == name);
+        let found = matches.next().or_else(|| self.system_columns.iter().find(|(column, _)| column == name));
+        if matches.next().is_some() {
+            return Err(ambiguous(name, offset));
+        }
+        Ok(found.map(|(_, expr)| located(expr, offset)))
+    }
+
+    fn permitted(&self, offset: u32) -> Result<&Self> {
+        if !self.forbidden {
+            return Ok(self);
+        }
+        let name = self.name.as_deref().unwrap_or("unnamed_join");
+        Err(error!(INVALID_COLUMN_REFERENCE, "invalid reference to FROM-clause entry for table \"{name}\"")
+            .with_detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference.")
+            .at(offset))
+    }
+
+    pub fn expand(&self, offset: u32) -> impl Iterator<Item = (String, Expr)> {
+        self.columns.iter().map(move |(name, expr)| (name.clone(), located(expr, offset)))
+    }
+
+    /// All the columns as one record, which is NULL where an outer join found no row of a table.
+    pub fn whole_row(&self, offset: u32) -> Expr {
+        let row = Expr::row(self.expand(offset).map(|(_, expr)| expr).collect(), offset);
+        let Some((_, ctid)) = self.system_columns.first() else { return row };
+        let is_present = located(ctid, offset).wrap(Op::IsNull(false), Type::BOOL);
+        Expr::new(Op::Case, vec![is_present, row, Expr::null(Type::RECORD, offset)], Type::RECORD, offset)
+    }
+}
+
+fn located(expr: &Expr, offset: u32) -> Expr {
+    let mut expr = expr.clone();
+    expr.rewrite(&mut |node| node.offset = offset);
+    expr
+}
+
+fn ambiguous(name: &str, offset: u32) -> Error {
+    error!(AMBIGUOUS_COLUMN, "column reference \"{name}\" is ambiguous").at(offset)
+}
+
+impl Scope {
+    fn visible(&self) -> &[Range] {
+        &self.ranges[self.first_visible..]
+    }
+
+    /// The column of this query that an unqualified name means, if any.
+    pub fn find_column(&self, name: &str, offset: u32) -> Result<Option<Expr>> {
+        let mut found = None;
+        for range in self.visible().iter().filter(|range| !range.qualified_only) {
+            if let Some(column) = range.find(name, offset)? {
+                range.permitted(offset)?;
+                if found.replace(column).is_some() {
+                    return Err(ambiguous(name, offset));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// `range.column`, as errors spell a slot.
+    pub fn column_name(&self, slot: Slot) -> String {
+        let names = self.ranges.iter().find_map(|range| {
+            let mut columns = range.columns.iter().chain(&range.system_columns);
+            let (column, _) = columns.find(|(_, expr)| expr.as_slot() == Some(slot))?;
+            let table = range.name.as_ref().or(range.relation.as_ref().map(|relation| &relation.name));
+            Some(format!("{}.{column}", table.map_or("unnamed_subquery", String::as_str)))
+        });
+        names.unwrap_or_default()
+    }
+}
+
+impl Binder<'_> {
+    pub(super) fn depth(&self) -> usize {
+        self.scopes.len()
+    }
+
+    pub(super) fn scope(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("expressions are bound within a scope")
+    }
+
+    /// Binds something in a new level of query.
+    pub(super) fn scoped<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.scopes.push(Scope::default());
+        let bound = bind(self);
+        self.scopes.pop();
+        bound
+    }
+
+    pub(super) fn within<T>(
+        &mut self,
+        clause: Clause,
+        bind: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outer = std::mem::replace(&mut self.scope().clause, clause);
+        let bound = bind(self);
+        self.scope().clause = outer;
+        bound
+    }
+
+    /// Binds something that sees only the current query's ranges from `first` on.
+    pub(super) fn seeing<T>(&mut self, first: usize, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::replace(&mut self.scope().first_visible, first);
+        let bound = bind(self);
+        self.scope().first_visible = outer;
+        bound
+    }
+
+    /// Gives slots to a mention of a table.
+    pub(super) fn table_range(&mut self, table: Rc<Table>, alias: Option<&str>) -> (Relation, Range) {
+        let name = alias.unwrap_or(&table.name).to_owned();
+        let relation = Relation { table, name: name.clone(), first: self.frame_size() };
+        let mut columns = Vec::new();
+        for (position, column) in relation.table.columns.iter().enumerate() {
+            let slot =
+                self.new_slot(Origin::Column(Some((relation.table.oid, position as i16 + 1))), self.depth());
+            if !column.dropped {
+                columns
+                    .push((column.name.clone(), Expr::slot(slot, column.ty, 0).with_typmod(column.typmod)));
+            }
+        }
+        let mut system_columns = self.system_columns(&relation.table);
+        if relation.table.is_system() {
+            system_columns.clear();
+        }
+        let range = Range {
+            name: Some(name),
+            columns,
+            system_columns,
+            relation: Some(relation.clone()),
+            ..Range::default()
+        };
+        (relation, range)
+    }
+
+    /// Gives consecutive slots to the system columns of a row.
+    pub(super) fn system_columns(&mut self, table: &Table) -> Vec<(String, Expr)> {
+        let column = |(name, ty, number): (&str, Type, i16)| {
+            let slot = self.new_slot(Origin::Column(Some((table.oid, number))), self.depth());
+            (name.to_owned(), Expr::slot(slot, ty, 0))
+        };
+        SYSTEM_COLUMNS.map(column).into()
+    }
+
+    pub(super) fn column(&mut self, parts: &[String], offset: u32) -> Result<Expr> {
+        if self.scope().clause == Clause::Default {
+            return Err(
+                error!(FEATURE_NOT_SUPPORTED, "cannot use column reference in DEFAULT expression").at(offset)
+            );
+        }
+        let (name, qualifier) = parts.split_last().expect("a column's name has a part");
+        if !qualifier.is_empty() {
+            let range = self.range(qualifier, offset)?;
+            return range
+                .find(name, offset)?
+                .ok_or_else(|| self.no_column(qualifier.last(), name).at(offset));
+        }
+        for scope in self.scopes.iter().rev() {
+            if let Some(column) = scope.find_column(name, offset)? {
+                return Ok(column);
+            }
+        }
+        let range = self.range(parts, offset).map_err(|_| self.no_column(None, name).at(offset))?;
+        Ok(range.whole_row(offset))
+    }
+
+    /// The range that `[[database.]schema.]name` means.
+    pub(super) fn range(&self, parts: &[String], offset: u32) -> Result<&Range> {
+        let (schema, name) = match parts {
+            [name] => (None, name),
+            [schema, name] => (Some(schema), name),
+            [database, schema, name] if database == self.session.database() => (Some(schema), name),
+            [_, _, _] => {
+                let name = parts.join(".");
+                return Err(error!(
+                    FEATURE_NOT_SUPPORTED,
+                    "cross-database references are not implemented: {name}"
+                )
+                .at(offset));
+            }
+            _ => {
+                let name = parts.join(".");
+                return Err(error!(SYNTAX_ERROR, "improper qualified name (too many dotted names): {name}")
+                    .at(offset));
+            }
+        };
+        let is_in_schema = |range: &Range, schema: &str| {
+            range.relation.as_ref().is_some_and(|Relation { table, .. }| {
+                let catalog = self.session.catalog.current();
+                table.name == *name && catalog.schema(table.schema).is_some_and(|own| own.name == schema)
+            })
+        };
+        for scope in self.scopes.iter().rev() {
+            let named = scope.visible().iter().filter(|range| range.name.as_ref() == Some(name));
+            let mut matches = named.filter(|range| schema.is_none_or(|schema| is_in_schema(range, schema)));
+            match (matches.next(), matches.next()) {
+                (Some(range), None) => return range.permitted(offset),
+                (Some(_), Some(_)) => {
+                    return Err(error!(AMBIGUOUS_ALIAS, "table reference \"{name}\" is ambiguous").at(offset));
+                }
+                _ => {}
+            }
+        }
+        Err(self.no_range(name).at(offset))
+    }
+
+    /// All ranges, in reach or not, innermost query first, each with whether LATERAL would reach it.
+    fn all_ranges(&self) -> impl Iterator<Item = (&Range, bool, bool)> {
+        self.scopes.iter().rev().flat_map(|scope| {
+            scope.ranges.iter().enumerate().map(move |(at, range)| {
+                let is_visible = at >= scope.first_visible;
+                (range, is_visible, !is_visible && scope.clause == Clause::FromSubquery && !range.forbidden)
+            })
+        })
+    }
+
+    fn no_range(&self, name: &str) -> Error {
+        let is_meant = |range: &Range| {
+            range.name.as_deref() == Some(name)
+                || range.relation.as_ref().is_some_and(|own| own.name == name || own.table.name == name)
+        };
+        let Some((range, is_visible, needs_lateral)) = self.all_ranges().find(|(range, ..)| is_meant(range))
+        else {
+            return error!(UNDEFINED_TABLE, "missing FROM-clause entry for table \"{name}\"");
+        };
+        let error = error!(UNDEFINED_TABLE, "invalid reference to FROM-clause entry for table \"{name}\"");
+        if let Some(alias) = range.name.as_ref().filter(|alias| is_visible && *alias != name) {
+            return error.with_hint(format!("Perhaps you meant to reference the table alias \"{alias}\"."));
+        }
+        let name = range.relation.as_ref().map_or(name, |relation| &relation.name);
+        let error = error.with_detail(format!(
+            "There is an entry for table \"{name}\", but it cannot be referenced from this part of the query."
+        ));
+        if needs_lateral {
+            return error.with_hint("To reference that table, you must mark this subquery with LATERAL.");
+        }
+        error
+    }
+
+    fn no_column(&self, qualifier: Option<&String>, name: &str) -> Error {
+        if ["cmin", "cmax", "tableoid"].contains(&name)
+            && self.all_ranges().any(|(range, ..)| range.relation.is_some())
+        {
+            return Error::unsupported(format_args!("system column {name}"));
+        }
+        let error = match qualifier {
+            Some(table) => error!(UNDEFINED_COLUMN, "column {table}.{name} does not exist"),
+            None => error!(UNDEFINED_COLUMN, "column \"{name}\" does not exist"),
+        };
+        let mut near = Vec::new();
+        for (range, is_visible, needs_lateral) in self.all_ranges() {
+            let Some(table) = &range.name else { continue };
+            let penalty = qualifier.map_or(0, |qualifier| strsim::levenshtein(qualifier, table));
+            for (column, _) in &range.columns {
+                let distance = strsim::levenshtein(name, column);
+                if distance + penalty == 0 {
+                    let error = error.with_detail(format!(
+                        "There is a column named \"{name}\" in table \"{table}\", but it cannot be referenced from this part of the query."
+                    ));
+                    return match (needs_lateral, is_visible) {
+                        (true, _) => error
+                            .with_hint("To reference that column, you must mark this subquery with LATERAL."),
+                        (_, true) => {
+                            error.with_hint("To reference that column, you must use a table-qualified name.")
+                        }
+                        _ => error,
+                    };
+                }
+                if distance <= name.len() / 2 && distance + penalty <= MAX_SUGGESTION_DISTANCE {
+                    near.push((distance + penalty, format!("the column \"{table}.{column}\"")));
+                }
+            }
+        }
+        let least = near.iter().map(|(distance, _)| *distance).min();
+        let nearest: Vec<_> =
+            near.into_iter().filter(|near| Some(near.0) == least).map(|near| near.1).collect();
+        if matches!(nearest.len(), 1 | 2) {
+            return error.with_hint(format!("Perhaps you meant to reference {}.", nearest.join(" or ")));
+        }
+        error
+    }
+
+    /// The columns that `*` or `qualifier.*` stands for.
+    pub(super) fn star(&mut self, qualifier: &[String], offset: u32) -> Result<Vec<(String, Expr)>> {
+        if !qualifier.is_empty() {
+            return Ok(self.range(qualifier, offset)?.expand(offset).collect());
+        }
+        let mut ranges = self.scope().visible().iter().filter(|range| !range.qualified_only).peekable();
+        if ranges.peek().is_none() {
+            return Err(error!(SYNTAX_ERROR, "SELECT * with no tables specified is not valid").at(offset));
+        }
+        Ok(ranges.flat_map(|range| range.expand(offset)).collect())
+    }
+}

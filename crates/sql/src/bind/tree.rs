@@ -1,0 +1,265 @@
+//! A statement with its names and types resolved: what the binder hands to the planner.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use cohort_syntax::ast::{JoinKind, LockStrength, LockWait};
+use cohort_types::Type;
+use cohort_types::key::Order;
+
+use crate::catalog::Table;
+use crate::functions::Callee;
+use crate::plan::{BitSet, Command, Expr, OutputColumn, Slot};
+
+/// The columns that every stored row has, with their attribute numbers.
+pub const SYSTEM_COLUMNS: [(&str, Type, i16); 3] =
+    [("ctid", Type::TID, -1), ("xmin", Type::XID, -2), ("xmax", Type::XID, -4)];
+
+pub struct Statement {
+    /// For a write, this finds the rows, and its targets are the values to store.
+    pub query: Query,
+    pub write: Option<Write>,
+    pub columns: Vec<OutputColumn>,
+    pub returns_rows: bool,
+}
+
+pub struct Write {
+    pub relation: Relation,
+    pub kind: WriteKind,
+    pub returning: Vec<Expr>,
+}
+
+pub enum WriteKind {
+    Insert,
+    /// See [`crate::plan::Action::Update`].
+    Update {
+        columns: Vec<usize>,
+        first: Slot,
+        system: Option<Slot>,
+    },
+    Delete,
+}
+
+#[derive(Default)]
+pub struct Query {
+    pub from: Vec<Source>,
+    pub filter: Vec<Expr>,
+    pub grouping: Option<Grouping>,
+    /// The set-returning calls among the targets. Those of one level read only earlier levels.
+    pub sets: Vec<Vec<(Slot, Expr)>>,
+    /// The output columns, then whatever else `order` and `distinct` need.
+    pub targets: Vec<Expr>,
+    /// One for each output column.
+    pub names: Vec<String>,
+    pub distinct: Distinct,
+    /// Positions in `targets`.
+    pub order: Vec<(usize, Order)>,
+    pub limit: Option<Expr>,
+    pub skip: Option<Expr>,
+    pub with_ties: bool,
+    pub locks: Vec<RowLock>,
+    /// The references to columns and aggregates of enclosing queries.
+    pub outer: Vec<Expr>,
+}
+
+#[derive(Default, PartialEq, Eq)]
+pub enum Distinct {
+    #[default]
+    No,
+    Rows,
+    /// Positions in [`Query::targets`].
+    On(Vec<usize>),
+}
+
+/// Each group's row has the keys, the carried columns and the aggregates in their slots.
+pub struct Grouping {
+    /// A key that is a plain column keeps its slot, so references to it need no rewriting.
+    pub keys: Vec<(Slot, Expr)>,
+    /// Columns that the keys determine, because those include their table's primary key.
+    pub carried: Vec<Slot>,
+    pub aggregates: Vec<Aggregate>,
+    pub having: Vec<Expr>,
+}
+
+pub struct Aggregate {
+    pub slot: Slot,
+    pub callee: Rc<Callee>,
+    pub args: Vec<Expr>,
+    pub distinct: bool,
+    pub order: Vec<(Expr, Order)>,
+    pub filter: Option<Expr>,
+}
+
+pub enum Source {
+    Table(Relation),
+    Subquery(Box<Subquery>),
+    Values { slots: Vec<Slot>, rows: Vec<Vec<Expr>> },
+    Functions { calls: Vec<(Slot, Expr)>, ordinality: Option<Slot> },
+    Join(Box<Join>),
+}
+
+/// One mention of a table. Its columns have consecutive slots, and the system columns follow.
+#[derive(Clone)]
+pub struct Relation {
+    pub table: Rc<Table>,
+    /// The alias, or else the table's name.
+    pub name: String,
+    pub first: Slot,
+}
+
+pub struct Subquery {
+    pub query: Query,
+    pub name: Option<String>,
+    /// Where each output column goes. One that is a plain column of the subquery stays where it is.
+    pub slots: Vec<Slot>,
+}
+
+/// A right join has been turned into a left one.
+pub struct Join {
+    pub kind: JoinKind,
+    pub left: Source,
+    pub right: Source,
+    pub on: Vec<Expr>,
+}
+
+pub struct RowLock {
+    pub relation: Relation,
+    pub strength: LockStrength,
+    pub wait: LockWait,
+}
+
+/// What an expression is to the query that holds it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Use {
+    Value,
+    ValuesRow,
+    /// It may be a call that returns a set.
+    SetCall,
+}
+
+impl Statement {
+    pub fn command(&self) -> Command {
+        match self.write.as_ref().map(|write| &write.kind) {
+            None => Command::Select,
+            Some(WriteKind::Insert) => Command::Insert,
+            Some(WriteKind::Update { .. }) => Command::Update,
+            Some(WriteKind::Delete) => Command::Delete,
+        }
+    }
+}
+
+impl Query {
+    /// Visits the query's expressions, and those of the subqueries in its FROM clause.
+    pub fn for_each_expr(&mut self, each: &mut dyn FnMut(&mut Expr, Use)) {
+        self.from.iter_mut().for_each(|source| source.for_each_expr(each));
+        self.sets.iter_mut().flatten().for_each(|(_, call)| each(call, Use::SetCall));
+        let mut value = |expr: &mut Expr| each(expr, Use::Value);
+        if let Some(grouping) = &mut self.grouping {
+            grouping.for_each_input(&mut value);
+            grouping.having.iter_mut().for_each(&mut value);
+        }
+        self.filter
+            .iter_mut()
+            .chain(&mut self.targets)
+            .chain(&mut self.limit)
+            .chain(&mut self.skip)
+            .for_each(value);
+    }
+
+    pub fn outputs(&self) -> &[Expr] {
+        &self.targets[..self.names.len()]
+    }
+}
+
+impl Grouping {
+    /// Visits the expressions that are evaluated for each input row.
+    pub fn for_each_input(&mut self, each: &mut dyn FnMut(&mut Expr)) {
+        self.keys.iter_mut().for_each(|(_, key)| each(key));
+        for aggregate in &mut self.aggregates {
+            let order = aggregate.order.iter_mut().map(|(key, _)| key);
+            aggregate.args.iter_mut().chain(order).chain(&mut aggregate.filter).for_each(&mut *each);
+        }
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        let keys = self.keys.iter().map(|(slot, _)| *slot).chain(self.carried.iter().copied());
+        keys.chain(self.aggregates.iter().map(|aggregate| aggregate.slot))
+    }
+}
+
+impl Aggregate {
+    pub fn inputs(&self) -> impl Iterator<Item = &Expr> {
+        self.args.iter().chain(self.order.iter().map(|(key, _)| key)).chain(&self.filter)
+    }
+}
+
+impl Source {
+    pub fn for_each_expr(&mut self, each: &mut dyn FnMut(&mut Expr, Use)) {
+        match self {
+            Self::Table(_) => {}
+            Self::Subquery(subquery) => subquery.query.for_each_expr(each),
+            Self::Values { rows, .. } => {
+                rows.iter_mut().flatten().for_each(|value| each(value, Use::ValuesRow))
+            }
+            Self::Functions { calls, .. } => calls.iter_mut().for_each(|(_, call)| each(call, Use::SetCall)),
+            Self::Join(join) => {
+                join.left.for_each_expr(each);
+                join.right.for_each_expr(each);
+                join.on.iter_mut().for_each(|condition| each(condition, Use::Value));
+            }
+        }
+    }
+
+    /// The slots that hold the source's columns.
+    pub fn slots(&self) -> BitSet {
+        let mut slots = BitSet::default();
+        self.add_slots_to(&mut slots);
+        slots
+    }
+
+    fn add_slots_to(&self, all: &mut BitSet) {
+        match self {
+            Self::Table(relation) => all.extend(relation.slots()),
+            Self::Subquery(subquery) if subquery.is_transparent() => {
+                subquery.query.from.iter().for_each(|source| source.add_slots_to(all));
+            }
+            Self::Subquery(subquery) => all.extend(subquery.slots.iter().copied()),
+            Self::Values { slots, .. } => all.extend(slots.iter().copied()),
+            Self::Functions { calls, ordinality } => {
+                all.extend(calls.iter().map(|(slot, _)| *slot).chain(*ordinality))
+            }
+            Self::Join(join) => {
+                join.left.add_slots_to(all);
+                join.right.add_slots_to(all);
+            }
+        }
+    }
+}
+
+impl Relation {
+    /// The slot of the first system column.
+    #[inline]
+    pub fn ctid(&self) -> Slot {
+        self.first + self.table.columns.len()
+    }
+
+    pub fn slots(&self) -> Range<Slot> {
+        self.first..self.ctid() + SYSTEM_COLUMNS.len()
+    }
+}
+
+impl Subquery {
+    /// Whether it only joins, filters and picks columns, so that it can be merged into the query around it.
+    pub fn is_transparent(&self) -> bool {
+        let query = &self.query;
+        query.grouping.is_none()
+            && query.sets.is_empty()
+            && query.distinct == Distinct::No
+            && query.order.is_empty()
+            && query.limit.is_none()
+            && query.skip.is_none()
+            && query.locks.is_empty()
+            && !query.filter.iter().any(Expr::is_volatile)
+            && query.targets.iter().zip(&self.slots).all(|(target, &slot)| target.as_slot() == Some(slot))
+    }
+}

@@ -1,0 +1,94 @@
+//! Sorts byte keys, for ORDER BY and for index builds.
+//!
+//! Keys lie end to end in an arena. What is sorted is a small entry for each, which begins with the
+//! key's first sixteen bytes as two integers, so that most comparisons never touch the arena.
+
+use std::cmp::Ordering;
+
+use cohort_wire::Result;
+
+use super::memory::{MAX_SESSION_MEMORY, Reservation};
+use crate::engine_error::OrSql;
+use crate::session::Session;
+
+const PREFIX_BYTES: usize = 16;
+/// At most this many entries are sorted in one go, with no chance to cancel or to serve other sessions.
+const UNINTERRUPTED_ENTRIES: usize = 1 << 16;
+
+const _: () = assert!(MAX_SESSION_MEMORY <= u32::MAX as usize, "offsets into the arena have 32 bits");
+
+pub struct Sorter<'a> {
+    session: &'a Session,
+    arena: Vec<u8>,
+    entries: Vec<Entry>,
+    memory: Reservation<'a>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    prefix: (u64, u64),
+    start: u32,
+    length: u32,
+    payload: u64,
+}
+
+impl Entry {
+    #[inline]
+    fn key<'k>(&self, arena: &'k [u8]) -> &'k [u8] {
+        &arena[self.start as usize..][..self.length as usize]
+    }
+
+    #[inline]
+    fn compare(&self, other: &Self, arena: &[u8]) -> Ordering {
+        let rest = || {
+            if self.length.min(other.length) as usize <= PREFIX_BYTES {
+                self.length.cmp(&other.length)
+            } else {
+                self.key(arena).cmp(other.key(arena))
+            }
+        };
+        self.prefix.cmp(&other.prefix).then_with(rest).then(self.payload.cmp(&other.payload))
+    }
+}
+
+impl<'a> Sorter<'a> {
+    pub fn new(session: &'a Session) -> Self {
+        Self { session, arena: Vec::new(), entries: Vec::new(), memory: Reservation::new(session) }
+    }
+
+    #[inline]
+    pub fn push(&mut self, key: &[u8], payload: u64) -> Result<()> {
+        self.memory.grow(size_of::<Entry>() + key.len())?;
+        let mut prefix = [0; PREFIX_BYTES];
+        prefix.iter_mut().zip(key).for_each(|(byte, own)| *byte = *own);
+        let prefix = u128::from_be_bytes(prefix);
+        let (start, length) = (self.arena.len() as u32, key.len() as u32);
+        self.entries.push(Entry { prefix: ((prefix >> 64) as u64, prefix as u64), start, length, payload });
+        self.arena.extend_from_slice(key);
+        Ok(())
+    }
+
+    /// Sorts by key, then by payload.
+    pub fn sort(&mut self) -> Result<()> {
+        let compare = |a: &Entry, b: &Entry| a.compare(b, &self.arena);
+        if self.entries.is_sorted_by(|a, b| compare(a, b).is_le()) {
+            return Ok(());
+        }
+        let mut parts = vec![&mut self.entries[..]];
+        while let Some(part) = parts.pop() {
+            (0..part.len().min(UNINTERRUPTED_ENTRIES)).try_for_each(|_| self.session.txn.tick()).sql()?;
+            if part.len() <= UNINTERRUPTED_ENTRIES {
+                part.sort_unstable_by(compare);
+            } else {
+                let (lower, _, upper) = part.select_nth_unstable_by(part.len() / 2, compare);
+                parts.extend([upper, lower]);
+            }
+        }
+        Ok(())
+    }
+
+    /// The keys with their payloads.
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], u64)> {
+        self.entries.iter().map(|entry| (entry.key(&self.arena), entry.payload))
+    }
+}

@@ -1,0 +1,161 @@
+//! The table of functions that need the session, its transaction or the catalog.
+
+use std::time::Duration;
+
+use cohort_types::function::Volatility;
+use cohort_types::{Array, Type, Value};
+use cohort_wire::{Result, SqlState, error};
+
+use crate::catalog::Object;
+use crate::engine_error::OrSql;
+use crate::session::Session;
+
+const PAGE_BYTES: i64 = 8192;
+/// A sleep that is asked to be longer lasts this long, which is as good as for ever.
+const LONGEST_SLEEP_SECONDS: f64 = 1e9;
+
+const BOOL: Type = Type::BOOL;
+const BYTEA: Type = Type::BYTEA;
+const INT8: Type = Type::INT8;
+const LSN: Type = Type::PG_LSN;
+const NAME: Type = Type::NAME;
+const NAMES: Type = NAME.array().expect("there are arrays of names");
+const REGCLASS: Type = Type::REGCLASS;
+const TEXT: Type = Type::TEXT;
+
+type Body = fn(&Session, &[Value]) -> Result<Value>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct SessionFunction {
+    pub names: &'static [&'static str],
+    pub args: &'static [Type],
+    pub result: Type,
+    pub strict: bool,
+    pub volatility: Volatility,
+    pub body: Body,
+}
+
+const fn stable(
+    names: &'static [&'static str],
+    args: &'static [Type],
+    result: Type,
+    body: Body,
+) -> SessionFunction {
+    SessionFunction { names, args, result, strict: true, volatility: Volatility::Stable, body }
+}
+
+const fn volatile(
+    names: &'static [&'static str],
+    args: &'static [Type],
+    result: Type,
+    body: Body,
+) -> SessionFunction {
+    SessionFunction { volatility: Volatility::Volatile, ..stable(names, args, result, body) }
+}
+
+const fn lenient(function: SessionFunction) -> SessionFunction {
+    SessionFunction { strict: false, ..function }
+}
+
+pub static FUNCTIONS: &[SessionFunction] = &[
+    stable(&["version"], &[], TEXT, version),
+    stable(&["pg_backend_pid"], &[], Type::INT4, |s, _| Ok(s.txn.pid().into())),
+    stable(&["current_user", "current_role", "session_user", "user"], &[], NAME, |s, _| Ok(s.user().into())),
+    stable(&["current_database", "current_catalog"], &[], NAME, |s, _| Ok(s.database().into())),
+    stable(&["current_schema"], &[], NAME, |s, _| Ok(schemas(s, false).into_iter().next().into())),
+    stable(&["current_schemas"], &[BOOL], NAMES, |s, a| Ok(Array::new(schemas(s, a[0].as_bool())).into())),
+    stable(&["current_setting"], &[TEXT], TEXT, current_setting),
+    stable(&["current_setting"], &[TEXT, BOOL], TEXT, current_setting),
+    lenient(volatile(&["set_config"], &[TEXT, TEXT, BOOL], TEXT, set_config)),
+    volatile(&["pg_sleep"], &[Type::FLOAT8], Type::VOID, sleep),
+    stable(&["txid_current"], &[], INT8, xid),
+    stable(&["pg_current_xact_id"], &[], Type::XID8, xid),
+    stable(&["txid_current_if_assigned"], &[], INT8, xid_if_assigned),
+    stable(&["pg_current_xact_id_if_assigned"], &[], Type::XID8, xid_if_assigned),
+    volatile(&["pg_current_wal_insert_lsn"], &[], LSN, |s, _| Ok(unsigned(s.txn.engine().insert_lsn()))),
+    // WAL is flushed as it is written, so the two positions are one.
+    volatile(&["pg_current_wal_lsn", "pg_current_wal_flush_lsn"], &[], LSN, |s, _| {
+        Ok(unsigned(s.txn.engine().flush_lsn()))
+    }),
+    volatile(&["pg_logical_emit_message"], &[BOOL, TEXT, TEXT], LSN, emit_message),
+    volatile(&["pg_logical_emit_message"], &[BOOL, TEXT, BYTEA], LSN, emit_message),
+    volatile(&["pg_logical_emit_message"], &[BOOL, TEXT, TEXT, BOOL], LSN, emit_message),
+    volatile(&["pg_logical_emit_message"], &[BOOL, TEXT, BYTEA, BOOL], LSN, emit_message),
+    volatile(&["pg_relation_size", "pg_table_size"], &[REGCLASS], INT8, |s, a| {
+        Ok(size(s, &a[0], true, false))
+    }),
+    volatile(&["pg_indexes_size"], &[REGCLASS], INT8, |s, a| Ok(size(s, &a[0], false, true))),
+    volatile(&["pg_total_relation_size"], &[REGCLASS], INT8, |s, a| Ok(size(s, &a[0], true, true))),
+];
+
+fn unsigned(number: u64) -> Value {
+    Value::Int(number as i64)
+}
+
+/// Clients read the version of the dialect from the start of this.
+fn version(session: &Session, _: &[Value]) -> Result<Value> {
+    let dialect = session.settings.show("server_version")?;
+    let (arch, os) = (std::env::consts::ARCH, std::env::consts::OS);
+    Ok(format!("PostgreSQL {dialect} on {arch}-{os}, {}-bit", usize::BITS).into())
+}
+
+fn schemas(session: &Session, implicit: bool) -> Vec<Value> {
+    session.catalog.search_schemas(implicit).iter().map(|schema| schema.name.as_str().into()).collect()
+}
+
+fn current_setting(session: &Session, args: &[Value]) -> Result<Value> {
+    match session.settings.show(args[0].as_str()) {
+        Err(error) if error.code == SqlState::UNDEFINED_OBJECT && args.get(1).is_some_and(Value::as_bool) => {
+            Ok(Value::Null)
+        }
+        shown => shown.map(Value::from),
+    }
+}
+
+fn set_config(session: &Session, args: &[Value]) -> Result<Value> {
+    if args[0].is_null() {
+        return Err(error!(NULL_VALUE_NOT_ALLOWED, "SET requires parameter name"));
+    }
+    let value = (!args[1].is_null()).then(|| args[1].as_str());
+    session.set_config(args[0].as_str(), value, args[2].as_bool()).map(Value::from)
+}
+
+fn sleep(session: &Session, args: &[Value]) -> Result<Value> {
+    let seconds = args[0].as_float();
+    if seconds > 0.0 {
+        session.txn.sleep(Duration::from_secs_f64(seconds.min(LONGEST_SLEEP_SECONDS))).sql()?;
+    }
+    Ok(Value::VOID)
+}
+
+fn xid(session: &Session, _: &[Value]) -> Result<Value> {
+    session.txn.xid().sql().map(unsigned)
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "all bodies have one signature")]
+fn xid_if_assigned(session: &Session, _: &[Value]) -> Result<Value> {
+    Ok(session.txn.xid_if_assigned().map(unsigned).into())
+}
+
+fn emit_message(session: &Session, args: &[Value]) -> Result<Value> {
+    let flush = args.get(3).is_some_and(Value::as_bool);
+    session
+        .txn
+        .emit_message(args[0].as_bool(), args[1].as_str(), args[2].as_bytes(), flush)
+        .sql()
+        .map(unsigned)
+}
+
+/// The bytes of a relation itself, of its indexes, or of both. NULL if there is no such relation.
+fn size(session: &Session, oid: &Value, own: bool, indexes: bool) -> Value {
+    let (catalog, engine, oid) = (session.catalog.current(), session.txn.engine(), oid.as_int() as u32);
+    let own_pages = match catalog.get(oid) {
+        Some(Object::Table(table)) if table.is_system() => 0,
+        Some(Object::Table(table)) => table.heap().stats(engine).pages,
+        Some(Object::Index(index)) => index.btree().pages(engine),
+        _ => return Value::Null,
+    };
+    let index_pages =
+        catalog.indexes(oid).iter().filter(|_| indexes).map(|index| index.btree().pages(engine));
+    Value::Int(index_pages.chain(own.then_some(own_pages)).map(i64::from).sum::<i64>() * PAGE_BYTES)
+}

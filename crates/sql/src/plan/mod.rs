@@ -1,0 +1,184 @@
+//! The planner: turns a bound statement into a tree of [`Node`]s.
+//!
+//! ```text
+//! syntax tree --bind--> Query --simplify--> --query, join, access--> Node --prune--> Plan
+//! ```
+//!
+//! An execution has one flat frame of values, in which every parameter, column and intermediate
+//! result has a fixed [`Slot`]. For `SELECT b + $1 FROM t WHERE a = 7`, the scan writes `t.b` to its
+//! slot and the output reads it there. A join or a correlated subquery passes nothing along: the
+//! outer row is simply still in the frame.
+//!
+//! A plan is immutable and serves every session of a backend. It holds nothing that depends on a
+//! session's settings or clock, and is chosen without looking at the values of parameters.
+
+mod access;
+mod bit_set;
+mod estimate;
+mod expr;
+mod join;
+mod join_order;
+mod node;
+mod prune;
+mod query;
+mod row_expr;
+mod simplify;
+mod write;
+
+use std::collections::HashMap;
+
+use cohort_storage::{Engine, Heap};
+use cohort_syntax::LiteralSpan;
+use cohort_syntax::ast::StatementKind;
+use cohort_types::{Type, Value};
+use cohort_wire::Result;
+
+pub use self::bit_set::BitSet;
+pub use self::expr::{Expr, Op, SubqueryResult};
+pub use self::node::*;
+pub use self::row_expr::RowExpr;
+use crate::bind::{Binder, HiddenLiterals};
+use crate::catalog::Dependencies;
+use crate::session::Session;
+
+/// A position in an execution's frame.
+pub type Slot = usize;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options<'a> {
+    /// The types of the first parameters. Those that are unknown or left out are inferred.
+    pub parameter_types: &'a [Type],
+    pub allow_parameters: bool,
+    /// Makes parameters of the literals, so that the plan serves texts that differ only in those.
+    pub hide_literals: bool,
+    /// Leaves out the indexes that a snapshot with this CSN must not use.
+    pub snapshot_csn: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    Select,
+    Insert,
+    Update,
+    Delete,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OutputColumn {
+    pub name: String,
+    pub ty: Type,
+    pub typmod: i32,
+    /// The table and attribute number that the values come straight from, or zeros.
+    pub table: u32,
+    pub attribute: i16,
+}
+
+pub struct Plan {
+    pub command: Command,
+    pub parameter_types: Vec<Type>,
+    pub columns: Vec<OutputColumn>,
+    pub returns_rows: bool,
+    /// If the statement writes or locks rows, what to call it when a read-only transaction refuses it.
+    pub writes: Option<&'static str>,
+    pub dependencies: Dependencies,
+    /// A snapshot with a lower CSN needs a plan of its own: see [`Options::snapshot_csn`].
+    pub valid_from: u64,
+    pub(crate) root: Subplan,
+    pub(crate) subplans: Vec<Subplan>,
+    /// For each value that an execution is given, its position and its slot.
+    pub(crate) inputs: Vec<(usize, Slot)>,
+    pub(crate) frame_size: usize,
+    literals: HiddenLiterals,
+    /// The row counts that the planner's choices rest on.
+    sizes: Vec<(Heap, f64)>,
+}
+
+impl Plan {
+    /// Whether the plan serves only texts that have the same literal in this slot.
+    pub fn is_pinned(&self, slot: usize) -> bool {
+        self.literals.is_pinned(slot)
+    }
+
+    /// Appends the values to run the plan with, given a text with its fingerprint.
+    pub fn read_literals(
+        &self,
+        session: &Session,
+        sql: &str,
+        spans: &[LiteralSpan],
+        values: &mut Vec<Value>,
+    ) -> Result<()> {
+        self.literals.read(session, sql, spans, values)
+    }
+
+    /// Whether a table has grown or shrunk so much that another plan may be better.
+    pub fn has_drifted(&self, engine: &Engine) -> bool {
+        self.sizes.iter().any(|&(heap, rows)| estimate::has_drifted(rows, estimate::heap_rows(heap, engine)))
+    }
+}
+
+/// Plans a query, INSERT, UPDATE or DELETE, and locks the tables that it names.
+pub fn prepare(session: &Session, statement: &StatementKind, options: Options<'_>) -> Result<Plan> {
+    let mut binder = Binder::new(session, options);
+    let bound = binder.statement(statement)?;
+    let parameter_types = binder.parameter_types()?;
+    let (command, columns, returns_rows) = (bound.command(), bound.columns.clone(), bound.returns_rows);
+
+    let mut planner = Planner::new(binder, options.snapshot_csn);
+    let root = planner.statement(bound)?;
+    let subqueries = std::mem::take(&mut planner.binder.subqueries);
+    let subplans = subqueries.into_iter().map(|query| planner.subplan(query)).collect::<Result<_>>()?;
+
+    let Planner { binder, valid_from, sizes, .. } = planner;
+    Ok(Plan {
+        command,
+        parameter_types,
+        columns,
+        returns_rows,
+        writes: binder.writes,
+        valid_from,
+        root,
+        subplans,
+        inputs: binder.inputs(),
+        frame_size: binder.frame_size(),
+        literals: binder.literals,
+        dependencies: binder.dependencies,
+        sizes,
+    })
+}
+
+struct Planner<'a> {
+    /// It goes on handing out slots.
+    binder: Binder<'a>,
+    snapshot_csn: Option<u64>,
+    valid_from: u64,
+    sizes: Vec<(Heap, f64)>,
+    /// The slots of columns whose values are unique, with the row counts of their tables.
+    unique_columns: HashMap<Slot, f64>,
+    /// The first slot of the relation that the statement updates or deletes from.
+    target: Option<Slot>,
+    /// How many arrays the executor is to hash: see [`Op::In`].
+    hashed_arrays: usize,
+}
+
+impl<'a> Planner<'a> {
+    fn new(binder: Binder<'a>, snapshot_csn: Option<u64>) -> Self {
+        Self {
+            binder,
+            snapshot_csn,
+            valid_from: 0,
+            sizes: Vec::new(),
+            unique_columns: HashMap::new(),
+            target: None,
+            hashed_arrays: 0,
+        }
+    }
+}
+
+/// A node, with guesses at how many rows it yields and at the work that takes.
+struct Planned {
+    node: Node,
+    rows: f64,
+    cost: f64,
+    /// The rows come in the order that was asked for.
+    ordered: bool,
+}

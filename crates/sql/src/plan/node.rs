@@ -1,0 +1,220 @@
+//! The operations of a plan.
+//!
+//! A node produces a row by writing slots of the frame and calling its consumer. Fields marked
+//! "pruned" are filled in last, by [`super::prune`], once it is known which slots anything reads.
+
+use std::rc::Rc;
+
+use cohort_types::Type;
+use cohort_types::key::Order;
+
+use super::{Expr, Slot};
+use crate::bind::{Grouping, Relation, RowLock};
+use crate::catalog::Index;
+use crate::table::{Decoder, Updater, Writer};
+
+pub enum Node {
+    /// One row of no columns.
+    Single,
+    Values {
+        slots: Vec<Slot>,
+        rows: Vec<Vec<Expr>>,
+    },
+    Scan(Box<Scan>),
+    Filter {
+        input: Box<Node>,
+        conditions: Vec<Expr>,
+    },
+    Compute {
+        input: Box<Node>,
+        values: Vec<(Slot, Expr)>,
+    },
+    /// For each input row, runs set-returning calls side by side until all have ended. Any other
+    /// expression counts as a set of one.
+    Expand {
+        input: Box<Node>,
+        calls: Vec<(Slot, Expr)>,
+        ordinality: Option<Slot>,
+    },
+    /// Runs `inner` for each row of `outer`. The join's conditions are part of `inner`.
+    /// A left join has `padding` (pruned): the slots to set to NULL when `inner` yields nothing.
+    NestedLoop {
+        outer: Box<Node>,
+        inner: Box<Node>,
+        padding: Option<Vec<Slot>>,
+    },
+    HashJoin(Box<HashJoin>),
+    /// The rows of each in turn.
+    Append(Vec<Node>),
+    Aggregate {
+        input: Box<Node>,
+        grouping: Grouping,
+    },
+    /// Passes on the first row with each value of the keys.
+    Distinct {
+        input: Box<Node>,
+        keys: Vec<Expr>,
+    },
+    Sort(Box<Sort>),
+    Limit(Box<Limit>),
+    Lock(Box<Lock>),
+    Insert(Box<Insert>),
+    Change(Box<Change>),
+}
+
+/// A node, and what to make of each of its rows.
+pub struct Subplan {
+    pub node: Node,
+    pub outputs: Vec<Expr>,
+    pub types: Rc<[Type]>,
+}
+
+pub struct Scan {
+    pub relation: Relation,
+    pub index: Option<IndexScan>,
+    pub conditions: Vec<Expr>,
+    /// What the conditions read (pruned).
+    pub early: Columns,
+    /// What else is read, and decoded only for rows that pass (pruned).
+    pub late: Columns,
+    /// The rows are to be updated or deleted, so the executor keeps the stored form of the current one.
+    pub is_target: bool,
+}
+
+/// Some columns of a relation.
+#[derive(Default)]
+pub struct Columns {
+    /// `None` if there are no ordinary columns to decode.
+    pub decoder: Option<Decoder>,
+    pub system: bool,
+}
+
+pub struct IndexScan {
+    pub index: Rc<Index>,
+    /// What the leading keys must equal.
+    pub prefix: Vec<KeyMatch>,
+    /// Bounds on the key after those, in the order of values, whichever way the index sorts them.
+    pub low: Option<KeyBound>,
+    pub high: Option<KeyBound>,
+    pub backward: bool,
+    /// No two visible rows share the prefix.
+    pub unique: bool,
+}
+
+pub enum KeyMatch {
+    Value(Expr),
+    /// Any element of an array.
+    AnyOf(Expr),
+}
+
+pub struct KeyBound {
+    pub value: Expr,
+    pub inclusive: bool,
+}
+
+/// Without keys, this is a nested loop over a stored copy of `build`.
+pub struct HashJoin {
+    pub probe: Node,
+    pub build: Node,
+    pub probe_keys: Vec<Expr>,
+    pub build_keys: Vec<Expr>,
+    /// What a pair with equal keys must also meet.
+    pub conditions: Vec<Expr>,
+    /// The slots of `build` that the table stores (pruned).
+    pub saved: Vec<Slot>,
+    /// Probe rows without a match are kept, with NULL in `saved`.
+    pub keeps_probe: bool,
+    /// Build rows without a match are kept, with NULL in these slots of `probe` (pruned).
+    pub keeps_build: Option<Vec<Slot>>,
+}
+
+pub struct Sort {
+    pub input: Node,
+    pub keys: Vec<(Expr, Order)>,
+    /// The slots that travel with each row (pruned).
+    pub saved: Vec<Slot>,
+    /// Where the limit above says how many rows it will take.
+    pub bound: Option<Slot>,
+}
+
+pub struct Limit {
+    pub input: Node,
+    pub count: Option<Expr>,
+    pub skip: Option<Expr>,
+    /// `WITH TIES`: rows past the count pass while these stay equal.
+    pub ties: Vec<Expr>,
+    /// See [`Sort::bound`].
+    pub bound: Option<Slot>,
+}
+
+pub struct Lock {
+    pub input: Node,
+    pub locks: Vec<(RowLock, Reload)>,
+    pub recheck: Vec<Recheck>,
+}
+
+/// How to put a newer version of a row in the place of the one that was scanned (pruned).
+#[derive(Default)]
+pub struct Reload {
+    pub columns: Columns,
+    pub slots: Vec<Slot>,
+}
+
+/// A step in deciding whether a joined row still qualifies once a newer version is in its place.
+pub enum Recheck {
+    Require(Expr),
+    /// An outer join: unless the conditions hold, the slots become NULL.
+    Pad {
+        conditions: Vec<Expr>,
+        slots: Vec<Slot>,
+    },
+    Compute(Slot, Expr),
+}
+
+/// Yields each row once it is stored, in the slots of `relation`.
+pub struct Insert {
+    pub input: Node,
+    pub relation: Relation,
+    /// One for each column.
+    pub values: Vec<Expr>,
+    pub writer: Writer,
+    /// Rows may be stored later, many at a time.
+    pub batched: bool,
+}
+
+/// An UPDATE or DELETE. It yields each row that it has changed.
+pub struct Change {
+    pub input: Node,
+    pub relation: Relation,
+    pub action: Action,
+    pub reload: Reload,
+    pub recheck: Vec<Recheck>,
+}
+
+pub enum Action {
+    Delete(Writer),
+    Update {
+        updater: Updater,
+        values: Vec<Expr>,
+        /// The values go in consecutive slots from this one on.
+        first: Slot,
+        /// Where the system columns of the new version go, if anything may read them.
+        system: Option<Slot>,
+    },
+}
+
+impl Node {
+    pub fn filtered(self, conditions: Vec<Expr>) -> Self {
+        if conditions.is_empty() { self } else { Self::Filter { input: Box::new(self), conditions } }
+    }
+
+    pub fn computing(self, values: Vec<(Slot, Expr)>) -> Self {
+        if values.is_empty() { self } else { Self::Compute { input: Box::new(self), values } }
+    }
+}
+
+impl Subplan {
+    pub fn new(node: Node, outputs: Vec<Expr>) -> Self {
+        Self { node, types: outputs.iter().map(|output| output.ty).collect(), outputs }
+    }
+}

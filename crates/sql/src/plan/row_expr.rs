@@ -1,0 +1,64 @@
+//! Expressions that stand outside any query: defaults, checks and the arguments of EXECUTE.
+
+use std::rc::Rc;
+
+use cohort_syntax::ast;
+use cohort_types::{Type, Value};
+use cohort_wire::Result;
+
+use super::{BitSet, Expr, Options, Planner, Slot};
+use crate::bind::{Binder, Clause};
+use crate::catalog::{Column, Table};
+use crate::exec;
+use crate::session::Session;
+
+/// An expression over at most one row of one table. Like a plan, it serves any session.
+#[derive(Clone, Debug)]
+pub struct RowExpr {
+    expr: Expr,
+    /// The position and slot of each column that it reads.
+    inputs: Vec<(usize, Slot)>,
+    frame_size: usize,
+}
+
+impl RowExpr {
+    /// A condition on the rows of `table`.
+    pub fn check(session: &Session, table: &Rc<Table>, expr: &ast::Expr, clause: Clause) -> Result<Self> {
+        let mut binder = Binder::new(session, Options::default());
+        let (relation, expr) = binder.row_condition(table, expr, clause)?;
+        let mut read = BitSet::default();
+        expr.add_slots_to(&mut read);
+        let inputs = (relation.first..relation.ctid()).enumerate().filter(|&(_, slot)| read.contains(slot));
+        Ok(Self::new(binder, expr, inputs.collect()))
+    }
+
+    /// A default value, cast to its column.
+    pub fn default(session: &Session, column: &Column, expr: &ast::Expr) -> Result<Self> {
+        let mut binder = Binder::new(session, Options::default());
+        let expr = binder.default_expr(column, expr)?;
+        Ok(Self::new(binder, expr, Vec::new()))
+    }
+
+    /// The argument of EXECUTE for the parameter of type `ty` at `position`, counted from zero.
+    pub fn assigned(session: &Session, expr: &ast::Expr, ty: Type, position: usize) -> Result<Self> {
+        let mut binder = Binder::new(session, Options::default());
+        let expr = binder.execute_argument(expr, ty, position)?;
+        Ok(Self::new(binder, expr, Vec::new()))
+    }
+
+    fn new(binder: Binder<'_>, mut expr: Expr, inputs: Vec<(usize, Slot)>) -> Self {
+        let mut planner = Planner::new(binder, None);
+        planner.simplify(&mut expr);
+        Self { expr, inputs, frame_size: planner.binder.frame_size() }
+    }
+
+    /// `row` has the table's columns by position. Only [`Self::columns`] are looked at.
+    pub fn eval(&self, session: &Session, row: &[Value]) -> Result<Value> {
+        exec::evaluate(session, &self.expr, self.frame_size, &self.inputs, row)
+    }
+
+    /// The positions of the columns that the expression reads, in ascending order.
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        self.inputs.iter().map(|&(column, _)| column)
+    }
+}

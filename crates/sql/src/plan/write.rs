@@ -1,0 +1,91 @@
+//! Plans INSERT, UPDATE and DELETE, and the recheck that they share with row locks.
+
+use cohort_syntax::ast::JoinKind;
+use cohort_wire::Result;
+
+use super::{Action, BitSet, Change, Expr, Insert, Node, Planner, Recheck, Reload, Subplan, prune};
+use crate::bind::{Query, Source, Statement, Write, WriteKind};
+use crate::table::{Updater, Writer};
+
+impl Planner<'_> {
+    pub(super) fn statement(&mut self, statement: Statement) -> Result<Subplan> {
+        let Statement { mut query, write, returns_rows, .. } = statement;
+        let Some(Write { relation, kind, mut returning }) = write else { return self.subplan(query) };
+        let session = self.binder.session;
+        self.simplify_query(&mut query);
+        returning.iter_mut().for_each(|output| self.simplify(output));
+
+        let node = if matches!(kind, WriteKind::Insert) {
+            let is_one_row = query.from.is_empty() && query.sets.is_empty();
+            let batched = !returns_rows && !is_one_row;
+            let writer = Writer::new(session, &relation.table)?;
+            let (input, values) = self.query(query)?;
+            Node::Insert(Box::new(Insert { input: input.node, relation, values, writer, batched }))
+        } else {
+            self.target = Some(relation.first);
+            let recheck = recheck(&query, relation.slots().collect());
+            let (input, values) = self.query(query)?;
+            let action = if let WriteKind::Update { columns, first, system } = kind {
+                Action::Update {
+                    updater: Updater::new(session, &relation.table, &columns)?,
+                    values,
+                    first,
+                    system,
+                }
+            } else {
+                Action::Delete(Writer::new(session, &relation.table)?)
+            };
+            Node::Change(Box::new(Change {
+                input: input.node,
+                relation,
+                action,
+                reload: Reload::default(),
+                recheck,
+            }))
+        };
+        prune::finish(Subplan::new(node, returning))
+    }
+}
+
+/// What must be done again when the slots in `changed` have taken the values of newer row versions.
+///
+/// The other rows of a join stay as they are: no new partners are looked for.
+pub(super) fn recheck(query: &Query, mut changed: BitSet) -> Vec<Recheck> {
+    let mut steps = Vec::new();
+    if !changed.is_empty() {
+        recheck_query(query, &mut changed, &mut steps);
+    }
+    steps
+}
+
+fn recheck_query(query: &Query, changed: &mut BitSet, steps: &mut Vec<Recheck>) {
+    query.from.iter().for_each(|source| recheck_source(source, changed, steps));
+    require(&query.filter, changed, steps);
+}
+
+fn recheck_source(source: &Source, changed: &mut BitSet, steps: &mut Vec<Recheck>) {
+    match source {
+        Source::Subquery(subquery) if subquery.is_transparent() => {
+            recheck_query(&subquery.query, changed, steps)
+        }
+        Source::Join(join) if join.kind == JoinKind::Inner => {
+            recheck_source(&join.left, changed, steps);
+            recheck_source(&join.right, changed, steps);
+            require(&join.on, changed, steps);
+        }
+        Source::Join(join) => {
+            recheck_source(&join.left, changed, steps);
+            if join.on.iter().any(|condition| condition.reads_any(changed)) {
+                let slots: Vec<_> = join.right.slots().iter().collect();
+                changed.extend(slots.iter().copied());
+                steps.push(Recheck::Pad { conditions: join.on.clone(), slots });
+            }
+        }
+        _ => {}
+    }
+}
+
+fn require(conditions: &[Expr], changed: &BitSet, steps: &mut Vec<Recheck>) {
+    let affected = conditions.iter().filter(|condition| condition.reads_any(changed));
+    steps.extend(affected.cloned().map(Recheck::Require));
+}
