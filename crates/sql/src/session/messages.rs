@@ -41,7 +41,7 @@ impl Session {
             if is_fatal(&error) {
                 return Err(error);
             }
-            self.report(&error, message.ok());
+            self.report(&error, message.as_ref().ok());
             self.skipping.set(!ends_exchange);
         }
         if ends_exchange {
@@ -78,12 +78,12 @@ impl Session {
     }
 
     #[cold]
-    fn report(&self, error: &Error, cause: Option<Message<'_>>) {
+    fn report(&self, error: &Error, cause: Option<&Message<'_>>) {
         if ["XX", "58", "53"].iter().any(|class| error.code.0.starts_with(class)) {
             tracing::warn!(pid = self.txn.pid(), "{error}");
         }
         let statement = |name| self.statements.borrow().get(name).cloned();
-        let command = match &cause {
+        let command = match cause {
             Some(Message::Bind(bind)) => statement(bind.statement),
             Some(Message::Describe(Target::Statement(name))) => statement(name),
             Some(Message::Execute { portal, .. }) => {
@@ -91,7 +91,7 @@ impl Session {
             }
             _ => None,
         };
-        let sql = match &cause {
+        let sql = match cause {
             Some(Message::Query(sql)) => sql,
             Some(Message::Parse(parse)) => parse.sql,
             _ => command.as_ref().map_or("", |command| &command.sql),
