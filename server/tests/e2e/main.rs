@@ -3,12 +3,15 @@
 
 mod access;
 mod buffer_pool;
+mod catalog;
 mod client;
 mod clog;
+mod copy;
 mod crash;
 mod group_commit;
 mod harness;
 mod processes;
+mod protocol;
 mod savepoints;
 mod scripts;
 mod sessions;
