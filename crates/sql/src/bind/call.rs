@@ -8,7 +8,7 @@ use cohort_types::{NO_TYPMOD, Type, resolve_function};
 use cohort_wire::{Error, Result, error};
 
 use super::coerce::require_comparable;
-use super::{Aggregate, Binder, Clause, Origin};
+use super::{Aggregate, Binder, Clause, Limit, Origin};
 use crate::functions::{self, Callee};
 use crate::plan::{Expr, Op};
 
@@ -129,6 +129,7 @@ impl Binder<'_> {
             Some(&(slot, _)) => slot,
             None => sets[level].push_mut((self.new_slot(Origin::Set(level), self.depth()), call)).0,
         };
+        Limit::SET_CALLS.check(sets[level].len())?;
         self.scope().sets = sets;
         Ok(Expr::slot(slot, ty, offset))
     }
@@ -171,6 +172,7 @@ impl Binder<'_> {
             aggregate.slot = self.new_slot(Origin::Aggregate, depth);
             aggregates.push_mut(aggregate).slot
         });
+        Limit::AGGREGATES.check(aggregates.len())?;
         self.scopes[depth - 1].aggregates = aggregates;
         Ok(Expr::slot(slot, ty, offset))
     }

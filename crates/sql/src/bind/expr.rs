@@ -8,6 +8,7 @@ use cohort_wire::{Error, Result, error};
 
 use super::coerce::require_comparable;
 use super::{Binder, Clause, Origin};
+use crate::engine_error::OrSql;
 use crate::exec::check_stack;
 use crate::plan::{Expr, Op, Slot};
 
@@ -30,6 +31,7 @@ impl Shared {
 impl Binder<'_> {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
         check_stack()?;
+        self.session.txn.tick().sql()?;
         let offset = expr.offset;
         match &expr.kind {
             ExprKind::Literal(literal) => self.literal(literal, offset),

@@ -6,7 +6,7 @@ use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
 use super::scope::Range;
-use super::{Binder, Clause, Join, Origin, Query, Source, Subquery};
+use super::{Binder, Clause, Join, Limit, Origin, Query, Source, Subquery};
 use crate::exec::check_stack;
 use crate::plan::{Expr, Op};
 
@@ -27,6 +27,10 @@ impl Binder<'_> {
     /// Binds an item. The last of the ranges that it adds has all its columns.
     fn source(&mut self, item: &FromItem, locking: &[ast::Locking]) -> Result<Source> {
         check_stack()?;
+        if !matches!(item, FromItem::Join(_)) {
+            self.scope().relations += 1;
+            Limit::JOINED_RELATIONS.check(self.scope().relations)?;
+        }
         let (source, mut range, alias) = match item {
             FromItem::Table { name, alias } => {
                 let known_as = alias.as_ref().map_or(&name.name, |alias| &alias.name.name);
@@ -188,6 +192,7 @@ impl Binder<'_> {
             range.name.take_if(|_| join.alias.is_some());
         }
         columns.extend(sides.into_iter().flatten());
+        Limit::JOINED_COLUMNS.check(columns.len())?;
         let join = match join.kind {
             JoinKind::Right => Join { kind: JoinKind::Left, left: right, right: left, on },
             kind => Join { kind, left, right, on },

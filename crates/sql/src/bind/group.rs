@@ -4,7 +4,7 @@ use cohort_syntax::ast::{self, ExprKind};
 use cohort_wire::{Error, Result, error};
 
 use super::coerce::require_comparable;
-use super::{Binder, Clause, Grouping, Origin, Query};
+use super::{Binder, Clause, Grouping, Limit, Origin, Query};
 use crate::plan::{BitSet, Expr, Op, Slot};
 
 impl Binder<'_> {
@@ -32,6 +32,7 @@ impl Binder<'_> {
             require_comparable(&key, false)?;
             if !keys.iter().any(|earlier| self.same(earlier, &key)) {
                 keys.push(key);
+                Limit::TARGETS.check(keys.len())?;
             }
         }
         Ok(keys)

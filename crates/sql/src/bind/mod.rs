@@ -10,6 +10,7 @@ mod expr;
 mod from;
 mod group;
 mod input;
+mod limit;
 mod lock;
 mod scope;
 mod select;
@@ -22,6 +23,7 @@ use cohort_wire::{Error, Result};
 
 pub use self::input::HiddenLiterals;
 use self::input::Parameter;
+pub use self::limit::Limit;
 pub use self::scope::Clause;
 use self::scope::Scope;
 pub use self::tree::*;

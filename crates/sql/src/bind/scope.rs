@@ -70,6 +70,8 @@ pub(super) struct Scope {
     pub ranges: Vec<Range>,
     /// The ranges before this one are out of reach, as they are for an ON clause or a subquery in FROM.
     pub first_visible: usize,
+    /// How many of the ranges are not joins.
+    pub relations: usize,
     pub clause: Clause,
     pub aggregates: Vec<Aggregate>,
     pub sets: Vec<Vec<(Slot, Expr)>>,

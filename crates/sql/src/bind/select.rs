@@ -7,11 +7,9 @@ use cohort_wire::{Error, Result, error};
 
 use super::coerce::require_comparable;
 use super::scope::Range;
-use super::{Binder, Clause, Distinct, Query, Source, refuse_with};
+use super::{Binder, Clause, Distinct, Limit, Query, Source, refuse_with};
 use crate::exec::check_stack;
 use crate::plan::{BitSet, Expr};
-
-const MAX_TARGETS: usize = 1664;
 
 impl Binder<'_> {
     pub(super) fn query(&mut self, query: &ast::Query) -> Result<Query> {
@@ -89,7 +87,7 @@ impl Binder<'_> {
                 let name = item.alias.as_deref().or_else(|| item.expr.column_name()).unwrap_or("?column?");
                 targets.push((name.to_owned(), self.expr(&item.expr)?));
             }
-            check_target_count(targets.len())?;
+            Limit::TARGETS.check(targets.len())?;
         }
         Ok(targets.into_iter().unzip())
     }
@@ -106,7 +104,7 @@ impl Binder<'_> {
             bound.push(values);
         }
         let width = bound.first().map_or(0, Vec::len);
-        check_target_count(width)?;
+        Limit::TARGETS.check(width)?;
         let (mut slots, mut columns) = (Vec::new(), Vec::new());
         for column in 0..width {
             let (ty, typmod) =
@@ -171,7 +169,7 @@ impl Binder<'_> {
                 query.targets.len() - 1
             })
         };
-        check_target_count(query.targets.len())?;
+        Limit::TARGETS.check(query.targets.len())?;
         query.targets[at] = self.typed(query.targets[at].take())?;
         require_comparable(&query.targets[at], true)
             .map_err(|error| super::from::without_position(error).at(item.offset))?;
@@ -246,13 +244,6 @@ impl Binder<'_> {
             None => Ok(count),
         }
     }
-}
-
-fn check_target_count(count: usize) -> Result<()> {
-    if count > MAX_TARGETS {
-        return Err(error!(TOO_MANY_COLUMNS, "target lists can have at most {MAX_TARGETS} entries"));
-    }
-    Ok(())
 }
 
 /// Refuses a row of VALUES whose length differs from that of the first.

@@ -13,16 +13,13 @@
 use cohort_syntax::ast::JoinKind;
 use cohort_types::function::Comparison;
 use cohort_types::key::Order;
-use cohort_wire::{Result, error};
+use cohort_wire::Result;
 
 use super::estimate::{HASH_BUILD_ROW, UNKNOWN_ROWS};
 use super::join_order::{Method, Step};
 use super::{BitSet, Expr, HashJoin, Node, Op, Planned, Planner};
-use crate::bind::{Join, Relation, Source};
+use crate::bind::{Join, Limit, Relation, Source};
 use crate::exec::check_stack;
-
-/// The most tables and subqueries that one FROM clause may join.
-const MAX_JOIN_MEMBERS: usize = 250;
 
 pub struct Member {
     pub input: Input,
@@ -118,12 +115,7 @@ impl Planner<'_> {
         check_stack()?;
         let (mut sources, mut pool) = (Vec::new(), split(filter));
         from.into_iter().for_each(|source| flatten(source, &mut sources, &mut pool));
-        if sources.len() > MAX_JOIN_MEMBERS {
-            return Err(error!(
-                STATEMENT_TOO_COMPLEX,
-                "a query can join at most {MAX_JOIN_MEMBERS} relations"
-            ));
-        }
+        Limit::JOINED_RELATIONS.check(sources.len())?;
         let slots: Vec<_> = sources.iter().map(|(source, _)| source.slots()).collect();
         let conditions =
             |list: Vec<Expr>| list.into_iter().map(|expr| Condition::new(expr, &slots)).collect();
@@ -145,7 +137,7 @@ impl Planner<'_> {
             };
             members.push(Member { input, slots: slots[at].clone(), lateral, optional });
         }
-        let order = self.join_order(&members, &pool, goal);
+        let order = self.join_order(&members, &pool, goal)?;
         let node = self.assemble(members, pool, order.steps);
         Ok(Planned { node, rows: order.rows, cost: order.cost, ordered: order.ordered })
     }

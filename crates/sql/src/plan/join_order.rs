@@ -4,10 +4,13 @@
 //! fewest rows. It tries several first members, each with and without an index that gives the order
 //! that the query wants, and keeps the cheapest result.
 
+use cohort_wire::Result;
+
 use super::access::Path;
 use super::estimate::{HASH_BUILD_ROW, HASH_PROBE_ROW, SORT_ROW};
 use super::join::{Condition, Goal, Input, Member, hash_side};
 use super::{BitSet, Expr, Planner};
+use crate::engine_error::OrSql;
 
 /// How many members are tried in first place, smallest first.
 const FIRST_MEMBERS: usize = 6;
@@ -101,7 +104,12 @@ impl JoinOrder {
 }
 
 impl Planner<'_> {
-    pub(super) fn join_order(&self, members: &[Member], pool: &[Condition], goal: Goal<'_>) -> JoinOrder {
+    pub(super) fn join_order(
+        &self,
+        members: &[Member],
+        pool: &[Condition],
+        goal: Goal<'_>,
+    ) -> Result<JoinOrder> {
         let start = JoinOrder::new(false);
         let mut firsts: Vec<_> =
             (0..members.len()).filter_map(|at| self.step(members, pool, &start, at)).collect();
@@ -109,17 +117,18 @@ impl Planner<'_> {
         firsts.truncate(FIRST_MEMBERS);
         let ordered = (0..members.len()).filter_map(|at| self.ordered_start(members, pool, goal, at));
         let starts = ordered.map(|first| (first, true)).chain(firsts.into_iter().map(|first| (first, false)));
-        let orders = starts.map(|(first, ordered)| {
-            let mut order = JoinOrder::new(ordered);
+        let mut orders = Vec::new();
+        for (first, ordered) in starts {
+            let order = orders.push_mut(JoinOrder::new(ordered));
             let mut next = Some(first);
             while let Some(candidate) = next {
+                members.iter().try_for_each(|_| self.binder.session.txn.tick()).sql()?;
                 order.push(members, candidate);
-                let candidates = (0..members.len()).filter_map(|at| self.step(members, pool, &order, at));
+                let candidates = (0..members.len()).filter_map(|at| self.step(members, pool, order, at));
                 next = candidates.min_by(|a, b| (a.cost + a.rows).total_cmp(&(b.cost + b.rows)));
             }
-            order
-        });
-        orders.min_by(|a, b| a.cost_for(goal).total_cmp(&b.cost_for(goal))).unwrap_or(start)
+        }
+        Ok(orders.into_iter().min_by(|a, b| a.cost_for(goal).total_cmp(&b.cost_for(goal))).unwrap_or(start))
     }
 
     fn ordered_start(
