@@ -18,8 +18,6 @@ use crate::session::Session;
 #[derive(Debug, Default)]
 pub struct Dependencies {
     tables: Vec<OpenedTable>,
-    /// The only stamp under which the plan is valid, if it depends on more than `tables`.
-    only_for: Option<(u64, u64)>,
     /// The last stamp under which it was found valid.
     valid_for: Cell<(u64, u64)>,
 }
@@ -47,11 +45,6 @@ impl Dependencies {
         Ok(table)
     }
 
-    /// Makes any change to the catalog end the plan, as when it holds the OID of a regclass constant.
-    pub fn on_whole_catalog(&mut self, session: &Session) {
-        self.only_for.get_or_insert(session.catalog.stamp());
-    }
-
     /// Takes the plan's table locks. Returns whether it may run, or must be made again.
     #[inline]
     pub fn acquire(&self, session: &Session) -> Result<bool> {
@@ -69,8 +62,7 @@ impl Dependencies {
             matches!(view.find_relation(&catalog, &opened.name), Ok(Some(Object::Table(now))) if *now == opened.table)
                 && catalog.indexes(opened.table.oid) == opened.indexes
         };
-        let valid =
-            self.only_for.is_none_or(|stamp| stamp == view.stamp()) && self.tables.iter().all(unchanged);
+        let valid = self.tables.iter().all(unchanged);
         if valid {
             self.valid_for.set(view.stamp());
         }

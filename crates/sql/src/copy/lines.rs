@@ -92,7 +92,8 @@ impl Lines {
                 // A doubled quote reads as one that closes and one that opens.
                 break;
             } else if byte == b'\n' {
-                self.number += 1;
+                // As in PostgreSQL, it counts only once a row has shown that lines end this way.
+                self.number += u64::from(self.bare_returns == Some(false));
             } else if peek(input, at)?.is_some_and(|next| next == self.guard || next == self.escape) {
                 at += 1;
             }
