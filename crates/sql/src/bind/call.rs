@@ -48,6 +48,9 @@ impl Binder<'_> {
         let overloads = functions::named(&name.name).filter(|_| is_builtin);
         let resolved = match resolve_function(&name.to_string(), overloads, &types) {
             Ok(resolved) => resolved,
+            Err(_) if is_builtin && functions::is_missing(&name.name) => {
+                return Err(Error::unsupported(format_args!("function {}", name.name)).at(offset));
+            }
             // A type's name serves as a function that casts to it.
             Err(error) => {
                 let ty = Type::from_name(&name.name).filter(|_| is_builtin && args.len() == 1);
@@ -83,12 +86,9 @@ impl Binder<'_> {
     /// Whether the name is looked up in `pg_catalog`, where all functions are.
     fn is_builtin(&self, name: &ast::QualifiedName) -> Result<bool> {
         if name.database.as_ref().is_some_and(|database| database != self.session.database()) {
-            return Err(error!(
-                FEATURE_NOT_SUPPORTED,
-                "cross-database references are not implemented: {name}"
-            )
-            .at(name.offset));
+            return Err(super::cross_database(name).at(name.offset));
         }
+        self.session.catalog.check_schema(name).map_err(|error| error.at(name.offset))?;
         Ok(name.schema.as_ref().is_none_or(|schema| schema == "pg_catalog"))
     }
 
@@ -134,7 +134,7 @@ impl Binder<'_> {
         Ok(Expr::slot(slot, ty, offset))
     }
 
-    /// Adds an aggregate to the innermost query whose columns it reads, and returns a reference to its result.
+    /// Adds an aggregate to the innermost query whose columns it reads, and returns a reference to it.
     fn aggregate(
         &mut self,
         call: &ast::Call,

@@ -80,7 +80,7 @@ impl Binder<'_> {
         if expr.ty == Type::UNKNOWN { self.implicit(expr, Type::TEXT) } else { Ok(expr) }
     }
 
-    /// Casts the alternatives of a construct such as `CASE` to one type. Returns it, with their common typmod.
+    /// Casts the alternatives of a construct such as `CASE` to one type. Returns it, with their typmod.
     pub(super) fn unify(&mut self, construct: &str, exprs: &mut [&mut Expr]) -> Result<(Type, i32)> {
         let types: Vec<_> = exprs.iter().map(|expr| expr.ty).collect();
         let ty = common_type(construct, &types).map_err(|error| {

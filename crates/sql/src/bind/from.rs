@@ -69,7 +69,7 @@ impl Binder<'_> {
             }
         };
         if let Some(alias) = alias {
-            rename(&mut range, alias, matches!(item, FromItem::Join(_)))?;
+            rename(&mut range, alias)?;
         }
         self.scope().ranges.push(range);
         Ok(source)
@@ -197,7 +197,7 @@ impl Binder<'_> {
             JoinKind::Right => Join { kind: JoinKind::Left, left: right, right: left, on },
             kind => Join { kind, left, right, on },
         };
-        Ok((Source::Join(Box::new(join)), Range { columns, ..Range::default() }))
+        Ok((Source::Join(Box::new(join)), Range { columns, is_join: true, ..Range::default() }))
     }
 
     /// Takes the columns of a USING clause out of both sides. Returns the merged columns and the conditions.
@@ -218,9 +218,9 @@ impl Binder<'_> {
             let (mut left, mut right) =
                 (take_column(&mut sides[0], name, "left")?, take_column(&mut sides[1], name, "right")?);
             let operands = vec![left.clone(), right.clone()];
+            conditions.push(self.operator("=", operands, 0).map_err(without_position)?);
             let (ty, typmod) =
                 self.unify("JOIN/USING", &mut [&mut left, &mut right]).map_err(without_position)?;
-            conditions.push(self.operator("=", operands, 0).map_err(without_position)?);
             let column = match kind {
                 JoinKind::Inner if left.as_slot().is_none() && right.as_slot().is_some() => right,
                 JoinKind::Inner | JoinKind::Left => left,
@@ -253,10 +253,10 @@ fn take_column(columns: &mut Columns, name: &str, side: &str) -> Result<Expr> {
     }
 }
 
-fn rename(range: &mut Range, alias: &Alias, is_join: bool) -> Result<()> {
+fn rename(range: &mut Range, alias: &Alias) -> Result<()> {
     let (name, available, given) = (&alias.name.name, range.columns.len(), alias.columns.len());
     if given > available {
-        let what = if is_join { "join expression" } else { "table" };
+        let what = if range.is_join { "join expression" } else { "table" };
         return Err(error!(
             INVALID_COLUMN_REFERENCE,
             "{what} \"{name}\" has {available} columns available but {given} columns specified"

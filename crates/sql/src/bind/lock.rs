@@ -32,8 +32,9 @@ impl Binder<'_> {
             }
             let (table, offset) = (&table.name, table.offset);
             let range = self.scope().ranges.iter().find(|range| range.name.as_ref() == Some(table));
-            let error = if range.is_some() {
-                error!(FEATURE_NOT_SUPPORTED, "{name} cannot be applied to a join or function")
+            let error = if let Some(range) = range {
+                let what = if range.is_join { "join" } else { "function" };
+                error!(FEATURE_NOT_SUPPORTED, "{name} cannot be applied to a {what}")
             } else {
                 error!(UNDEFINED_TABLE, "relation \"{table}\" in {name} clause not found in FROM clause")
             };
@@ -125,7 +126,7 @@ impl Walk<'_> {
                 self.locked_any = true;
                 match locks.iter_mut().find(|lock| lock.relation.first == relation.first) {
                     Some(lock) => {
-                        (lock.strength, lock.wait) = (lock.strength.max(strength), lock.wait.max(wait))
+                        (lock.strength, lock.wait) = (lock.strength.max(strength), lock.wait.max(wait));
                     }
                     None => locks.push(RowLock { relation: relation.clone(), strength, wait }),
                 }

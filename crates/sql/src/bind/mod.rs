@@ -19,7 +19,7 @@ mod tree;
 mod write;
 
 use cohort_syntax::ast::{self, StatementKind};
-use cohort_wire::{Error, Result};
+use cohort_wire::{Error, Result, error};
 
 pub use self::input::HiddenLiterals;
 use self::input::Parameter;
@@ -137,4 +137,8 @@ impl<'a> Binder<'a> {
 
 fn refuse_with(with: Option<&ast::With>) -> Result<()> {
     with.map_or(Ok(()), |_| Err(Error::unsupported("WITH")))
+}
+
+fn cross_database(name: impl std::fmt::Display) -> Error {
+    error!(FEATURE_NOT_SUPPORTED, "cross-database references are not implemented: {name}")
 }

@@ -85,6 +85,7 @@ pub(super) struct Range {
     pub columns: Vec<(String, Expr)>,
     pub system_columns: Vec<(String, Expr)>,
     pub relation: Option<Relation>,
+    pub is_join: bool,
     /// Its columns can only be named with a qualifier, because a join stands for them.
     pub qualified_only: bool,
     /// A LATERAL item sees it, but may not use it.
@@ -265,14 +266,7 @@ impl Binder<'_> {
             [name] => (None, name),
             [schema, name] => (Some(schema), name),
             [database, schema, name] if database == self.session.database() => (Some(schema), name),
-            [_, _, _] => {
-                let name = parts.join(".");
-                return Err(error!(
-                    FEATURE_NOT_SUPPORTED,
-                    "cross-database references are not implemented: {name}"
-                )
-                .at(offset));
-            }
+            [_, _, _] => return Err(super::cross_database(parts.join(".")).at(offset)),
             _ => {
                 let name = parts.join(".");
                 return Err(error!(SYNTAX_ERROR, "improper qualified name (too many dotted names): {name}")
@@ -346,11 +340,14 @@ impl Binder<'_> {
         for (range, is_visible, needs_lateral) in self.all_ranges() {
             let Some(table) = &range.name else { continue };
             let penalty = qualifier.map_or(0, |qualifier| strsim::levenshtein(qualifier, table));
-            for (column, _) in &range.columns {
+            for (column, _) in
+                range.columns.iter().chain(range.system_columns.iter().filter(|own| own.0 == name))
+            {
                 let distance = strsim::levenshtein(name, column);
                 if distance + penalty == 0 {
                     let error = error.with_detail(format!(
-                        "There is a column named \"{name}\" in table \"{table}\", but it cannot be referenced from this part of the query."
+                        "There is a column named \"{name}\" in table \"{table}\", \
+                         but it cannot be referenced from this part of the query."
                     ));
                     return match (needs_lateral, is_visible) {
                         (true, _) => error

@@ -199,7 +199,7 @@ impl Source {
             Self::Table(_) => {}
             Self::Subquery(subquery) => subquery.query.for_each_expr(each),
             Self::Values { rows, .. } => {
-                rows.iter_mut().flatten().for_each(|value| each(value, Use::ValuesRow))
+                rows.iter_mut().flatten().for_each(|value| each(value, Use::ValuesRow));
             }
             Self::Functions { calls, .. } => calls.iter_mut().for_each(|(_, call)| each(call, Use::SetCall)),
             Self::Join(join) => {
@@ -226,7 +226,7 @@ impl Source {
             Self::Subquery(subquery) => all.extend(subquery.slots.iter().copied()),
             Self::Values { slots, .. } => all.extend(slots.iter().copied()),
             Self::Functions { calls, ordinality } => {
-                all.extend(calls.iter().map(|(slot, _)| *slot).chain(*ordinality))
+                all.extend(calls.iter().map(|(slot, _)| *slot).chain(*ordinality));
             }
             Self::Join(join) => {
                 join.left.add_slots_to(all);

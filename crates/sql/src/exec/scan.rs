@@ -70,16 +70,16 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Clients see the low 32 bits of an XID.
+    /// Clients count a page's rows from 1, and see the low 32 bits of an XID.
     pub(super) fn set_system_columns(&mut self, ctid: Slot, tid: Tid, xmin: u64, xmax: u64) {
-        self.frame[ctid] = Value::Int(i64::from(tid.page) << 16 | i64::from(tid.slot));
+        self.frame[ctid] = Value::Int((i64::from(tid.page) << 16) + i64::from(tid.slot) + 1);
         self.frame[ctid + 1] = (xmin as u32).into();
         self.frame[ctid + 2] = (xmax as u32).into();
     }
 
     /// Where the relation's current row is stored.
     pub(super) fn tid(&self, relation: &Relation) -> Tid {
-        let ctid = self.frame[relation.ctid()].as_int();
+        let ctid = self.frame[relation.ctid()].as_int() - 1;
         Tid { page: (ctid >> 16) as u32, slot: ctid as u16 }
     }
 

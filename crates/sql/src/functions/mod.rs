@@ -29,6 +29,18 @@ pub fn named(name: &str) -> impl Iterator<Item = Routine> {
     function::named(name).iter().map(Routine::Builtin).chain(own.map(Routine::Session))
 }
 
+/// PostgreSQL's everyday functions of the session and the catalog that have no counterpart here.
+const MISSING: &str = "col_description currval format_type lastval nextval obj_description pg_cancel_backend \
+    pg_current_snapshot pg_database_size pg_notify pg_table_is_visible pg_terminate_backend \
+    pg_type_is_visible setval system_user to_regclass to_regtype txid_current_snapshot";
+const MISSING_FAMILIES: [&str; 3] = ["pg_advisory_", "pg_try_advisory_", "pg_get_"];
+
+pub fn is_missing(name: &str) -> bool {
+    let is_listed = MISSING.split(' ').any(|missing| missing == name);
+    named(name).next().is_none()
+        && (is_listed || MISSING_FAMILIES.iter().any(|family| name.starts_with(family)))
+}
+
 impl Routine {
     /// Whether a literal stays of unknown type, because the function only looks at types.
     pub fn takes_unknown(self) -> bool {

@@ -66,7 +66,7 @@ fn recheck_query(query: &Query, changed: &mut BitSet, steps: &mut Vec<Recheck>) 
 fn recheck_source(source: &Source, changed: &mut BitSet, steps: &mut Vec<Recheck>) {
     match source {
         Source::Subquery(subquery) if subquery.is_transparent() => {
-            recheck_query(&subquery.query, changed, steps)
+            recheck_query(&subquery.query, changed, steps);
         }
         Source::Join(join) if join.kind == JoinKind::Inner => {
             recheck_source(&join.left, changed, steps);

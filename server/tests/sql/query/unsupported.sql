@@ -15,3 +15,5 @@ INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING;
 --> ERROR 0A000: ON CONFLICT is not supported
 SELECT tableoid FROM t;
 --> ERROR 0A000: system column tableoid is not supported
+SELECT nextval('s');
+--> ERROR 0A000: function nextval is not supported
