@@ -95,7 +95,9 @@ fn commit_concurrently(world: &World, running: &[(ProcId, Xid)]) -> Vec<(Xid, Cs
     };
     let threads: Vec<_> = running.iter().map(commit).collect();
     let results: Vec<_> = threads.into_iter().map(|thread| thread.join().unwrap()).collect();
-    unscheduled(|| assert!(world.logged_commits().ends_with(&results)));
+    let mut logged = unscheduled(|| world.logged_commits());
+    logged.retain(|(xid, _)| running.iter().any(|(_, member)| member == xid));
+    assert_eq!(logged, results);
     results
 }
 
@@ -175,7 +177,7 @@ fn a_csn_outlives_the_ring_only_while_a_snapshot_saw_it_running() {
     let fate = |xid| world.txns.fate(xid, false).unwrap();
     let (before, (seen_proc, seen), (slow_proc, slow), (aborted_proc, aborted)) =
         (world.commit_one(), world.begin(), world.begin(), world.begin());
-    let (view, slot) = slots.take(Csn::default(), false).unwrap();
+    let (view, place) = slots.take(Csn::default(), false).unwrap();
     let csn = world.txns.commit(seen_proc, seen_proc, false).unwrap();
     world.txns.abort(aborted_proc);
     let after = world.commit_one();
@@ -188,7 +190,7 @@ fn a_csn_outlives_the_ring_only_while_a_snapshot_saw_it_running() {
     );
     assert_eq!([before, after].map(|xid| view.sees(xid, Lsn(1))), [true, false]);
 
-    slots.release(slot);
+    slots.release(place);
     world.txns.commit(slow_proc, slow_proc, false).unwrap();
     world.turn_the_ring();
     assert_eq!([seen, slow].map(fate), [Fate::LONG_COMMITTED; 2]);

@@ -7,6 +7,7 @@ use cohort_txn::Result;
 use super::{Btree, Bytes, ROOT, assign, split_branch};
 use crate::Engine;
 use crate::buffer::{Guard, PageRef};
+use crate::files::PageKey;
 use crate::page::{Page, Slotted};
 
 /// A place between entries.
@@ -78,6 +79,18 @@ impl Fences {
     }
 }
 
+/// `None` if the child must be read first. If the path keeps being evicted meanwhile, it is read
+/// with the parent latched.
+#[inline]
+fn child_page<G: Guard>(engine: &Engine, child: PageKey, restarts: u32) -> Result<Option<G>> {
+    const MAX_RESTARTS: u32 = 4;
+    if restarts < MAX_RESTARTS {
+        Ok(engine.cluster.pool.resident(child))
+    } else {
+        engine.latch(child).map(Some)
+    }
+}
+
 impl Btree {
     /// Latches the node at `level` that `cut` leads to, or the root if the tree is not that high.
     #[inline]
@@ -89,7 +102,7 @@ impl Btree {
         level: u8,
         fences: &mut Fences,
     ) -> Result<G> {
-        let pool = &engine.cluster.pool;
+        let mut restarts = 0;
         loop {
             fences.low.clear();
             fences.high.clear();
@@ -113,15 +126,16 @@ impl Btree {
                 }
                 let child = self.part().page(child);
                 if node.level() == level + 1 {
-                    let Some(found) = pool.resident(child) else { break child };
+                    let Some(found) = child_page(engine, child, restarts)? else { break child };
                     return Ok(found);
                 }
-                let Some(next) = pool.resident(child) else { break child };
+                let Some(next) = child_page(engine, child, restarts)? else { break child };
                 node = next;
             };
             // The session may be suspended for the read, so it lets go and starts over.
             drop(node);
             engine.load(missing)?;
+            restarts += 1;
         }
     }
 }

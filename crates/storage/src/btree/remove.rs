@@ -24,7 +24,7 @@ impl Btree {
         for index in range.rev().filter(|&index| is_dead(tid_of(leaf.item(index)))) {
             match changes.last_mut() {
                 Some(Change::RemoveEntries { first, count }) if *first == index + 1 => {
-                    (*first, *count) = (index, *count + 1)
+                    (*first, *count) = (index, *count + 1);
                 }
                 _ => changes.push(Change::RemoveEntries { first: index, count: 1 }),
             }

@@ -42,7 +42,7 @@ impl Cleaner {
         let mut keys = Vec::new();
         while self.position < hand + lead && keys.len() < Self::BATCH {
             let frame = &frames[self.position as usize % frames.len()];
-            if frame.is_dirty() && frame.usage.load() == 0 {
+            if frame.is_dirty() && frame.usage.load() <= 1 {
                 keys.push(PageKey(frame.tag.load()));
             }
             self.position += 1;

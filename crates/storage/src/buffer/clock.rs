@@ -11,13 +11,14 @@ use cohort_shmem::{Latch, Padded, fiber, yield_until};
 use cohort_txn::{Error, Result};
 use zerocopy::FromZeros;
 
-use super::Pool;
 use super::frame::{Frame, Guard, NO_PAGE, PageMut};
+use super::{Cleaner, Pool};
 use crate::Engine;
 
 pub(super) const MAX_USAGE: u32 = 3;
-/// How many frames one search looks at before it waits for the cleaner.
-const SWEEP: usize = 2048;
+/// How many unused but dirty frames a search passes before it waits for the cleaner. If it went on,
+/// it would evict the useful clean pages in their place.
+const PATIENCE: usize = 32;
 const CLEANER_WAIT: Duration = Duration::from_micros(200);
 
 #[derive(FromZeros)]
@@ -57,7 +58,8 @@ impl Pool {
             yield_until(|| frame.pins.load() == 0);
             return Some(PageMut::latch(frame));
         }
-        (0..SWEEP).find_map(|_| {
+        let mut passed = 0;
+        while passed < PATIENCE {
             let step = self.clock.hand.fetch_add(1) as usize;
             let frame = &frames[step % frames.len()];
             if step < frames.len() {
@@ -66,13 +68,18 @@ impl Pool {
             let usage = frame.usage.load();
             if usage > 0 {
                 frame.usage.store_release(usage - 1);
+                continue;
             }
-            if usage > 0 || frame.is_dirty() {
-                return None;
+            let is_free =
+                |page: &PageMut| page.key().0 != NO_PAGE && !frame.is_dirty() && self.map.remove(page);
+            if !frame.is_dirty()
+                && let Some(page) = PageMut::try_latch(frame).filter(is_free)
+            {
+                return Some(page);
             }
-            PageMut::try_latch(frame)
-                .filter(|page| page.key().0 != NO_PAGE && !frame.is_dirty() && self.map.remove(page))
-        })
+            passed += 1;
+        }
+        None
     }
 
     pub fn needs_cleaning(&self) -> bool {
@@ -89,21 +96,19 @@ impl Engine {
         let pool = &self.cluster.pool;
         let mut stuck_rounds = 0;
         loop {
-            let found = pool.sweep();
             if pool.needs_cleaning() {
                 self.cluster.checkpoints.wake();
+                self.cleaner.borrow_mut().as_mut().map_or(Ok(()), Cleaner::clean_ahead)?;
             }
-            if let Some(page) = found {
-                page.frame.usage.store_release(0);
+            if let Some(page) = pool.sweep() {
+                page.frame.usage.store_release(1);
                 return Ok(page);
             }
             stuck_rounds += pool.clock.is_stuck.load() as usize;
-            if stuck_rounds * SWEEP > (MAX_USAGE as usize + 1) * pool.map.frames.len() {
+            if stuck_rounds * PATIENCE > pool.map.frames.len() {
                 return Err(Error::DiskFull("no buffer is free, and dirty pages cannot be written".into()));
             }
-            if let Some(cleaner) = self.cleaner.borrow_mut().as_mut() {
-                cleaner.clean_ahead()?;
-            } else if fiber::can_wait() {
+            if fiber::can_wait() {
                 fiber::wait(Some(Instant::now() + CLEANER_WAIT));
             } else {
                 std::thread::sleep(CLEANER_WAIT);

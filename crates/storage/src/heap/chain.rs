@@ -7,7 +7,7 @@ use cohort_disk::page::SIZE;
 use cohort_lock::RowClaim;
 use cohort_txn::{Fate, Result, Xid};
 
-use super::prune::{WORTH_PRUNING, prune_in_passing};
+use super::prune::prune_in_passing;
 use super::{Heap, MAX_SLOTS, Row, RowBuf, Tid, row_id};
 use crate::page::{Flags, Page, Slot, Slotted, Version};
 use crate::txn::Sight;
@@ -123,7 +123,7 @@ impl Heap {
             }
         }
         drop(page);
-        if longest_walk >= WORTH_PRUNING { prune_in_passing(txn, key) } else { Ok(()) }
+        prune_in_passing(txn, snapshot, key, longest_walk)
     }
 
     /// Waits for any transaction that is writing the row at `root`. A live one is put in `found`.

@@ -11,13 +11,13 @@ use arrayvec::ArrayVec;
 use cohort_txn::{Fate, Result, Xid};
 
 use super::MAX_SLOTS;
-use crate::Txn;
 use crate::buffer::PageMut;
 use crate::files::PageKey;
 use crate::page::{Change, Flags, Page, Slot, Slotted, Version};
+use crate::{Snapshot, Txn};
 
 /// A reader that steps over this many ended versions stops to prune.
-pub(super) const WORTH_PRUNING: usize = 12;
+const WORTH_PRUNING: usize = 12;
 
 type Slots = ArrayVec<u8, MAX_SLOTS>;
 
@@ -41,9 +41,16 @@ pub(super) fn try_prune(txn: &Txn, page: &mut PageMut) -> Result<()> {
     Ok(())
 }
 
-/// Prunes a page that the caller has just read, unless somebody is using it.
-pub(super) fn prune_in_passing(txn: &Txn, key: PageKey) -> Result<()> {
-    txn.engine().cluster.pool.idle(key).map_or(Ok(()), |mut page| try_prune(txn, &mut page))
+/// Prunes a page that `snapshot` has just read, if that will save later readers some work and nobody
+/// is using it. `ended` is how many ended versions the reader stepped over.
+#[inline]
+pub(super) fn prune_in_passing(txn: &Txn, snapshot: &Snapshot, key: PageKey, ended: usize) -> Result<()> {
+    let needs_hints = snapshot.has_missed_hint();
+    match (needs_hints || ended >= WORTH_PRUNING).then(|| txn.engine().cluster.pool.idle(key)).flatten() {
+        Some(mut page) if needs_hints => prune(txn, &mut page).map(drop),
+        Some(mut page) => try_prune(txn, &mut page),
+        None => Ok(()),
+    }
 }
 
 /// The first survivor of the chain from `slot` on.
@@ -61,7 +68,6 @@ pub(super) fn prune(txn: &Txn, page: &mut PageMut) -> Result<Survivors> {
     let judge = engine.horizon.judge(txn);
     let flushed = engine.cluster.wal.flushed();
     let mut survivors = Survivors::default();
-    let mut is_dead = [false; MAX_SLOTS];
     let (mut dead, mut reprieved, mut linked) = (Slots::new(), Slots::new(), Slots::new());
     let mut has_ended_versions = false;
 
@@ -87,7 +93,6 @@ pub(super) fn prune(txn: &Txn, page: &mut PageMut) -> Result<Survivors> {
         }
         // A version that leads off the page stays until its transaction ends, for those who follow.
         if judge.is_dead(version, (created, ended)) || version.has(Flags::HOT) && txn.has_outgrown(version) {
-            is_dead[slot] = true;
             dead.push(slot as u8);
             continue;
         }
@@ -106,14 +111,16 @@ pub(super) fn prune(txn: &Txn, page: &mut PageMut) -> Result<Survivors> {
     drop(judge);
 
     if !dead.is_empty() || !reprieved.is_empty() {
-        remove(txn, page, &is_dead, [&dead, &reprieved, &linked]);
+        remove(txn, page, [&dead, &reprieved, &linked]);
     }
     page.hint().set_extra(if has_ended_versions { visible + 1 } else { 0 });
     Ok(survivors)
 }
 
 /// `reprieved` have an aborted `xmax`, and `linked` are the survivors that lead to another slot.
-fn remove(txn: &Txn, page: &mut PageMut, is_dead: &[bool; MAX_SLOTS], [dead, reprieved, linked]: [&[u8]; 3]) {
+fn remove(txn: &Txn, page: &mut PageMut, [dead, reprieved, linked]: [&[u8]; 3]) {
+    let is_dead = &mut [false; MAX_SLOTS];
+    dead.iter().for_each(|&slot| is_dead[usize::from(slot)] = true);
     let (mut freed, mut killed) = (Slots::new(), Slots::new());
     let mut changes = Vec::new();
     for &slot in linked.iter().chain(dead) {

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use cohort_txn::{Fate, Result};
 
 use super::chain::{Found, chain};
-use super::prune::{WORTH_PRUNING, prune_in_passing};
+use super::prune::prune_in_passing;
 use super::{Heap, Row, Tid};
 use crate::page::{Flags, Page, Slot, Slotted, Version};
 use crate::txn::Sight;
@@ -19,6 +19,7 @@ impl Heap {
     fn for_each_page<B>(
         self,
         txn: &Txn,
+        snapshot: Option<&Snapshot>,
         mut choose: impl FnMut(&Page, u32, &mut Found) -> Result<usize>,
         mut each: impl FnMut(Row<'_>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>> {
@@ -28,9 +29,7 @@ impl Heap {
             txn.interrupts.tick(TICKS_PER_PAGE)?;
             let key = self.part().page(number);
             let ended = choose(&*txn.engine().read(key)?, number, &mut found)?;
-            if ended >= WORTH_PRUNING {
-                prune_in_passing(txn, key)?;
-            }
+            snapshot.map_or(Ok(()), |snapshot| prune_in_passing(txn, snapshot, key, ended))?;
             if let ControlFlow::Break(reason) = found.drain(&mut each) {
                 return Ok(ControlFlow::Break(reason));
             }
@@ -55,7 +54,7 @@ impl Heap {
             }
             Ok(ended)
         };
-        self.for_each_page(txn, choose, each)
+        self.for_each_page(txn, Some(snapshot), choose, each)
     }
 
     /// Gives every live row, under the TID of its chain's root. Writers must be locked out.
@@ -81,7 +80,7 @@ impl Heap {
                             break;
                         }
                         Fate::Committed(csn) if Fate::Committed(csn) != Fate::LONG_COMMITTED => {
-                            valid_from = valid_from.max(csn.0)
+                            valid_from = valid_from.max(csn.0);
                         }
                         _ => valid_from = txn.transactions.visibility.published().0,
                     }
@@ -89,6 +88,6 @@ impl Heap {
             }
             Ok(0)
         };
-        Ok(self.for_each_page(txn, choose, each)?.map_continue(|()| valid_from))
+        Ok(self.for_each_page(txn, None, choose, each)?.map_continue(|()| valid_from))
     }
 }

@@ -114,7 +114,7 @@ impl<'a> Change<'a> {
             Self::Init { kind, level } => page.init(kind, level),
             Self::SetNextFree(next) => page.set_extra(next.into()),
             Self::InsertRow { slot, stamp, data } => {
-                create(page, slot, stamp, 0, data.len()).copy_from_slice(data)
+                create(page, slot, stamp, 0, data.len()).copy_from_slice(data);
             }
             Self::EndRow { slot, stamp, flags, next } => end(page, slot, stamp, flags, next),
             Self::UpdateRow { slot, new_slot, stamp, flags, prefix, suffix, middle } => {

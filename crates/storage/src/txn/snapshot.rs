@@ -52,6 +52,7 @@ pub struct Snapshot {
     readers: Rc<RefCell<Vec<u32>>>,
     /// The last XID asked about, and the answer. Neighbouring rows often share one.
     last: Cell<(Xid, bool)>,
+    missed_hint: Cell<bool>,
 }
 
 impl Drop for Snapshot {
@@ -73,6 +74,12 @@ impl Snapshot {
         self.slot.is_none()
     }
 
+    /// Whether a version examined since the last call lacked a hint, at the cost of a look in the clog.
+    #[inline]
+    pub(crate) fn has_missed_hint(&self) -> bool {
+        self.missed_hint.take()
+    }
+
     #[inline]
     fn sees(&self, txn: &Txn, xid: Xid, command: u32, known_committed: bool) -> Result<bool> {
         if txn.is_mine(xid) {
@@ -82,8 +89,11 @@ impl Snapshot {
         if xid == last {
             return Ok(answer);
         }
-        let answer = xid < self.view.next_xid
-            && matches!(txn.transactions.fate(xid, known_committed)?, Fate::Committed(csn) if csn <= self.view.csn);
+        let fate = txn.transactions.fate(xid, known_committed)?;
+        if !known_committed && matches!(fate, Fate::LONG_COMMITTED | Fate::Aborted) {
+            self.missed_hint.set(self.missed_hint.get() || xid >= txn.transactions.clog.floor());
+        }
+        let answer = matches!(fate, Fate::Committed(csn) if self.view.sees(xid, csn));
         self.last.set((xid, answer));
         Ok(answer)
     }
@@ -130,6 +140,7 @@ impl Txn {
             slot,
             readers: self.readers.clone(),
             last: Cell::default(),
+            missed_hint: Cell::default(),
         }
     }
 

@@ -1,0 +1,129 @@
+//! The sockets on which the supervisor accepts connections.
+
+use std::io::{self, ErrorKind};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::{Path, PathBuf};
+
+use cohort_sql::Settings;
+use rustix::io::Errno;
+use socket2::{Domain, SockAddr, Socket, Type};
+
+use super::Outcome;
+
+/// Connections wait here during recovery, and when thousands come at once.
+const BACKLOG: i32 = 8192;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Transport {
+    Tcp,
+    Unix,
+}
+
+pub struct Listener {
+    socket: Socket,
+    pub transport: Transport,
+    /// The address, or the socket's directory, as a client's `host`.
+    pub host: String,
+    path: Option<PathBuf>,
+}
+
+fn listen(address: &SockAddr) -> io::Result<Socket> {
+    let socket = Socket::new(address.domain(), Type::STREAM, None)?;
+    socket.set_reuse_address(true)?;
+    if address.domain() == Domain::IPV6 {
+        socket.set_only_v6(true)?;
+    }
+    socket.bind(address)?;
+    socket.listen(BACKLOG)?;
+    socket.set_nonblocking(true)?;
+    Ok(socket)
+}
+
+fn resolve(name: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
+    let names = match name {
+        "*" => &["0.0.0.0", "::"][..],
+        "localhost" => &["127.0.0.1", "::1"],
+        _ => &[name],
+    };
+    let resolved =
+        names.iter().map(|name| (*name, port).to_socket_addrs()).collect::<io::Result<Vec<_>>>()?;
+    Ok(resolved.into_iter().flatten().collect())
+}
+
+impl Listener {
+    pub fn open_all(settings: &Settings, data: &Path) -> Outcome<Vec<Self>> {
+        let (mut listeners, port) = (Vec::new(), settings.port());
+        for name in settings.listen_addresses() {
+            let addresses =
+                resolve(&name, port).map_err(|error| format!("could not resolve \"{name}\": {error}"))?;
+            for (index, address) in addresses.into_iter().enumerate() {
+                match listen(&address.into()) {
+                    Ok(socket) => listeners.push(Self {
+                        socket,
+                        transport: Transport::Tcp,
+                        host: address.ip().to_string(),
+                        path: None,
+                    }),
+                    // A name's later addresses are IPv6 ones, which many machines lack.
+                    Err(error) if index > 0 && error.kind() != ErrorKind::AddrInUse => {}
+                    Err(error) => {
+                        return Err(format!(
+                            "could not listen on {address}: {error}; --port chooses another port"
+                        )
+                        .into());
+                    }
+                }
+            }
+        }
+        for directory in settings.unix_socket_directories() {
+            let directory: PathBuf = data.join(directory).components().collect();
+            let path = directory.join(format!(".s.PGSQL.{port}"));
+            let Ok(address) = SockAddr::unix(&path) else {
+                tracing::info!(
+                    "there is no Unix socket, because \"{}\" is too long a path for one",
+                    path.display()
+                );
+                continue;
+            };
+            // One that nobody answers on was left by a crash.
+            if std::os::unix::net::UnixStream::connect(&path)
+                .is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused)
+            {
+                std::fs::remove_file(&path)?;
+            }
+            let socket = listen(&address)
+                .map_err(|error| format!("could not listen on \"{}\": {error}", path.display()))?;
+            listeners.push(Self {
+                socket,
+                transport: Transport::Unix,
+                host: directory.display().to_string(),
+                path: Some(path),
+            });
+        }
+        Ok(listeners)
+    }
+
+    /// `None` once no connection is waiting.
+    pub fn accept(&self) -> Option<OwnedFd> {
+        match rustix::net::accept_with(&self.socket, rustix::net::SocketFlags::NONBLOCK) {
+            Ok(connection) => Some(connection),
+            Err(Errno::AGAIN | Errno::CONNABORTED | Errno::INTR) => None,
+            Err(error) => {
+                tracing::warn!("could not accept a connection: {error}");
+                None
+            }
+        }
+    }
+
+    pub fn close(self) {
+        // If it is gone already, so much the better.
+        self.path.map(std::fs::remove_file);
+    }
+}
+
+impl AsFd for Listener {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
+    }
+}

@@ -1,0 +1,23 @@
+//! The server's processes.
+//!
+//! ```text
+//! supervisor ─┬─ cohort-recover    first, and alone: replays the WAL
+//!             ├─ cohort-backend    one per core, each serving many sessions
+//!             ├─ cohort-wal        flushes the WAL
+//!             ├─ cohort-ckpt       checkpoints, and writes dirty pages
+//!             └─ cohort-vacuum
+//! ```
+
+mod backend;
+mod background;
+mod channel;
+mod child;
+mod data_folder;
+mod event_loop;
+mod listeners;
+mod supervisor;
+
+pub use event_loop::drive;
+pub use supervisor::supervise;
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;

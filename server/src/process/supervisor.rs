@@ -1,0 +1,204 @@
+//! The supervisor: it starts the other processes, hands them connections, and watches over them.
+//!
+//! If a child dies, it may have left shared memory half changed. So the supervisor kills the rest,
+//! throws the segment away, and starts over with recovery, while new connections wait. It has one
+//! thread, and takes no latch, so that it can always fork and never hangs on a dead child.
+
+use std::net::Shutdown;
+use std::os::fd::AsFd;
+use std::path::Path;
+
+use cohort_sql::Settings;
+use cohort_storage::{Cluster, Engine, Role};
+use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+
+use super::child::Child;
+use super::listeners::Listener;
+use super::{Outcome, backend, background, channel, data_folder};
+
+const TICK_MS: u8 = 100;
+
+/// Where the processes of one shared segment are in their life.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Recovering,
+    Serving,
+    EndingSessions,
+    Checkpointing,
+}
+
+enum Next {
+    Restart,
+    Exit,
+}
+
+struct Supervisor {
+    settings: Settings,
+    signals: SignalFd,
+    listeners: Vec<Listener>,
+    children: Vec<Child>,
+    has_served: bool,
+}
+
+pub fn supervise(settings: Settings, data: &Path) -> Outcome {
+    let (folder, _claim) = data_folder::claim(data)?;
+    let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;
+    // Children keep these blocked, so a Ctrl-C at the terminal reaches them only through here.
+    let handled = SigSet::from_iter([
+        Signal::SIGINT,
+        Signal::SIGTERM,
+        Signal::SIGQUIT,
+        Signal::SIGHUP,
+        Signal::SIGCHLD,
+    ]);
+    handled.thread_block()?;
+    let signals = SignalFd::with_flags(&handled, SfdFlags::SFD_NONBLOCK)?;
+    let (config, listeners) =
+        (settings.engine_config(folder.path()), Listener::open_all(&settings, folder.path())?);
+
+    let mut supervisor = Supervisor { settings, signals, listeners, children: Vec::new(), has_served: false };
+    let outcome = loop {
+        let cluster = Cluster::new(&config)?;
+        let next = supervisor.run(cluster);
+        supervisor.children.iter().for_each(Child::kill);
+        for child in supervisor.children.drain(..) {
+            waitpid(child.pid, None)?;
+        }
+        match next {
+            Ok(Next::Restart) => cluster.discard()?,
+            done => break done.map(drop),
+        }
+    };
+    supervisor.listeners.into_iter().for_each(Listener::close);
+    outcome
+}
+
+impl Supervisor {
+    fn spawn(&mut self, cluster: &'static Cluster, role: Role) -> Outcome {
+        let child = Child::spawn(role, |channel| {
+            let hosts: Vec<_> =
+                self.listeners.drain(..).map(|listener| (listener.transport, listener.host)).collect();
+            self.children.clear();
+            let (engine, settings) = (Engine::attach(cluster, role), self.settings.clone());
+            match role {
+                Role::Recovery => {
+                    background::start_up(engine, settings.port(), if self.has_served { &[] } else { &hosts })
+                }
+                Role::Backend(_) => backend::run(engine, settings, channel),
+                Role::WalWriter => engine.write_wal(),
+                Role::Checkpointer => Ok(engine.run_checkpoints()?),
+                Role::Vacuum => background::vacuum(engine, settings, &channel),
+            }
+        })?;
+        self.children.push(child);
+        Ok(())
+    }
+
+    /// Runs the processes of one shared segment. Those that are left on return are to be killed.
+    fn run(&mut self, cluster: &'static Cluster) -> Outcome<Next> {
+        let mut phase = Phase::Recovering;
+        self.spawn(cluster, Role::Recovery)?;
+        loop {
+            self.wait_and_dispatch(phase == Phase::Serving)?;
+            while let Some(signal) = self.signals.read_signal()? {
+                match (Signal::try_from(signal.ssi_signo as i32)?, phase) {
+                    (Signal::SIGQUIT, _) | (Signal::SIGINT | Signal::SIGTERM, Phase::Recovering) => {
+                        return Ok(Next::Exit);
+                    }
+                    (Signal::SIGINT | Signal::SIGTERM, Phase::Serving) => {
+                        tracing::info!("stopping");
+                        self.listeners.drain(..).for_each(Listener::close);
+                        self.children.iter().try_for_each(|child| child.channel.shutdown(Shutdown::Write))?;
+                        phase = Phase::EndingSessions;
+                    }
+                    _ => {}
+                }
+            }
+            while let Some((child, status)) = self.reap()? {
+                match (phase, status) {
+                    (Phase::Recovering, WaitStatus::Exited(_, 0)) => {
+                        let backends = (0..self.settings.backends()).map(Role::Backend);
+                        [Role::WalWriter, Role::Checkpointer, Role::Vacuum]
+                            .into_iter()
+                            .chain(backends)
+                            .try_for_each(|role| self.spawn(cluster, role))?;
+                        (phase, self.has_served) = (Phase::Serving, true);
+                        tracing::info!("ready to accept connections");
+                    }
+                    (Phase::EndingSessions, WaitStatus::Exited(_, 0)) => {}
+                    (Phase::Checkpointing, WaitStatus::Exited(_, 0)) => return Ok(Next::Exit),
+                    // Unless recovery was killed from outside, it would only fail again.
+                    (Phase::Recovering, WaitStatus::Signaled(_, Signal::SIGKILL, _))
+                    | (Phase::Serving, _) => {
+                        tracing::warn!("{child} {}; restarting with recovery", describe(status));
+                        return Ok(Next::Restart);
+                    }
+                    _ => return Err(format!("{child} {}", describe(status)).into()),
+                }
+            }
+            if phase == Phase::EndingSessions {
+                cluster.end_sessions();
+                if self
+                    .children
+                    .iter()
+                    .all(|child| matches!(child.role, Role::WalWriter | Role::Checkpointer))
+                {
+                    cluster.stop_checkpointer();
+                    phase = Phase::Checkpointing;
+                }
+            }
+        }
+    }
+
+    fn reap(&mut self) -> Outcome<Option<(Child, WaitStatus)>> {
+        if self.children.is_empty() {
+            return Ok(None);
+        }
+        let status = waitpid(None, Some(WaitPidFlag::WNOHANG))?;
+        let place = self.children.iter().position(|child| Some(child.pid) == status.pid());
+        Ok(place.map(|place| (self.children.remove(place), status)))
+    }
+
+    /// Waits for something to happen, and gives each new connection to the least loaded backend.
+    fn wait_and_dispatch(&mut self, is_serving: bool) -> Outcome {
+        let listeners = if is_serving { &self.listeners[..] } else { &[] };
+        let channels = self.children.iter().map(|child| child.channel.as_fd());
+        let watched = channels.chain(listeners.iter().map(AsFd::as_fd)).chain([self.signals.as_fd()]);
+        let mut watched: Vec<_> = watched.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
+        match poll(&mut watched, TICK_MS) {
+            Ok(_) | Err(nix::Error::EINTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        let is_ready: Vec<_> = watched.iter().map(|fd| fd.any() == Some(true)).collect();
+        self.children
+            .iter_mut()
+            .zip(is_ready)
+            .filter(|(_, is_ready)| *is_ready)
+            .for_each(|(child, _)| child.update_load());
+
+        for listener in listeners {
+            let backends = self.children.iter_mut().filter(|child| matches!(child.role, Role::Backend(_)));
+            if let (Some(connection), Some(backend)) =
+                (listener.accept(), backends.min_by_key(|child| child.load))
+            {
+                // It fails if the backend has just died, and then all connections are lost anyway.
+                backend.load +=
+                    usize::from(channel::send(&backend.channel, listener.transport, &connection).is_ok());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn describe(status: WaitStatus) -> String {
+    match status {
+        WaitStatus::Signaled(_, signal, _) => format!("was killed by {signal}"),
+        WaitStatus::Exited(_, code) => format!("exited with status {code}"),
+        other => format!("reported {other:?}"),
+    }
+}
