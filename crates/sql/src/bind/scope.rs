@@ -34,6 +34,8 @@ pub enum Clause {
     Returning,
     Check,
     Default,
+    IndexExpression,
+    IndexPredicate,
     CopyWhere,
     Execute,
 }
@@ -57,6 +59,8 @@ impl Clause {
             Self::Returning => "RETURNING",
             Self::Check => "check constraints",
             Self::Default => "DEFAULT expressions",
+            Self::IndexExpression => "index expressions",
+            Self::IndexPredicate => "index predicates",
             Self::CopyWhere => "COPY FROM WHERE conditions",
             Self::Execute => "EXECUTE parameters",
         }

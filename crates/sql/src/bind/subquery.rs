@@ -40,6 +40,8 @@ impl Binder<'_> {
         let place = match self.scope().clause {
             Clause::Check => "check constraint",
             Clause::Default => "DEFAULT expression",
+            Clause::IndexExpression => "index expression",
+            Clause::IndexPredicate => "index predicate",
             Clause::CopyWhere => "COPY FROM WHERE condition",
             Clause::Execute => "EXECUTE parameter",
             _ => return self.query(query),

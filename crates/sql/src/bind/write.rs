@@ -358,7 +358,7 @@ impl Binder<'_> {
             .map_err(|error| if is_typed { without_position(error) } else { error })
     }
 
-    pub fn row_condition(
+    pub fn row_expr(
         &mut self,
         table: &Rc<Table>,
         expr: &ast::Expr,
@@ -367,8 +367,16 @@ impl Binder<'_> {
         self.scoped(|binder| {
             let (relation, range) = binder.table_range(table.clone(), None);
             binder.scope().ranges.push(Range { system_columns: Vec::new(), ..range });
-            let construct = if clause == Clause::Check { "CHECK" } else { "WHERE" };
-            Ok((relation, binder.within(clause, |binder| binder.condition(expr, construct))?))
+            Ok((relation, binder.table_expr(expr, clause)?))
+        })
+    }
+
+    /// An index's key, or else a condition.
+    pub(super) fn table_expr(&mut self, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
+        self.within(clause, |binder| match clause {
+            Clause::IndexExpression => binder.expr(expr).and_then(|key| binder.typed(key)),
+            Clause::Check => binder.condition(expr, "CHECK"),
+            _ => binder.condition(expr, "WHERE"),
         })
     }
 

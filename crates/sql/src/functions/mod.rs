@@ -1,5 +1,6 @@
 //! The functions that a statement can call: those of `cohort_types`, and those that need a session.
 
+mod locks;
 mod session;
 
 use cohort_types::function::{self, Accumulator, Body, Call, Function, Rows, Volatility};
@@ -25,20 +26,21 @@ pub struct Callee {
 
 /// The overloads of a name.
 pub fn named(name: &str) -> impl Iterator<Item = Routine> {
-    let own = session::FUNCTIONS.iter().filter(move |function| function.names.contains(&name));
+    let own = [session::FUNCTIONS, locks::FUNCTIONS, locks::ADVISORY]
+        .into_iter()
+        .flatten()
+        .filter(move |function| function.names.contains(&name));
     function::named(name).iter().map(Routine::Builtin).chain(own.map(Routine::Session))
 }
 
 /// PostgreSQL's everyday functions of the session and the catalog that have no counterpart here.
-const MISSING: &str = "col_description currval format_type lastval nextval obj_description pg_cancel_backend \
-    pg_current_snapshot pg_database_size pg_notify pg_table_is_visible pg_terminate_backend \
+const MISSING: &str = "col_description currval format_type lastval nextval obj_description \
+    pg_current_snapshot pg_database_size pg_notify pg_table_is_visible \
     pg_type_is_visible setval system_user to_regclass to_regtype txid_current_snapshot";
-const MISSING_FAMILIES: [&str; 3] = ["pg_advisory_", "pg_try_advisory_", "pg_get_"];
 
 pub fn is_missing(name: &str) -> bool {
     let is_listed = MISSING.split(' ').any(|missing| missing == name);
-    named(name).next().is_none()
-        && (is_listed || MISSING_FAMILIES.iter().any(|family| name.starts_with(family)))
+    named(name).next().is_none() && (is_listed || name.starts_with("pg_get_"))
 }
 
 impl Routine {

@@ -35,7 +35,7 @@ pub struct SessionFunction {
     pub body: Body,
 }
 
-const fn stable(
+pub(super) const fn stable(
     names: &'static [&'static str],
     args: &'static [Type],
     result: Type,
@@ -44,7 +44,7 @@ const fn stable(
     SessionFunction { names, args, result, strict: true, volatility: Volatility::Stable, body }
 }
 
-const fn volatile(
+pub(super) const fn volatile(
     names: &'static [&'static str],
     args: &'static [Type],
     result: Type,
@@ -67,10 +67,6 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["current_setting"], &[TEXT], TEXT, current_setting),
     stable(&["current_setting"], &[TEXT, BOOL], TEXT, current_setting),
     lenient(volatile(&["set_config"], &[TEXT, TEXT, BOOL], TEXT, set_config)),
-    volatile(&["pg_blocking_pids"], &[Type::INT4], Type::INT4_ARRAY, |s, a| {
-        let pids = s.txn.engine().blocking_pids(a[0].as_int() as i32);
-        Ok(Array::new(pids.into_iter().map(Value::from).collect()).into())
-    }),
     volatile(&["pg_sleep"], &[Type::FLOAT8], Type::VOID, sleep),
     stable(&["txid_current"], &[], INT8, xid),
     stable(&["pg_current_xact_id"], &[], Type::XID8, xid),

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use cohort_syntax::ast;
+use cohort_types::function::Volatility;
 use cohort_types::{Type, Value};
 use cohort_wire::Result;
 
-use super::{BitSet, Expr, Options, Planner, Slot};
+use super::{BitSet, Expr, Op, Options, Planner, Slot};
 use crate::bind::{Binder, Clause};
 use crate::catalog::{Column, Table};
 use crate::exec;
@@ -24,8 +25,13 @@ pub struct RowExpr {
 impl RowExpr {
     /// A condition on the rows of `table`.
     pub fn check(session: &Session, table: &Rc<Table>, expr: &ast::Expr, clause: Clause) -> Result<Self> {
+        Self::value(session, table, expr, clause)
+    }
+
+    /// An expression over the rows of `table`, of the type that `clause` calls for.
+    pub fn value(session: &Session, table: &Rc<Table>, expr: &ast::Expr, clause: Clause) -> Result<Self> {
         let mut binder = Binder::new(session, Options::default());
-        let (relation, expr) = binder.row_condition(table, expr, clause)?;
+        let (relation, expr) = binder.row_expr(table, expr, clause)?;
         let mut read = BitSet::default();
         expr.add_slots_to(&mut read);
         let inputs = (relation.first..relation.ctid()).enumerate().filter(|&(_, slot)| read.contains(slot));
@@ -55,6 +61,32 @@ impl RowExpr {
     /// `row` has the table's columns by position. Only [`Self::columns`] are looked at.
     pub fn eval(&self, session: &Session, row: &[Value]) -> Result<Value> {
         exec::evaluate(session, &self.expr, self.frame_size, &self.inputs, row)
+    }
+
+    pub fn ty(&self) -> Type {
+        self.expr.ty
+    }
+
+    pub fn is_immutable(&self) -> bool {
+        self.expr.find(&mut |node| node.op.volatility() != Volatility::Immutable).is_none()
+    }
+
+    /// The relations that it names in `regclass` literals.
+    pub fn relations(&self, session: &Session) -> Result<Vec<u32>> {
+        let mut literals = Vec::new();
+        self.expr.visit(&mut |node| {
+            if node.ty == Type::REGCLASS
+                && node.args.iter().all(|arg| matches!(arg.op, Op::Const(_)))
+                && node.as_slot().is_none()
+            {
+                literals.push(exec::evaluate_constant(session, node));
+            }
+        });
+        literals
+            .into_iter()
+            .filter(|oid| !matches!(oid, Ok(Value::Null)))
+            .map(|oid| Ok(oid?.as_int() as u32))
+            .collect()
     }
 
     /// The positions of the columns that the expression reads, in ascending order.
