@@ -80,6 +80,7 @@ impl SqlState {
     pub const INVALID_FOREIGN_KEY: Self = Self("42830");
     pub const CANNOT_COERCE: Self = Self("42846");
     pub const UNDEFINED_FUNCTION: Self = Self("42883");
+    pub const INVALID_RECURSION: Self = Self("42P19");
     pub const GENERATED_ALWAYS: Self = Self("428C9");
     pub const UNDEFINED_TABLE: Self = Self("42P01");
     pub const UNDEFINED_PARAMETER: Self = Self("42P02");

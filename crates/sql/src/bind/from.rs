@@ -8,7 +8,7 @@ use cohort_wire::{Error, Result, error};
 use super::scope::Range;
 use super::{Binder, Clause, Join, Limit, Origin, Query, Source, Subquery};
 use crate::exec::check_stack;
-use crate::plan::{Expr, Op};
+use crate::plan::{Expr, Op, Slot};
 
 type Columns = Vec<(String, Expr)>;
 
@@ -32,6 +32,9 @@ impl Binder<'_> {
             Limit::JOINED_RELATIONS.check(self.scope().relations)?;
         }
         let (source, mut range, alias) = match item {
+            FromItem::Table { name, alias } if let Some((source, range)) = self.mention(name)? => {
+                (source, range, alias)
+            }
             FromItem::Table { name, alias } => {
                 let known_as = alias.as_ref().map_or(&name.name, |alias| &alias.name.name);
                 let locks = |clause: &ast::Locking| {
@@ -94,18 +97,21 @@ impl Binder<'_> {
 
     /// Makes a source of a query that was bound one level further in. Returns its columns too.
     pub(super) fn expose(&mut self, query: Query, name: Option<String>) -> (Source, Vec<Expr>) {
-        let depth = self.depth();
-        let mut slots = Vec::new();
-        for output in query.outputs() {
-            let origin = Origin::Column(self.attribute(output));
-            let own = output.as_slot().filter(|&slot| self.slots[slot].depth > depth);
-            let slot = own.unwrap_or_else(|| self.temporary());
-            self.slots[slot] = super::SlotInfo { origin, depth };
-            slots.push(slot);
-        }
+        let depth = Some(self.depth());
+        let slots: Vec<_> = query.outputs().iter().map(|output| self.exposed_slot(output, depth)).collect();
         let columns =
             query.outputs().iter().zip(&slots).map(|(output, &slot)| output.stand_in(slot)).collect();
         (Source::Subquery(Box::new(Subquery { query, name, slots })), columns)
+    }
+
+    /// The slot in which the current query finds a subquery's output. One that is nested more deeply than
+    /// `depth` stays where it is.
+    pub(super) fn exposed_slot(&mut self, output: &Expr, depth: Option<usize>) -> Slot {
+        let origin = Origin::Column(self.attribute(output));
+        let own = output.as_slot().filter(|&slot| depth.is_some_and(|depth| self.slots[slot].depth > depth));
+        let slot = own.unwrap_or_else(|| self.temporary());
+        self.slots[slot] = super::SlotInfo { origin, depth: self.depth() };
+        slot
     }
 
     /// `SELECT * FROM (query)`, whose targets can be changed without changing what `query` sorts or merges.

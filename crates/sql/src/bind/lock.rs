@@ -33,7 +33,13 @@ impl Binder<'_> {
             let (table, offset) = (&table.name, table.offset);
             let range = self.scope().ranges.iter().find(|range| range.name.as_ref() == Some(table));
             let error = if let Some(range) = range {
-                let what = if range.is_join { "join" } else { "function" };
+                let what = if range.is_join {
+                    "join"
+                } else if range.is_cte {
+                    "WITH query"
+                } else {
+                    "function"
+                };
                 error!(FEATURE_NOT_SUPPORTED, "{name} cannot be applied to a {what}")
             } else {
                 error!(UNDEFINED_TABLE, "relation \"{table}\" in {name} clause not found in FROM clause")
@@ -58,6 +64,7 @@ impl Walk<'_> {
     fn query(&mut self, query: &mut Query, only: Option<&str>) -> Result<bool> {
         let grouping = query.grouping.as_ref();
         let obstacles = [
+            (matches!(query.from[..], [Source::SetOperation(_)]), "UNION/INTERSECT/EXCEPT"),
             (query.distinct != Distinct::No, "DISTINCT clause"),
             (grouping.is_some_and(|grouping| !grouping.keys.is_empty()), "GROUP BY clause"),
             (grouping.is_some_and(|grouping| !grouping.having.is_empty()), "HAVING clause"),

@@ -14,11 +14,13 @@ mod limit;
 mod lock;
 mod scope;
 mod select;
+mod set_operation;
 mod subquery;
 mod tree;
+mod with;
 mod write;
 
-use cohort_syntax::ast::{self, StatementKind};
+use cohort_syntax::ast::StatementKind;
 use cohort_wire::{Error, Result, error};
 
 pub use self::input::HiddenLiterals;
@@ -27,6 +29,7 @@ pub use self::limit::Limit;
 pub use self::scope::Clause;
 use self::scope::Scope;
 pub use self::tree::*;
+use self::with::Cte;
 use crate::catalog::Dependencies;
 use crate::plan::{Expr, Options, OutputColumn, Slot};
 use crate::session::Session;
@@ -38,6 +41,8 @@ pub struct Binder<'a> {
     pub writes: Option<&'static str>,
     /// The subqueries in expressions, which refer to them by position.
     pub subqueries: Vec<Query>,
+    /// The WITH queries of every level, which [`CteScan`] refers to by position.
+    pub ctes: Vec<Cte>,
     pub literals: HiddenLiterals,
     hide_literals: bool,
     allow_parameters: bool,
@@ -74,6 +79,7 @@ impl<'a> Binder<'a> {
             dependencies: Dependencies::default(),
             writes: None,
             subqueries: Vec::new(),
+            ctes: Vec::new(),
             literals: HiddenLiterals::default(),
             hide_literals: options.hide_literals,
             allow_parameters: options.allow_parameters,
@@ -87,14 +93,18 @@ impl<'a> Binder<'a> {
         match statement {
             StatementKind::Query(query) => {
                 let query = self.query(query)?;
-                let columns = self.output_columns(query.outputs(), &query.names);
-                Ok(Statement { query, write: None, columns, returns_rows: true })
+                Ok(self.select_statement(query))
             }
             StatementKind::Insert(insert) => self.scoped(|binder| binder.insert(insert)),
             StatementKind::Update(update) => self.scoped(|binder| binder.update(update)),
             StatementKind::Delete(delete) => self.scoped(|binder| binder.delete(delete)),
             _ => Err(Error::unsupported("planning a utility statement")),
         }
+    }
+
+    fn select_statement(&self, query: Query) -> Statement {
+        let columns = self.output_columns(query.outputs(), &query.names);
+        Statement { query, write: None, columns, returns_rows: true }
     }
 
     pub fn frame_size(&self) -> usize {
@@ -133,10 +143,6 @@ impl<'a> Binder<'a> {
         };
         outputs.iter().zip(names).map(column).collect()
     }
-}
-
-fn refuse_with(with: Option<&ast::With>) -> Result<()> {
-    with.map_or(Ok(()), |_| Err(Error::unsupported("WITH")))
 }
 
 fn cross_database(name: impl std::fmt::Display) -> Error {

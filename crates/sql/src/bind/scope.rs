@@ -5,6 +5,7 @@ use std::rc::Rc;
 use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
+use super::with::Meaning;
 use super::{Aggregate, Binder, Origin, Relation, SYSTEM_COLUMNS};
 use crate::catalog::Table;
 use crate::plan::{Expr, Op, Slot};
@@ -77,12 +78,15 @@ pub(super) struct Scope {
     /// How many of the ranges are not joins.
     pub relations: usize,
     pub clause: Clause,
+    /// The names that WITH has defined here. Later entries hide earlier ones.
+    pub ctes: Vec<(String, Meaning)>,
     pub aggregates: Vec<Aggregate>,
     pub sets: Vec<Vec<(Slot, Expr)>>,
 }
 
 /// Something that has columns.
 #[derive(Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(super) struct Range {
     /// `None` if it has no name, or the alias of a join hides it.
     pub name: Option<String>,
@@ -90,6 +94,7 @@ pub(super) struct Range {
     pub system_columns: Vec<(String, Expr)>,
     pub relation: Option<Relation>,
     pub is_join: bool,
+    pub is_cte: bool,
     /// Its columns can only be named with a qualifier, because a join stands for them.
     pub qualified_only: bool,
     /// A LATERAL item sees it, but may not use it.

@@ -1,19 +1,23 @@
 //! SELECT and VALUES, with ORDER BY, DISTINCT and LIMIT.
 
-use cohort_syntax::ast::{self, ExprKind, LiteralValue, QueryBody, SetOperator};
+use cohort_syntax::ast::{self, ExprKind, LiteralValue, QueryBody};
 use cohort_types::Type;
 use cohort_types::key::Order;
 use cohort_wire::{Error, Result, error};
 
 use super::coerce::require_comparable;
 use super::scope::Range;
-use super::{Binder, Clause, Distinct, Limit, Query, Source, refuse_with};
+use super::{Binder, Clause, Distinct, Limit, Query, Source};
 use crate::exec::check_stack;
 use crate::plan::{BitSet, Expr};
 
 impl Binder<'_> {
     pub(super) fn query(&mut self, query: &ast::Query) -> Result<Query> {
-        let mut query = self.untyped_query(query)?;
+        let query = self.untyped_query(query)?;
+        self.with_typed_outputs(query)
+    }
+
+    pub(super) fn with_typed_outputs(&mut self, mut query: Query) -> Result<Query> {
         for target in &mut query.targets {
             *target = self.typed(target.take())?;
         }
@@ -22,16 +26,21 @@ impl Binder<'_> {
 
     /// Binds a query, but leaves output columns that have no type for the caller to give one.
     pub(super) fn untyped_query(&mut self, query: &ast::Query) -> Result<Query> {
+        self.query_level(query, None)
+    }
+
+    /// `recursive` is the query of WITH RECURSIVE that this is the body of.
+    pub(super) fn query_level(&mut self, query: &ast::Query, recursive: Option<&ast::Cte>) -> Result<Query> {
         check_stack()?;
-        refuse_with(query.with.as_ref())?;
-        let mut bound = self.scoped(|binder| match &query.body {
-            QueryBody::Select(select) => binder.select(select, query),
-            QueryBody::Values(rows) => binder.values(rows, query),
-            QueryBody::SetOperation { op, .. } => Err(Error::unsupported(match op {
-                SetOperator::Union => "UNION",
-                SetOperator::Intersect => "INTERSECT",
-                SetOperator::Except => "EXCEPT",
-            })),
+        let mut bound = self.scoped(|binder| {
+            binder.with(query.with.as_ref())?;
+            let mut bound = match &query.body {
+                QueryBody::Select(select) => binder.select(select, query),
+                QueryBody::Values(rows) => binder.values(rows, query),
+                QueryBody::SetOperation { .. } => binder.set_operation(query, recursive),
+            }?;
+            binder.close_with(&mut bound);
+            Ok(bound)
         })?;
         bound.outer = self.outer_references(&mut bound);
         Ok(bound)
@@ -176,7 +185,7 @@ impl Binder<'_> {
         Ok(at)
     }
 
-    fn order_by(&mut self, query: &mut Query, items: &[ast::OrderBy]) -> Result<()> {
+    pub(super) fn order_by(&mut self, query: &mut Query, items: &[ast::OrderBy]) -> Result<()> {
         for item in items {
             let target = self.sort_target(query, &item.expr, "ORDER BY")?;
             if query.order.iter().all(|&(earlier, _)| earlier != target) {
@@ -224,7 +233,7 @@ impl Binder<'_> {
         Ok(())
     }
 
-    fn limit(&mut self, query: &mut Query, clauses: &ast::Query) -> Result<()> {
+    pub(super) fn limit(&mut self, query: &mut Query, clauses: &ast::Query) -> Result<()> {
         query.skip = clauses.skip.as_ref().map(|skip| self.row_count(skip, Clause::Offset)).transpose()?;
         query.limit = clauses.limit.as_ref().map(|limit| self.row_count(limit, Clause::Limit)).transpose()?;
         query.with_ties = clauses.with_ties;

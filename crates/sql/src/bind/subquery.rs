@@ -50,8 +50,7 @@ impl Binder<'_> {
     }
 
     fn subquery(&mut self, mut query: Query, result: SubqueryResult, ty: Type, offset: u32) -> Expr {
-        let mut volatile = !query.locks.is_empty();
-        query.for_each_expr(&mut |expr, _| volatile |= expr.is_volatile());
+        let volatile = query.is_volatile();
         let op = Op::Subquery { id: self.subqueries.len(), result, volatile };
         let expr = Expr::new(op, query.outer.clone(), ty, offset);
         self.subqueries.push(query);

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use cohort_syntax::ast::{JoinKind, LockStrength, LockWait};
+use cohort_syntax::ast::{JoinKind, LockStrength, LockWait, SetOperator};
 use cohort_types::Type;
 use cohort_types::key::Order;
+use cohort_wire::Result;
 
 use crate::catalog::Table;
 use crate::functions::Callee;
@@ -60,6 +61,8 @@ pub struct Query {
     pub locks: Vec<RowLock>,
     /// The references to columns and aggregates of enclosing queries.
     pub outer: Vec<Expr>,
+    /// Its stored WITH queries that read an outer row, and so are good for one run of this query.
+    pub correlated_ctes: Vec<usize>,
 }
 
 #[derive(Default, PartialEq, Eq)]
@@ -96,6 +99,28 @@ pub enum Source {
     Values { slots: Vec<Slot>, rows: Vec<Vec<Expr>> },
     Functions { calls: Vec<(Slot, Expr)>, ordinality: Option<Slot> },
     Join(Box<Join>),
+    Cte(CteScan),
+    SetOperation(Box<SetOperation>),
+}
+
+/// One mention of a WITH query or a working table.
+pub struct CteScan {
+    /// A position in [`super::Binder::ctes`].
+    pub id: usize,
+    pub slots: Vec<Slot>,
+    /// What the WITH query reads of enclosing queries.
+    pub outer: Vec<Expr>,
+    pub offset: u32,
+}
+
+pub struct SetOperation {
+    pub op: SetOperator,
+    pub all: bool,
+    pub sides: [Query; 2],
+    /// The slots of the result, with their types.
+    pub columns: Vec<Expr>,
+    /// For a recursive UNION, what its right side reads: see [`CteScan::id`].
+    pub working_table: Option<usize>,
 }
 
 /// One mention of a table. Its columns have consecutive slots, and the system columns follow.
@@ -166,6 +191,18 @@ impl Query {
             .for_each(value);
     }
 
+    /// Visits the sources in the FROM clause at every depth, each before those within it.
+    pub fn for_each_source(&mut self, each: &mut dyn FnMut(&mut Source) -> Result<()>) -> Result<()> {
+        self.from.iter_mut().try_for_each(|source| source.for_each(each))
+    }
+
+    /// Whether it locks rows or calls a volatile function.
+    pub fn is_volatile(&mut self) -> bool {
+        let mut volatile = !self.locks.is_empty() || self.from.iter().any(Source::locks_rows);
+        self.for_each_expr(&mut |expr, _| volatile |= expr.is_volatile());
+        volatile
+    }
+
     pub fn outputs(&self) -> &[Expr] {
         &self.targets[..self.names.len()]
     }
@@ -197,6 +234,10 @@ impl Source {
     pub fn for_each_expr(&mut self, each: &mut dyn FnMut(&mut Expr, Use)) {
         match self {
             Self::Table(_) => {}
+            Self::Cte(scan) => scan.outer.iter_mut().for_each(|column| each(column, Use::Value)),
+            Self::SetOperation(operation) => {
+                operation.sides.iter_mut().for_each(|side| side.for_each_expr(each))
+            }
             Self::Subquery(subquery) => subquery.query.for_each_expr(each),
             Self::Values { rows, .. } => {
                 rows.iter_mut().flatten().for_each(|value| each(value, Use::ValuesRow));
@@ -207,6 +248,28 @@ impl Source {
                 join.right.for_each_expr(each);
                 join.on.iter_mut().for_each(|condition| each(condition, Use::Value));
             }
+        }
+    }
+
+    fn for_each(&mut self, each: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        each(self)?;
+        match self {
+            Self::Subquery(subquery) => subquery.query.for_each_source(each),
+            Self::SetOperation(operation) => {
+                operation.sides.iter_mut().try_for_each(|side| side.for_each_source(each))
+            }
+            Self::Join(join) => join.left.for_each(each).and_then(|()| join.right.for_each(each)),
+            _ => Ok(()),
+        }
+    }
+
+    fn locks_rows(&self) -> bool {
+        let locks = |query: &Query| !query.locks.is_empty() || query.from.iter().any(Self::locks_rows);
+        match self {
+            Self::Subquery(subquery) => locks(&subquery.query),
+            Self::SetOperation(operation) => operation.sides.iter().any(locks),
+            Self::Join(join) => join.left.locks_rows() || join.right.locks_rows(),
+            _ => false,
         }
     }
 
@@ -224,7 +287,10 @@ impl Source {
                 subquery.query.from.iter().for_each(|source| source.add_slots_to(all));
             }
             Self::Subquery(subquery) => all.extend(subquery.slots.iter().copied()),
-            Self::Values { slots, .. } => all.extend(slots.iter().copied()),
+            Self::SetOperation(operation) => all.extend(operation.columns.iter().filter_map(Expr::as_slot)),
+            Self::Values { slots, .. } | Self::Cte(CteScan { slots, .. }) => {
+                all.extend(slots.iter().copied())
+            }
             Self::Functions { calls, ordinality } => {
                 all.extend(calls.iter().map(|(slot, _)| *slot).chain(*ordinality));
             }
@@ -259,6 +325,7 @@ impl Subquery {
             && query.limit.is_none()
             && query.skip.is_none()
             && query.locks.is_empty()
+            && query.correlated_ctes.is_empty()
             && !query.filter.iter().any(Expr::is_volatile)
             && query.targets.iter().zip(&self.slots).all(|(target, &slot)| target.as_slot() == Some(slot))
     }

@@ -14,7 +14,7 @@ use super::expr::{Shared, element_type};
 use super::from::without_position;
 use super::scope::Range;
 use super::select::check_row_length;
-use super::{Binder, Clause, Query, Relation, Source, Statement, Write, WriteKind, refuse_with};
+use super::{Binder, Clause, Query, Relation, Source, Statement, Write, WriteKind};
 use crate::catalog::{Column, Table};
 use crate::plan::{Expr, Op};
 
@@ -23,7 +23,7 @@ type Assigned = Vec<(usize, Expr)>;
 
 impl Binder<'_> {
     pub(super) fn insert(&mut self, insert: &ast::Insert) -> Result<Statement> {
-        refuse_with(insert.with.as_ref())?;
+        self.with(insert.with.as_ref())?;
         if let Some(on_conflict) = &insert.on_conflict {
             return Err(Error::unsupported("ON CONFLICT").at(on_conflict.offset));
         }
@@ -139,7 +139,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn update(&mut self, update: &ast::Update) -> Result<Statement> {
-        refuse_with(update.with.as_ref())?;
+        self.with(update.with.as_ref())?;
         let (relation, old) = self.target(&update.table, update.alias.as_ref(), "UPDATE")?;
         let mut query = self.rows_to_change(&relation, &old, &update.from, update.filter.as_ref())?;
         let mut assigned = Assigned::new();
@@ -268,7 +268,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn delete(&mut self, delete: &ast::Delete) -> Result<Statement> {
-        refuse_with(delete.with.as_ref())?;
+        self.with(delete.with.as_ref())?;
         let (relation, old) = self.target(&delete.table, delete.alias.as_ref(), "DELETE")?;
         let query = self.rows_to_change(&relation, &old, &delete.using, delete.filter.as_ref())?;
         let write = Write { relation, kind: WriteKind::Delete, returning: Vec::new() };
@@ -314,6 +314,7 @@ impl Binder<'_> {
     ) -> Result<Statement> {
         query.names = vec![String::new(); query.targets.len()];
         let Some(clause) = clause else {
+            self.close_with(&mut query);
             return Ok(Statement { query, write: Some(write), columns: Vec::new(), returns_rows: false });
         };
         let ranges = &mut self.scope().ranges;
@@ -336,6 +337,7 @@ impl Binder<'_> {
         }
         let (names, outputs) = self.within(Clause::Returning, |binder| binder.targets(&clause.items))?;
         write.returning = outputs.into_iter().map(|output| self.typed(output)).collect::<Result<_>>()?;
+        self.close_with(&mut query);
         let columns = self.output_columns(&write.returning, &names);
         Ok(Statement { query, write: Some(write), columns, returns_rows: true })
     }

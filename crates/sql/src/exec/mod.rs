@@ -14,6 +14,7 @@
 //! A cursor suspends the whole call chain on a fiber of its own, so nothing here is ever pulled.
 
 mod aggregate;
+mod combine;
 mod eval;
 mod hash_table;
 mod join;
@@ -27,12 +28,14 @@ mod subquery;
 mod write;
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use cohort_storage::{RowBuf, Snapshot, fiber};
 use cohort_types::Value;
 use cohort_wire::{Error, Result, error};
 
 use self::lock::StoredRow;
+use self::memory::RowStore;
 pub use self::sorter::Sorter;
 use self::subquery::ValueSet;
 use crate::engine_error::OrSql;
@@ -77,6 +80,8 @@ struct Executor<'a> {
     newer: &'a mut RowBuf,
     /// See [`crate::plan::Op::In`].
     hashed_arrays: Vec<Option<ValueSet<'a>>>,
+    /// The rows of WITH queries, by subplan.
+    stored: Vec<Option<Rc<RowStore<'a>>>>,
 }
 
 /// Why a node did not run to its end.
@@ -119,6 +124,7 @@ pub fn run(
             }
             Ok(())
         }))?;
+        executor.finish_writers(&plan.writers)?;
         Ok(count)
     })
 }
@@ -172,6 +178,7 @@ fn with_executor<T>(
         target,
         newer,
         hashed_arrays,
+        stored: Vec::new(),
     });
     frame.clear();
     stack.clear();

@@ -39,6 +39,13 @@ impl<'a> Executor<'a> {
             }
             Node::HashJoin(join) => self.hash_join(join, out),
             Node::Append(inputs) => inputs.iter().try_for_each(|input| self.run(input, out)),
+            Node::Matching(matching) => self.matching(matching, out),
+            Node::Recursion(recursion) => self.recursion(recursion, out),
+            Node::Stored(stored) => self.stored(stored, out),
+            Node::Forget { input, subplans } => {
+                subplans.iter().for_each(|&subplan| *self.stored_rows(subplan) = None);
+                self.run(input, out)
+            }
             Node::Aggregate { input, grouping } => self.aggregate(input, grouping, out),
             Node::Distinct { input, keys } => self.distinct(input, keys, out),
             Node::Sort(sort) => self.sort(sort, out),

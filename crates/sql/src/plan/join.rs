@@ -143,9 +143,11 @@ impl Planner<'_> {
     }
 
     /// Plans a member that is not a plain table.
-    fn source(&mut self, source: Source, conditions: Vec<Expr>) -> Result<Planned> {
+    fn source(&mut self, source: Source, mut conditions: Vec<Expr>) -> Result<Planned> {
         let (node, rows, cost) = match source {
             Source::Subquery(subquery) => return self.subquery_source(*subquery, conditions),
+            Source::Cte(scan) => self.cte_scan(scan),
+            Source::SetOperation(operation) => self.set_operation(*operation, &mut conditions)?,
             Source::Values { slots, rows } => {
                 let count = rows.len() as f64;
                 (Node::Values { slots, rows }, count, count)

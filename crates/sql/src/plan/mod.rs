@@ -14,6 +14,7 @@
 
 mod access;
 mod bit_set;
+mod combine;
 mod estimate;
 mod expr;
 mod join;
@@ -85,6 +86,8 @@ pub struct Plan {
     pub valid_from: u64,
     pub(crate) root: Subplan,
     pub(crate) subplans: Vec<Subplan>,
+    /// The subplans that change rows, and so run even if nothing reads them.
+    pub(crate) writers: Vec<usize>,
     /// For each value that an execution is given, its position and its slot.
     pub(crate) inputs: Vec<(usize, Slot)>,
     pub(crate) frame_size: usize,
@@ -110,6 +113,11 @@ impl Plan {
         self.literals.read(session, sql, spans, values)
     }
 
+    /// Whether it changes rows, if only in a WITH query. If so, it must not be left half run.
+    pub fn changes_rows(&self) -> bool {
+        self.command != Command::Select || !self.writers.is_empty()
+    }
+
     /// Whether a table has grown or shrunk so much that another plan may be better.
     pub fn has_drifted(&self, engine: &Engine) -> bool {
         self.sizes.iter().any(|&(heap, rows)| estimate::has_drifted(rows, estimate::heap_rows(heap, engine)))
@@ -126,7 +134,8 @@ pub fn prepare(session: &Session, statement: &StatementKind, options: Options<'_
     let mut planner = Planner::new(binder, options.snapshot_csn);
     let root = planner.statement(bound)?;
     let subqueries = std::mem::take(&mut planner.binder.subqueries);
-    let subplans = subqueries.into_iter().map(|query| planner.subplan(query)).collect::<Result<_>>()?;
+    let mut subplans = subqueries.into_iter().map(|query| planner.subplan(query)).collect::<Result<_>>()?;
+    let writers = planner.stored_ctes(&mut subplans)?;
 
     let Planner { binder, valid_from, sizes, .. } = planner;
     Ok(Plan {
@@ -138,6 +147,7 @@ pub fn prepare(session: &Session, statement: &StatementKind, options: Options<'_
         valid_from,
         root,
         subplans,
+        writers,
         inputs: binder.inputs(),
         frame_size: binder.frame_size(),
         literals: binder.literals,
@@ -158,11 +168,14 @@ struct Planner<'a> {
     target: Option<Slot>,
     /// How many arrays the executor is to hash: see [`Op::In`].
     hashed_arrays: usize,
+    /// Where the subplans of WITH queries start, after those of subqueries.
+    first_cte: usize,
 }
 
 impl<'a> Planner<'a> {
     fn new(binder: Binder<'a>, snapshot_csn: Option<u64>) -> Self {
         Self {
+            first_cte: binder.subqueries.len(),
             binder,
             snapshot_csn,
             valid_from: 0,

@@ -46,6 +46,14 @@ pub enum Node {
     HashJoin(Box<HashJoin>),
     /// The rows of each in turn.
     Append(Vec<Node>),
+    Matching(Box<Matching>),
+    Recursion(Box<Recursion>),
+    Stored(Box<Stored>),
+    /// Drops the stored rows of these subplans before it runs its input.
+    Forget {
+        input: Box<Node>,
+        subplans: Vec<usize>,
+    },
     Aggregate {
         input: Box<Node>,
         grouping: Grouping,
@@ -126,6 +134,35 @@ pub struct HashJoin {
     pub keeps_probe: bool,
     /// Build rows without a match are kept, with NULL in these slots of `probe` (pruned).
     pub keeps_build: Option<Vec<Slot>>,
+}
+
+/// INTERSECT or EXCEPT. Both sides put their rows in the slots of `columns`.
+pub struct Matching {
+    pub left: Node,
+    pub right: Node,
+    pub columns: Vec<Expr>,
+    pub keeps_matches: bool,
+    pub all: bool,
+}
+
+/// Yields the rows of `first`, then runs `step` on the rows last yielded until there are none.
+pub struct Recursion {
+    pub first: Node,
+    pub step: Node,
+    pub columns: Vec<Expr>,
+    pub all: bool,
+    /// The [`Stored::subplan`] under which `step` finds those rows.
+    pub working_table: usize,
+}
+
+/// The rows of a WITH query, which its first reader runs to the end.
+pub struct Stored {
+    pub subplan: usize,
+    pub slots: Vec<Slot>,
+    /// Slots that the subplan may write, although another reader's row is in them.
+    pub shared: Vec<Slot>,
+    /// What the subplan reads of enclosing queries.
+    pub outer: Vec<Expr>,
 }
 
 pub struct Sort {

@@ -57,6 +57,17 @@ impl Needed {
                 written.extend(self.node(input)?.iter());
                 Ok(written)
             }),
+            Node::Matching(matching) => {
+                self.sides(&matching.columns, &mut matching.left, &mut matching.right)
+            }
+            Node::Recursion(recursion) => {
+                self.sides(&recursion.columns, &mut recursion.first, &mut recursion.step)
+            }
+            Node::Stored(stored) => {
+                self.add(&stored.outer);
+                Ok(stored.slots.iter().copied().collect())
+            }
+            Node::Forget { input, .. } => self.node(input),
             Node::Aggregate { input, grouping } => self.aggregate(input, grouping),
             Node::Sort(sort) => {
                 let above = self.0.clone();
@@ -91,6 +102,13 @@ impl Needed {
                 self.node(&mut change.input)
             }
         }
+    }
+
+    fn sides(&mut self, columns: &[Expr], left: &mut Node, right: &mut Node) -> Result<BitSet> {
+        self.add(columns);
+        self.node(left)?;
+        self.node(right)?;
+        Ok(columns.iter().filter_map(Expr::as_slot).collect())
     }
 
     fn assignments(

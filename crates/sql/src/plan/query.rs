@@ -24,6 +24,7 @@ const GROUPS_PER_ROW: f64 = 0.1;
 
 impl Planner<'_> {
     pub(super) fn subplan(&mut self, mut query: Query) -> Result<Subplan> {
+        self.inline_ctes(&mut query)?;
         self.simplify_query(&mut query);
         let (planned, outputs) = self.query(query)?;
         prune::finish(Subplan::new(planned.node, outputs))
@@ -82,6 +83,10 @@ impl Planner<'_> {
                 ties,
                 bound,
             }));
+        }
+        if !query.correlated_ctes.is_empty() {
+            let subplans = query.correlated_ctes.iter().map(|id| self.first_cte + id).collect();
+            node = Node::Forget { input: Box::new(node), subplans };
         }
         targets.truncate(query.names.len());
         let rows = wanted.map_or(planned.rows, |wanted| wanted.min(planned.rows)).max(1.0);

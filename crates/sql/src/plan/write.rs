@@ -12,6 +12,7 @@ impl Planner<'_> {
         let Statement { mut query, write, returns_rows, .. } = statement;
         let Some(Write { relation, kind, mut returning }) = write else { return self.subplan(query) };
         let session = self.binder.session;
+        self.inline_ctes(&mut query)?;
         self.simplify_query(&mut query);
         returning.iter_mut().for_each(|output| self.simplify(output));
 
@@ -86,6 +87,7 @@ fn recheck_source(source: &Source, changed: &mut BitSet, steps: &mut Vec<Recheck
 }
 
 fn require(conditions: &[Expr], changed: &BitSet, steps: &mut Vec<Recheck>) {
-    let affected = conditions.iter().filter(|condition| condition.reads_any(changed));
+    let affected =
+        conditions.iter().filter(|condition| condition.reads_any(changed) || condition.is_volatile());
     steps.extend(affected.cloned().map(Recheck::Require));
 }

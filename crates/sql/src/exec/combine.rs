@@ -1,0 +1,107 @@
+//! WITH queries, INTERSECT and EXCEPT.
+
+use std::rc::Rc;
+
+use cohort_wire::Result;
+
+use super::hash_table::HashTable;
+use super::memory::RowStore;
+use super::{Consumer, Executor, Flow, finished};
+use crate::plan::{Matching, Recursion, Stored};
+
+impl<'a> Executor<'a> {
+    pub(super) fn stored(&mut self, stored: &Stored, out: &mut Consumer<'_, 'a>) -> Flow {
+        let rows = if let Some(Some(rows)) = self.stored.get(stored.subplan) {
+            Rc::clone(rows)
+        } else {
+            let shared: Vec<_> = stored.shared.iter().map(|&slot| self.frame[slot].clone()).collect();
+            let rows = self.store(stored.subplan)?;
+            self.restore(&stored.shared, &shared);
+            rows
+        };
+        (0..rows.len()).try_for_each(|number| {
+            self.tick()?;
+            self.restore(&stored.slots, rows.row(number));
+            out(self)
+        })
+    }
+
+    /// Runs a subplan to its end, and keeps its rows.
+    fn store(&mut self, id: usize) -> Result<Rc<RowStore<'a>>> {
+        let subplan = &self.subplans[id];
+        let mut rows = RowStore::new(self.session, subplan.outputs.len());
+        // The reader may be in the middle of an UPDATE of its own.
+        let target = std::mem::take(self.target);
+        finished(self.run(&subplan.node, &mut |executor| {
+            executor.with_values(&subplan.outputs, |row| rows.push(row))?;
+            Ok(())
+        }))?;
+        *self.target = target;
+        Ok(Rc::clone(self.stored_rows(id).insert(Rc::new(rows))))
+    }
+
+    pub(super) fn stored_rows(&mut self, subplan: usize) -> &mut Option<Rc<RowStore<'a>>> {
+        self.stored.resize(self.subplans.len(), None);
+        &mut self.stored[subplan]
+    }
+
+    /// Runs those of the subplans that nothing has read, last first as PostgreSQL does.
+    pub(super) fn finish_writers(&mut self, writers: &[usize]) -> Result<()> {
+        for &id in writers.iter().rev() {
+            if self.stored_rows(id).is_none() {
+                let subplan = &self.subplans[id];
+                finished(self.run(&subplan.node, &mut |executor| {
+                    Ok(executor.with_values(&subplan.outputs, |_| Ok(()))?)
+                }))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn recursion(&mut self, recursion: &Recursion, out: &mut Consumer<'_, 'a>) -> Flow {
+        let Recursion { first, step, columns, all, working_table } = recursion;
+        let mut seen = HashTable::new(self.session, columns.iter().map(|column| column.ty), 0);
+        let mut term = first;
+        loop {
+            let mut rows = RowStore::new(self.session, columns.len());
+            self.run(term, &mut |executor| {
+                let is_new = executor.with_values(columns, |row| {
+                    let is_new = *all || seen.find_or_insert(row, [])?.1;
+                    if is_new {
+                        rows.push(row)?;
+                    }
+                    Ok(is_new)
+                })?;
+                if is_new { out(executor) } else { Ok(()) }
+            })?;
+            if rows.len() == 0 {
+                return Ok(());
+            }
+            *self.stored_rows(*working_table) = Some(Rc::new(rows));
+            term = step;
+        }
+    }
+
+    /// Counts the rows of the right side. With ALL, each row of the left side uses up one that equals it.
+    pub(super) fn matching(&mut self, matching: &Matching, out: &mut Consumer<'_, 'a>) -> Flow {
+        let Matching { left, right, columns, keeps_matches, all } = matching;
+        let mut table = HashTable::new(self.session, columns.iter().map(|column| column.ty), 0);
+        let mut counts: Vec<u64> = Vec::new();
+        self.run(right, &mut |executor| {
+            let (number, _) = executor.with_values(columns, |row| table.find_or_insert(row, []))?;
+            counts.resize(table.len(), 0);
+            counts[number] = if *all { counts[number] + 1 } else { 1 };
+            Ok(())
+        })?;
+        self.run(left, &mut |executor| {
+            let passes = executor.with_values(columns, |row| {
+                if !keeps_matches && !all {
+                    return Ok(table.find_or_insert(row, [])?.1);
+                }
+                let found = table.next(&mut table.search(row), row).filter(|&number| counts[number] > 0);
+                Ok(found.inspect(|&number| counts[number] -= 1).is_some() == *keeps_matches)
+            })?;
+            if passes { out(executor) } else { Ok(()) }
+        })
+    }
+}
