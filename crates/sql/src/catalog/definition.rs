@@ -9,7 +9,8 @@ use std::rc::Rc;
 use cohort_storage::{Btree, FileId, Heap};
 use cohort_types::Type;
 use cohort_types::key::Order;
-use cohort_types::row::Layout;
+use cohort_types::row::{Field, Layout, Reader};
+use cohort_wire::Result;
 use serde::{Deserialize, Serialize};
 
 /// Identifies an object among all those of the server, whatever its kind.
@@ -23,6 +24,8 @@ pub enum Object {
     Schema(Rc<Schema>),
     Table(Rc<Table>),
     Index(Rc<Index>),
+    Sequence(Rc<Sequence>),
+    ForeignKey(Rc<ForeignKey>),
 }
 
 /// A set of names within which each is unique.
@@ -32,8 +35,10 @@ pub enum Namespace {
     Databases,
     /// The schemas of this database.
     Schemas(Oid),
-    /// The tables and indexes of this schema.
+    /// The tables, indexes and sequences of this schema.
     Relations(Oid),
+    /// The foreign keys of this table.
+    ForeignKeys(Oid),
 }
 
 impl Object {
@@ -44,6 +49,8 @@ impl Object {
             Self::Schema(schema) => schema.oid,
             Self::Table(table) => table.oid,
             Self::Index(index) => index.oid,
+            Self::Sequence(sequence) => sequence.oid,
+            Self::ForeignKey(key) => key.oid,
         }
     }
 
@@ -54,6 +61,8 @@ impl Object {
             Self::Schema(schema) => &schema.name,
             Self::Table(table) => &table.name,
             Self::Index(index) => &index.name,
+            Self::Sequence(sequence) => &sequence.name,
+            Self::ForeignKey(key) => &key.name,
         }
     }
 
@@ -64,6 +73,8 @@ impl Object {
             Self::Schema(schema) => Namespace::Schemas(schema.database),
             Self::Table(table) => Namespace::Relations(table.schema),
             Self::Index(index) => Namespace::Relations(index.schema),
+            Self::Sequence(sequence) => Namespace::Relations(sequence.schema),
+            Self::ForeignKey(key) => Namespace::ForeignKeys(key.table),
         }
     }
 
@@ -72,6 +83,7 @@ impl Object {
         match self {
             Self::Table(table) if !table.is_system() => Some(FileId(table.file)),
             Self::Index(index) => Some(FileId(index.file)),
+            Self::Sequence(sequence) => Some(FileId(sequence.file)),
             _ => None,
         }
     }
@@ -117,12 +129,25 @@ pub struct Table {
     pub checks: Vec<Check>,
     /// Storage parameters, as `name=value`.
     pub options: Vec<String>,
+    #[serde(default)]
+    pub on_commit: OnCommit,
+}
+
+/// What each commit does to a temporary table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum OnCommit {
+    #[default]
+    PreserveRows,
+    DeleteRows,
+    Drop,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TableKind {
     Logged,
     Unlogged,
+    /// Unlogged, and in the temporary schema of the one session that may use it.
+    Temporary,
     /// Its rows are made on demand by [`super::system::scan`].
     System,
 }
@@ -138,6 +163,15 @@ impl Table {
 
     pub fn layout(&self) -> &Layout {
         self.columns.layout.get_or_init(|| Layout::new(self.columns.iter().map(|column| column.ty)))
+    }
+
+    /// A field of a stored row, which may be older than the column.
+    #[inline]
+    pub fn field<'a>(&'a self, reader: &mut Reader<'a>, column: usize) -> Result<Field<'a>> {
+        if column < reader.column_count() {
+            return reader.field(column);
+        }
+        Ok(self.columns[column].missing.as_deref().map_or(Field::Null, Field::Inline))
     }
 
     /// The columns that have not been dropped, with their positions.
@@ -202,15 +236,41 @@ pub struct Column {
     pub ty: Type,
     pub typmod: i32,
     pub not_null: Option<NotNull>,
+    /// It names sequences by OID. That of a serial or identity column calls `nextval`.
     pub default: Option<String>,
+    /// The sequences that the default names.
+    #[serde(default)]
+    pub sequences: Vec<Oid>,
+    #[serde(default)]
+    pub identity: Option<Identity>,
+    /// The field's contents in the rows that were stored before the column was added.
+    #[serde(default)]
+    pub missing: Option<Vec<u8>>,
     /// A dropped column keeps its position, because stored rows still have the field.
     pub dropped: bool,
 }
 
 impl Column {
     pub fn new(name: impl Into<String>, ty: Type, typmod: i32) -> Self {
-        Self { name: name.into(), ty, typmod, not_null: None, default: None, dropped: false }
+        Self {
+            name: name.into(),
+            ty,
+            typmod,
+            not_null: None,
+            default: None,
+            sequences: Vec::new(),
+            identity: None,
+            missing: None,
+            dropped: false,
+        }
     }
+}
+
+/// `GENERATED {ALWAYS | BY DEFAULT} AS IDENTITY`
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub always: bool,
+    pub sequence: Oid,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -237,6 +297,16 @@ pub struct Index {
     pub table: Oid,
     pub file: u32,
     pub keys: Vec<IndexKey>,
+    /// `INCLUDE`. Every scan visits the heap, so these columns are not stored in the index.
+    #[serde(default)]
+    pub include: Vec<usize>,
+    /// Only the rows for which this is true have entries.
+    #[serde(default)]
+    pub predicate: Option<String>,
+    /// The columns that the predicate and the keys' expressions read.
+    #[serde(default)]
+    pub inputs: Vec<usize>,
+    /// No snapshot sees two rows with one key. That does not hold for a deferrable constraint.
     pub unique: bool,
     /// Keys that hold a NULL can be duplicates too.
     pub nulls_not_distinct: bool,
@@ -256,14 +326,36 @@ impl Index {
     pub fn is_primary(&self) -> bool {
         self.constraint.is_some_and(|constraint| constraint.primary)
     }
+
+    pub fn is_deferrable(&self) -> bool {
+        self.constraint.is_some_and(|constraint| constraint.timing != Timing::NotDeferrable)
+    }
+
+    /// Whether it has an entry for every row, made of columns alone.
+    pub fn is_plain(&self) -> bool {
+        self.predicate.is_none() && self.keys.iter().all(|key| key.expression.is_none())
+    }
+
+    /// The columns that decide a row's entry.
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        let plain = self.keys.iter().filter(|key| key.expression.is_none());
+        plain.map(|key| key.column).chain(self.inputs.iter().copied())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct IndexKey {
-    /// A position in the table.
+    /// A position in the table, or [`Self::NO_COLUMN`] for an expression.
     pub column: usize,
+    #[serde(default)]
+    pub expression: Option<String>,
     pub ty: Type,
     pub order: Order,
+}
+
+impl IndexKey {
+    /// Past the end of any row or frame.
+    pub const NO_COLUMN: usize = i32::MAX as usize;
 }
 
 /// `PRIMARY KEY` or `UNIQUE`
@@ -271,4 +363,70 @@ pub struct IndexKey {
 pub struct KeyConstraint {
     pub oid: Oid,
     pub primary: bool,
+    #[serde(default)]
+    pub timing: Timing,
+}
+
+/// When a constraint is checked, unless SET CONSTRAINTS says otherwise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Timing {
+    #[default]
+    NotDeferrable,
+    InitiallyImmediate,
+    InitiallyDeferred,
+}
+
+/// Says that each row of `table`, the child, has a row with the same key in `parent`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ForeignKey {
+    pub oid: Oid,
+    pub name: String,
+    pub table: Oid,
+    pub columns: Vec<usize>,
+    pub parent: Oid,
+    /// The parent's column for each of `columns`.
+    pub referenced: Vec<usize>,
+    /// The parent's unique index on those columns.
+    pub index: Oid,
+    /// A key may be all NULL, but not partly.
+    pub match_full: bool,
+    pub on_update: Action,
+    pub on_delete: Action,
+    /// The columns that `ON DELETE SET ...` assigns.
+    pub cleared: Vec<usize>,
+    pub timing: Timing,
+    /// False if it was added `NOT VALID`.
+    pub validated: bool,
+}
+
+/// What becomes of the children when their parent's key goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Action {
+    /// It is an error, unless another parent has the key by the time of the check.
+    Check,
+    Restrict,
+    Cascade,
+    SetNull,
+    SetDefault,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sequence {
+    pub oid: Oid,
+    pub name: String,
+    pub schema: Oid,
+    pub owner: Oid,
+    pub kind: TableKind,
+    pub file: u32,
+    pub ty: Type,
+    pub start: i64,
+    pub increment: i64,
+    pub min: i64,
+    pub max: i64,
+    pub cache: i64,
+    pub cycle: bool,
+    /// The table and column that it is dropped with.
+    pub owned_by: Option<(Oid, usize)>,
+    /// That column is an identity column, which cannot do without it.
+    pub identity: bool,
 }

@@ -1,7 +1,8 @@
 //! What a plan took from the catalog, and whether it still holds.
 //!
 //! A plan is shared by the sessions of a backend. It is valid for one of them if each name in it
-//! still leads to a table with the same definition and the same indexes. Once that has been found
+//! still leads to a table with the same definition and the same indexes and
+//! foreign keys. Once that has been found
 //! true, it stays true for every session with the same stamp, so the usual check is one comparison.
 
 use std::cell::Cell;
@@ -11,7 +12,7 @@ use cohort_storage::{LockMode, LockTag, Scope};
 use cohort_syntax::ast::QualifiedName;
 use cohort_wire::Result;
 
-use super::{Index, Object, SessionCatalog, Table};
+use super::{ForeignKey, Index, Object, SessionCatalog, Table};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -28,6 +29,7 @@ struct OpenedTable {
     mode: LockMode,
     table: Rc<Table>,
     indexes: Vec<Rc<Index>>,
+    foreign_keys: Vec<Rc<ForeignKey>>,
 }
 
 impl Dependencies {
@@ -40,8 +42,16 @@ impl Dependencies {
     ) -> Result<Rc<Table>> {
         let table =
             session.catalog.open_table(&session.txn, name, mode).map_err(|error| error.at(name.offset))?;
-        let indexes = session.catalog.current().indexes(table.oid).to_vec();
-        self.tables.push(OpenedTable { name: name.clone(), mode, table: Rc::clone(&table), indexes });
+        let catalog = session.catalog.current();
+        let (indexes, foreign_keys) =
+            (catalog.indexes(table.oid).to_vec(), catalog.foreign_keys(table.oid).to_vec());
+        self.tables.push(OpenedTable {
+            name: name.clone(),
+            mode,
+            table: Rc::clone(&table),
+            indexes,
+            foreign_keys,
+        });
         Ok(table)
     }
 
@@ -50,6 +60,7 @@ impl Dependencies {
     pub fn acquire(&self, session: &Session) -> Result<bool> {
         for OpenedTable { table, mode, .. } in &self.tables {
             session.txn.lock(LockTag::Relation(table.oid), *mode, Scope::Transaction, true).sql()?;
+            session.catalog.note_use(table.kind);
         }
         session.catalog.refresh(&session.txn)?;
         Ok(self.valid_for.get() == session.catalog.stamp() || self.revalidate(&session.catalog))
@@ -61,6 +72,7 @@ impl Dependencies {
         let unchanged = |opened: &OpenedTable| {
             matches!(view.find_relation(&catalog, &opened.name), Ok(Some(Object::Table(now))) if *now == opened.table)
                 && catalog.indexes(opened.table.oid) == opened.indexes
+                && catalog.foreign_keys(opened.table.oid) == opened.foreign_keys
         };
         let valid = self.tables.iter().all(unchanged);
         if valid {

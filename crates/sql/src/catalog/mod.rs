@@ -28,8 +28,8 @@ mod view;
 
 pub use cache::CatalogCache;
 pub use definition::{
-    Check, Column, Database, Index, IndexKey, KeyConstraint, Namespace, NotNull, Object, Oid, Role, Schema,
-    Table, TableKind,
+    Action, Check, Column, Database, ForeignKey, Identity, Index, IndexKey, KeyConstraint, Namespace,
+    NotNull, Object, Oid, OnCommit, Role, Schema, Sequence, Table, TableKind, Timing,
 };
 pub use dependencies::Dependencies;
 pub use names::undefined_relation;

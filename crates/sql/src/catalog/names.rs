@@ -17,21 +17,33 @@ pub(super) struct SearchPath {
     pub role: Oid,
     /// As written: some may not exist, and `$user` stands for the role's name.
     pub names: Rc<[String]>,
+    /// The session's temporary schema, whose creation may have been rolled back.
+    pub temporary: Option<Oid>,
 }
 
 impl SearchPath {
-    /// With `implicit`, `pg_catalog` comes first unless the path gives it a place.
+    /// With `implicit`, `pg_temp` and `pg_catalog` come first unless the path gives them a place.
     fn schemas<'a>(&self, catalog: &'a Catalog, implicit: bool) -> Vec<&'a Rc<Schema>> {
         let user = catalog.role(self.role).map_or("", |role| &role.name);
         let mut schemas: Vec<&Rc<Schema>> = Vec::new();
         for name in self.names.iter() {
-            let found = catalog.schema_named(self.database, if name == "$user" { user } else { name });
+            let found = self.schema(catalog, if name == "$user" { user } else { name });
             schemas.extend(found.filter(|found| schemas.iter().all(|schema| schema.oid != found.oid)));
         }
-        if implicit && schemas.iter().all(|schema| schema.oid != PG_CATALOG) {
-            schemas.splice(..0, catalog.schema(PG_CATALOG));
+        for first in [PG_CATALOG].into_iter().chain(self.temporary) {
+            if implicit && schemas.iter().all(|schema| schema.oid != first) {
+                schemas.splice(..0, catalog.schema(first));
+            }
         }
         schemas
+    }
+
+    fn schema<'a>(&self, catalog: &'a Catalog, name: &str) -> Option<&'a Rc<Schema>> {
+        if name == "pg_temp" {
+            catalog.schema(self.temporary?)
+        } else {
+            catalog.schema_named(self.database, name)
+        }
     }
 
     fn find<'a>(&self, catalog: &'a Catalog, name: &str) -> Option<&'a Object> {
@@ -47,7 +59,7 @@ impl SessionCatalog {
         self.path.borrow().schemas(&self.current(), implicit).into_iter().cloned().collect()
     }
 
-    /// Looks up a table or an index, and takes no lock.
+    /// Looks up a table, an index or a sequence, and takes no lock.
     pub fn find_relation<'a>(
         &self,
         catalog: &'a Catalog,
@@ -55,8 +67,10 @@ impl SessionCatalog {
     ) -> Result<Option<&'a Object>> {
         self.check_database(catalog, name)?;
         Ok(match &name.schema {
-            Some(schema) => catalog
-                .schema_named(self.database(), schema)
+            Some(schema) => self
+                .path
+                .borrow()
+                .schema(catalog, schema)
                 .and_then(|schema| catalog.find(Namespace::Relations(schema.oid), &name.name)),
             None => self.path.borrow().find(catalog, &name.name),
         })
@@ -71,7 +85,6 @@ impl SessionCatalog {
     pub fn creation_schema(&self, name: &QualifiedName) -> Result<Oid> {
         self.check_database(&self.current(), name)?;
         let schema = match name.schema.as_deref() {
-            Some("pg_temp") => return Err(Error::unsupported("a temporary table")),
             Some(schema) => self.schema_oid(schema)?,
             None => (self.search_schemas(false).first().map(|schema| schema.oid))
                 .ok_or_else(|| error!(INVALID_SCHEMA_NAME, "no schema has been selected to create in"))?,
@@ -155,8 +168,8 @@ impl SessionCatalog {
         self.path.borrow().find(catalog, relation.name()).is_some_and(|found| found.oid() == relation.oid())
     }
 
-    fn schema_oid(&self, name: &str) -> Result<Oid> {
-        let found = self.current().schema_named(self.database(), name).map(|schema| schema.oid);
+    pub fn schema_oid(&self, name: &str) -> Result<Oid> {
+        let found = self.path.borrow().schema(&self.current(), name).map(|schema| schema.oid);
         found.ok_or_else(|| error!(INVALID_SCHEMA_NAME, "schema \"{name}\" does not exist"))
     }
 

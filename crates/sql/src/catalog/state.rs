@@ -9,15 +9,46 @@ use std::rc::Rc;
 
 use imbl::{HashMap, OrdMap};
 
-use super::{Database, Index, Namespace, Object, Oid, Role, Schema, Table, system};
+use super::{Database, ForeignKey, Index, Namespace, Object, Oid, Role, Schema, Sequence, Table, system};
 
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     objects: OrdMap<Oid, Object>,
     names: HashMap<Namespace, OrdMap<Rc<str>, Oid>>,
-    /// By table, each list in the order of creation.
-    indexes: OrdMap<Oid, Rc<[Rc<Index>]>>,
+    indexes: ByTable<Index>,
+    /// Under both the child and the parent.
+    foreign_keys: ByTable<ForeignKey>,
+    sequences: ByTable<Sequence>,
     stamp: u64,
+}
+
+/// The objects of one kind that belong to each table, oldest first.
+#[derive(Clone, Debug)]
+struct ByTable<T>(OrdMap<Oid, Rc<[Rc<T>]>>);
+
+impl<T> Default for ByTable<T> {
+    fn default() -> Self {
+        Self(OrdMap::new())
+    }
+}
+
+impl<T> ByTable<T> {
+    fn get(&self, table: Oid) -> &[Rc<T>] {
+        self.0.get(&table).map_or(&[], |list| list)
+    }
+
+    fn set(&mut self, table: Oid, object: &Rc<T>, is_present: bool, oid: impl Fn(&T) -> Oid) {
+        let mut list = self.get(table).to_vec();
+        list.retain(|other| oid(other) != oid(object));
+        if is_present {
+            list.insert(list.partition_point(|other| oid(other) < oid(object)), Rc::clone(object));
+        }
+        if list.is_empty() {
+            self.0.remove(&table);
+        } else {
+            self.0.insert(table, list.into());
+        }
+    }
 }
 
 macro_rules! getters {
@@ -48,7 +79,7 @@ impl Catalog {
         self.objects.get(&oid)
     }
 
-    getters!(role Role, database Database, schema Schema, table Table);
+    getters!(role Role, database Database, schema Schema, table Table, index Index, sequence Sequence, foreign_key ForeignKey);
 
     /// Every object of every database, by OID.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
@@ -83,14 +114,23 @@ impl Catalog {
         members.into_iter().flatten().filter_map(|object| self.schema(object.oid()))
     }
 
-    /// The tables and indexes of a database.
+    /// The tables, indexes and sequences of a database.
     pub fn relations(&self, database: Oid) -> impl Iterator<Item = &Object> {
         self.schemas(database).flat_map(|schema| self.members(Namespace::Relations(schema.oid)))
     }
 
     /// A table's indexes, oldest first.
     pub fn indexes(&self, table: Oid) -> &[Rc<Index>] {
-        self.indexes.get(&table).map_or(&[], |list| list)
+        self.indexes.get(table)
+    }
+
+    /// The foreign keys that have the table as their child or their parent, oldest first.
+    pub fn foreign_keys(&self, table: Oid) -> &[Rc<ForeignKey>] {
+        self.foreign_keys.get(table)
+    }
+
+    pub fn owned_sequences(&self, table: Oid) -> &[Rc<Sequence>] {
+        self.sequences.get(table)
     }
 
     /// Adds, replaces or removes an object.
@@ -104,29 +144,30 @@ impl Catalog {
             {
                 names.remove(old.name());
             }
-            if let Object::Index(index) = old {
-                self.edit_indexes(index.table, |list| list.retain(|other| other.oid != oid));
-            }
+            self.attach(&old, false);
         }
         if let Some(object) = object {
             self.names.entry(object.namespace()).or_default().insert(object.name().into(), oid);
-            if let Object::Index(index) = &object {
-                self.edit_indexes(index.table, |list| {
-                    list.insert(list.partition_point(|other| other.oid < oid), Rc::clone(index));
-                });
-            }
+            self.attach(&object, true);
             self.objects.insert(oid, object);
         }
         self.stamp = next_stamp();
     }
 
-    fn edit_indexes(&mut self, table: Oid, edit: impl FnOnce(&mut Vec<Rc<Index>>)) {
-        let mut list = self.indexes(table).to_vec();
-        edit(&mut list);
-        if list.is_empty() {
-            self.indexes.remove(&table);
-        } else {
-            self.indexes.insert(table, list.into());
+    fn attach(&mut self, object: &Object, is_present: bool) {
+        match object {
+            Object::Index(index) => self.indexes.set(index.table, index, is_present, |index| index.oid),
+            Object::ForeignKey(key) => {
+                for table in [key.table, key.parent] {
+                    self.foreign_keys.set(table, key, is_present, |key| key.oid);
+                }
+            }
+            Object::Sequence(sequence) => {
+                if let Some((table, _)) = sequence.owned_by {
+                    self.sequences.set(table, sequence, is_present, |sequence| sequence.oid);
+                }
+            }
+            _ => {}
         }
     }
 }

@@ -15,13 +15,14 @@ use cohort_wire::{Result, error};
 use imbl::OrdMap;
 
 use super::names::{SearchPath, undefined_relation};
-use super::{Catalog, CatalogCache, Namespace, Object, Oid, Table, store};
+use super::{Catalog, CatalogCache, Namespace, Object, Oid, Sequence, Table, TableKind, store};
 use crate::engine_error::OrSql;
 
 pub struct SessionCatalog {
     cache: Rc<CatalogCache>,
     pub(super) path: RefCell<SearchPath>,
     path_stamp: Cell<u64>,
+    used_temporary: Cell<bool>,
     overlay: RefCell<Option<Rc<Overlay>>>,
     /// The overlay at each savepoint, by its depth. Depths ascend.
     savepoints: RefCell<Vec<(usize, Option<Rc<Overlay>>)>>,
@@ -38,11 +39,13 @@ struct Overlay {
 
 impl SessionCatalog {
     pub fn new(cache: Rc<CatalogCache>, database: Oid, role: Oid) -> Self {
-        let path = SearchPath { database, role, names: ["$user".into(), "public".into()].into() };
+        let path =
+            SearchPath { database, role, names: ["$user".into(), "public".into()].into(), temporary: None };
         Self {
             path_stamp: Cell::new(cache.path_stamp(&path)),
             path: RefCell::new(path),
             cache,
+            used_temporary: Cell::new(false),
             overlay: RefCell::default(),
             savepoints: RefCell::default(),
         }
@@ -65,6 +68,39 @@ impl SessionCatalog {
         }
     }
 
+    /// The session's temporary schema, if it has one.
+    pub fn temporary_schema(&self) -> Option<Oid> {
+        self.path.borrow().temporary.filter(|&oid| self.current().get(oid).is_some())
+    }
+
+    /// Makes `pg_temp` mean this schema.
+    pub fn set_temporary_schema(&self, schema: Oid) {
+        let mut path = self.path.borrow_mut();
+        path.temporary = Some(schema);
+        self.path_stamp.set(self.cache.path_stamp(&path));
+    }
+
+    /// Whether the transaction has opened, created or changed a temporary relation.
+    #[inline]
+    pub fn has_used_temporary(&self) -> bool {
+        self.used_temporary.get()
+    }
+
+    #[inline]
+    pub(super) fn note_use(&self, kind: TableKind) {
+        if kind == TableKind::Temporary {
+            self.used_temporary.set(true);
+        }
+    }
+
+    fn note_object(&self, object: &Object) {
+        match object {
+            Object::Table(table) => self.note_use(table.kind),
+            Object::Sequence(sequence) => self.note_use(sequence.kind),
+            _ => {}
+        }
+    }
+
     /// The catalog as of the last refresh.
     pub fn current(&self) -> Rc<Catalog> {
         self.overlay.borrow().as_ref().map_or_else(|| self.cache.current(), |own| Rc::clone(&own.catalog))
@@ -78,7 +114,7 @@ impl SessionCatalog {
 
     /// While this stays the same, every name means what it did.
     #[inline]
-    pub(super) fn stamp(&self) -> (u64, u64) {
+    pub fn stamp(&self) -> (u64, u64) {
         let overlay = self.overlay.borrow();
         (
             overlay.as_ref().map_or_else(|| self.cache.stamp(), |own| own.catalog.stamp()),
@@ -112,14 +148,41 @@ impl SessionCatalog {
         wait: bool,
     ) -> Result<Rc<Table>> {
         match self.open_relation(txn, name, mode, wait)? {
-            Some(Object::Table(table)) => Ok(table),
+            Some(Object::Table(table)) => {
+                if table.kind == TableKind::Temporary && self.temporary_schema() != Some(table.schema) {
+                    return Err(error!(
+                        FEATURE_NOT_SUPPORTED,
+                        "cannot access temporary tables of other sessions"
+                    ));
+                }
+                Ok(table)
+            }
             Some(other) => Err(error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", other.name())
                 .with_detail("This operation is not supported for indexes.")),
             None => Err(undefined_relation(name)),
         }
     }
 
-    /// Finds a table or an index. The lock is taken on the table in either case.
+    /// Locks an object until the transaction ends, and gives its latest definition if it still exists.
+    pub fn open_oid(&self, txn: &Txn, oid: Oid, mode: LockMode) -> Result<Option<Object>> {
+        txn.lock(LockTag::Relation(oid), mode, Scope::Transaction, true).sql()?;
+        self.refresh(txn)?;
+        Ok(self.current().get(oid).cloned().inspect(|object| self.note_object(object)))
+    }
+
+    pub fn open_sequence(&self, txn: &Txn, oid: Oid, mode: LockMode) -> Result<Rc<Sequence>> {
+        match self.open_oid(txn, oid, mode)? {
+            Some(Object::Sequence(sequence)) => Ok(sequence),
+            Some(other) => {
+                let kind = if matches!(other, Object::Index(_)) { "indexes" } else { "tables" };
+                Err(error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", other.name())
+                    .with_detail(format!("This operation is not supported for {kind}.")))
+            }
+            None => Err(error!(INTERNAL_ERROR, "could not open relation with OID {oid}")),
+        }
+    }
+
+    /// Finds and locks a relation. For an index, the lock is taken on its table.
     ///
     /// While the session waits for the lock, the relation may be dropped, and the name given to
     /// another. So the name is looked up again afterwards, until it leads to what was locked.
@@ -140,6 +203,7 @@ impl SessionCatalog {
             let Some(found) = self.find_relation(&catalog, name)? else { return Ok(None) };
             let table = if let Object::Index(index) = found { index.table } else { found.oid() };
             if locked == Some(table) {
+                self.note_object(found);
                 return Ok(Some(found.clone()));
             }
             if !txn.lock(LockTag::Relation(table), mode, Scope::Transaction, wait).sql()? {
@@ -170,6 +234,7 @@ impl SessionCatalog {
 
     /// Creates or redefines an object, which the caller has locked.
     pub fn put(&self, txn: &Txn, object: Object) -> Result<()> {
+        self.note_object(&object);
         self.change(txn, object.oid(), Some(object))
     }
 
@@ -218,6 +283,7 @@ impl SessionCatalog {
     #[inline]
     pub fn end_transaction(&self) {
         self.overlay.take();
+        self.used_temporary.set(false);
         self.savepoints.borrow_mut().clear();
     }
 }

@@ -186,7 +186,11 @@ impl<'a> Editor<'a> {
             })?
         };
         self.names.insert(name.clone());
-        let constraint = KeyConstraint { oid: new_oid(session)?, primary: key.primary };
+        let constraint = KeyConstraint {
+            oid: new_oid(session)?,
+            primary: key.primary,
+            timing: crate::catalog::Timing::default(),
+        };
         key.index.create(session, &table, name, Some(constraint), self.rows)
     }
 

@@ -85,7 +85,7 @@ pub(super) fn keys(
             return Err(error!(UNDEFINED_OBJECT, "data type {ty} has no default operator class for access method \"btree\"")
                 .with_hint("You must specify an operator class for the index or define a default operator class for the data type."));
         }
-        Ok(IndexKey { column, ty, order })
+        Ok(IndexKey { column, expression: None, ty, order })
     };
     parts.map(key).collect()
 }
@@ -111,6 +111,9 @@ impl NewIndex {
             table: table.oid,
             file: new_file(session, table)?,
             keys: self.keys,
+            include: Vec::new(),
+            predicate: None,
+            inputs: Vec::new(),
             unique: self.unique,
             nulls_not_distinct: self.nulls_not_distinct,
             constraint,

@@ -46,6 +46,7 @@ pub(super) fn create_table(session: &Session, create: &CreateTable) -> Result<()
         columns: columns(session, &create.columns)?.into(),
         checks: Vec::new(),
         options: options::parse(&new.options, options::FOR_TABLES)?,
+        on_commit: crate::catalog::OnCommit::default(),
     };
     // Others can find the table only after the commit, and this holds them off until it is announced.
     session

@@ -11,6 +11,7 @@
 mod batch;
 mod decode;
 mod oversized;
+mod pending;
 mod scratch;
 mod update;
 mod violation;
@@ -18,6 +19,7 @@ mod write;
 
 pub use batch::Batch;
 pub use decode::{Decoder, encode_key, for_each_row, until_error};
+pub use pending::Pending;
 pub use update::Updater;
 pub use violation::{clip, describe_key, with_table};
 pub use write::{Writer, bind_check, bind_default};

@@ -27,7 +27,9 @@ use std::rc::Rc;
 use cohort_types::{Array, NO_TYPMOD, Type, Value};
 use cohort_wire::{Result, error};
 
-use super::{Column, EVERY_DATABASE, FIRST_ROLE, Object, Oid, PG_CATALOG, Schema, Table, TableKind};
+use super::{
+    Column, EVERY_DATABASE, FIRST_ROLE, Object, Oid, OnCommit, PG_CATALOG, Schema, Table, TableKind,
+};
 use crate::session::Session;
 
 pub const PG_CLASS_OID: Oid = 1259;
@@ -96,6 +98,7 @@ pub(super) fn objects() -> impl Iterator<Item = Object> {
             .into(),
         checks: Vec::new(),
         options: Vec::new(),
+        on_commit: OnCommit::default(),
     };
     RELATIONS
         .iter()
