@@ -53,8 +53,12 @@ impl FastPath {
         self.sessions[proc.index()].0[slot].store_release(0);
     }
 
-    pub fn modes(&self, proc: ProcId, table: u32) -> Modes {
+    pub fn held(&self, proc: ProcId) -> impl Iterator<Item = (u32, Modes)> {
         let slots = self.sessions[proc.index()].0.iter().map(AtomicU64::load);
-        Modes(slots.filter(|slot| slot >> 16 == u64::from(table)).fold(0, |modes, slot| modes | slot as u16))
+        slots.filter(|&slot| slot != 0).map(|slot| ((slot >> 16) as u32, Modes(slot as u16)))
+    }
+
+    pub fn modes(&self, proc: ProcId, table: u32) -> Modes {
+        Modes(self.held(proc).filter(|(held, _)| *held == table).fold(0, |modes, (_, mode)| modes | mode.0))
     }
 }

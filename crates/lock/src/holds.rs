@@ -83,8 +83,9 @@ pub(crate) struct Holds {
     pub buckets: Buckets,
     pool: &'static mut [Hold],
     allocation: &'static mut Allocation,
-    /// Each owner's holds on pages. Its other holds it remembers itself.
-    pages_of: &'static mut [Link],
+    /// Each owner's holds on pages. A session remembers its other holds itself, and a prepared
+    /// transaction has them here too.
+    lists: &'static mut [Link],
 }
 
 impl Holds {
@@ -93,7 +94,7 @@ impl Holds {
             buckets: Buckets(segment.shared_slice(1 << BUCKET_BITS)),
             pool: segment.exclusive_slice(CAPACITY),
             allocation: segment.exclusive(),
-            pages_of: segment.exclusive_slice(procs),
+            lists: segment.exclusive_slice(procs),
         }
     }
 
@@ -167,23 +168,35 @@ impl Holds {
         self.find(key, owner, mode, 0).into_iter().for_each(|link| self.unlink(link));
     }
 
-    /// The rows of a page that `owner` has locked in this mode and epoch.
-    pub fn rows_mut(&mut self, page: Key, owner: ProcId, mode: Modes, epoch: Epoch) -> Result<&mut Slots> {
+    /// The rows of a hold on `owner`'s list, which is added if need be.
+    pub fn listed_mut(&mut self, page: Key, owner: ProcId, mode: Modes, epoch: Epoch) -> Result<&mut Slots> {
         let link = if let Some(link) = self.find(page, owner, mode, epoch) {
             link
         } else {
             let link = self.insert(page, owner, mode, epoch)?;
-            self.pool[link as usize].next_of_owner =
-                std::mem::replace(&mut self.pages_of[owner.index()], link);
+            self.pool[link as usize].next_of_owner = std::mem::replace(&mut self.lists[owner.index()], link);
             link
         };
         Ok(&mut self.pool[link as usize].slots)
     }
 
-    /// Removes up to `limit` of `owner`'s holds on pages from `epoch` on, and tells whether that
+    pub fn listed(&self, owner: ProcId) -> impl Iterator<Item = &Hold> {
+        self.follow(self.lists[owner.index()], |hold| hold.next_of_owner).map(|(_, hold)| hold)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Hold> {
+        let chains = self
+            .buckets
+            .0
+            .iter()
+            .flat_map(|bucket| self.follow(bucket.first.load(), |hold| hold.next_in_bucket));
+        chains.map(|(_, hold)| hold)
+    }
+
+    /// Removes up to `limit` of `owner`'s listed holds from `epoch` on, and tells whether that
     /// was all of them.
-    pub fn remove_pages(&mut self, owner: ProcId, epoch: Epoch, needs: u64, mut limit: usize) -> bool {
-        let (mut before, mut link) = (0, self.pages_of[owner.index()]);
+    pub fn remove_listed(&mut self, owner: ProcId, epoch: Epoch, needs: u64, mut limit: usize) -> bool {
+        let (mut before, mut link) = (0, self.lists[owner.index()]);
         while link != 0 && limit > 0 {
             let hold = self.pool[link as usize];
             if hold.epoch < epoch {
@@ -193,7 +206,7 @@ impl Holds {
                 self.unlink(link);
                 limit -= 1;
                 match before {
-                    0 => self.pages_of[owner.index()] = hold.next_of_owner,
+                    0 => self.lists[owner.index()] = hold.next_of_owner,
                     _ => self.pool[before as usize].next_of_owner = hold.next_of_owner,
                 }
             }

@@ -10,6 +10,8 @@
 //! | `deadlock` | cycles in it |
 //! | `locker` | one session's side: waiting, savepoints, release |
 //! | `objects`, `rows` | taking table and advisory locks; taking row locks |
+//! | `prepared` | locks that outlive their session |
+//! | `ssi` | the read locks and conflicts of SERIALIZABLE, under a latch of their own |
 //!
 //! One latch covers the holds and the queues, which gives deadlock detection a still picture. A
 //! transaction that reads and writes rows without meeting another never takes it. It comes after
@@ -21,15 +23,20 @@ mod blockers;
 mod deadlock;
 mod fast_path;
 mod holds;
+mod listing;
 mod locker;
 mod manager;
 mod mode;
 mod objects;
+mod prepared;
 mod queues;
 mod rows;
+mod ssi;
 
 pub use locker::{Epoch, Locker};
 pub use manager::Locks;
 pub use mode::{LockMode, LockTag, RowId, RowMode};
 pub use objects::Scope;
+pub use prepared::SavedLock;
 pub use rows::{RowClaim, RowStatus};
+pub use ssi::{SerialId, Span, Ssi, Tracker};

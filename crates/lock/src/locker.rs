@@ -75,7 +75,7 @@ impl Locker {
     pub fn release(&self, epoch: Epoch, needs: Csn) {
         self.leave_row_queue(None);
         if self.row_epoch.get().is_some_and(|latest| latest >= epoch) {
-            while !self.locks.manager().holds.remove_pages(self.proc, epoch, needs.0, RELEASE_BATCH) {}
+            while !self.locks.manager().holds.remove_listed(self.proc, epoch, needs.0, RELEASE_BATCH) {}
             self.row_epoch.set(epoch.checked_sub(1));
         }
         self.release_objects(epoch);

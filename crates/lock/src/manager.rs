@@ -14,6 +14,8 @@ use crate::queues::{Queues, State};
 pub(crate) struct Tables {
     pub holds: Holds,
     pub queues: Queues,
+    /// For each slot, the XID of the prepared transaction that has it, or 0.
+    pub prepared: &'static mut [u64],
 }
 
 pub struct Locks {
@@ -59,7 +61,11 @@ impl DerefMut for Manager<'_> {
 impl Locks {
     pub fn new(segment: &mut Segment, transactions: &'static Transactions) -> Self {
         let procs = transactions.procs.capacity();
-        let tables = Tables { holds: Holds::new(segment, procs), queues: Queues::new(segment, procs) };
+        let tables = Tables {
+            holds: Holds::new(segment, procs),
+            queues: Queues::new(segment, procs),
+            prepared: segment.exclusive_slice(procs),
+        };
         Self {
             transactions,
             fast_path: FastPath::new(segment, procs),

@@ -90,6 +90,24 @@ impl Modes {
         Self(0b111).conflict_with(self)
     }
 
+    pub fn lock_mode(self) -> Option<LockMode> {
+        use LockMode::{
+            AccessExclusive, AccessShare, Exclusive, RowExclusive, RowShare, Share, ShareRowExclusive,
+            ShareUpdateExclusive,
+        };
+        let all = [
+            AccessShare,
+            RowShare,
+            RowExclusive,
+            ShareUpdateExclusive,
+            Share,
+            ShareRowExclusive,
+            Exclusive,
+            AccessExclusive,
+        ];
+        all.into_iter().find(|&mode| self == mode.into())
+    }
+
     pub fn name(self) -> &'static str {
         const NAMES: [&str; 12] = [
             "AccessShareLock",
@@ -158,6 +176,19 @@ impl Key {
 
     pub fn row(row: RowId) -> Self {
         Self { id: row.page, detail: row.slot.into(), class: Class::Row }
+    }
+
+    pub fn tag(self) -> Option<LockTag> {
+        let Self { id, detail: database, class } = self;
+        match class {
+            Class::Relation => Some(LockTag::Relation(id as u32)),
+            Class::Object => Some(LockTag::Object(id as u32)),
+            Class::Name => Some(LockTag::Name(id)),
+            Class::Advisory | Class::AdvisoryPair => {
+                Some(LockTag::Advisory { database, key: id, pair: class == Class::AdvisoryPair })
+            }
+            Class::Page | Class::Row => None,
+        }
     }
 
     pub fn relation(self) -> Option<u32> {

@@ -53,7 +53,19 @@ pub(crate) struct HeldObjects {
     taken: Vec<(LockTag, LockMode, Epoch)>,
 }
 
-fn strong_table(key: Key, mode: Modes) -> Option<u32> {
+impl HeldObjects {
+    pub fn of_transaction(&self) -> impl Iterator<Item = (Key, Modes)> {
+        let weak = self
+            .weak
+            .iter()
+            .filter(|lock| lock.count > 0)
+            .map(|lock| (LockTag::Relation(lock.table), lock.mode));
+        let others = self.others.iter().filter(|(_, counts)| counts.transaction > 0).map(|(lock, _)| *lock);
+        weak.chain(others).map(|(tag, mode)| (tag.into(), mode.into()))
+    }
+}
+
+pub(crate) fn strong_table(key: Key, mode: Modes) -> Option<u32> {
     key.relation().filter(|_| mode.is_strong())
 }
 

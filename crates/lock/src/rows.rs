@@ -71,7 +71,7 @@ impl Locker {
             .any(|hold| hold.owner == self.proc && hold.mode.0 >= mode.0 && hold.slots.contains(row.slot))
         {
             self.row_epoch.set(self.row_epoch.get().max(Some(self.epoch.get())));
-            manager.holds.rows_mut(page, self.proc, mode, self.epoch.get())?.set(row.slot, true);
+            manager.holds.listed_mut(page, self.proc, mode, self.epoch.get())?.set(row.slot, true);
         }
         Ok(())
     }
@@ -86,6 +86,9 @@ impl Locker {
             return Ok(());
         }
         let mut manager = self.locks.manager();
+        for hold in manager.holds.on(Key::page(new.page)).filter(|hold| hold.slots.contains(new.slot)) {
+            manager.log_if_prepared(hold.owner, new, Modes::default());
+        }
         manager.holds.for_each_on(Key::page(new.page), |hold| hold.slots.set(new.slot, false));
         let Some(old) = replaces else { return Ok(()) };
         let carried: Vec<_> = manager
@@ -98,9 +101,10 @@ impl Locker {
             return Err(Error::OutOfSharedMemory("locks"));
         }
         for hold in carried {
+            manager.log_if_prepared(hold.owner, new, hold.mode);
             manager
                 .holds
-                .rows_mut(Key::page(new.page), hold.owner, hold.mode, hold.epoch)?
+                .listed_mut(Key::page(new.page), hold.owner, hold.mode, hold.epoch)?
                 .set(new.slot, true);
         }
         Ok(())

@@ -35,6 +35,7 @@ pub(crate) struct Checkpoints {
     succeeded: AtomicU64,
     completed: AtomicU64,
     redo: AtomicU64,
+    last_crash: AtomicU64,
     stopping: AtomicU32,
     checkpointer: WaitList,
     delays: Latch<()>,
@@ -56,6 +57,15 @@ impl Checkpoints {
 
     pub fn set_redo(&self, redo: Lsn) {
         self.redo.store(redo.0);
+    }
+
+    /// Where the WAL ended at the last crash. Unlogged changes to older pages may have been lost.
+    pub fn last_crash(&self) -> Lsn {
+        Lsn(self.last_crash.load())
+    }
+
+    pub fn set_last_crash(&self, end: Lsn) {
+        self.last_crash.store(end.0);
     }
 
     pub fn request(&self) -> u64 {
@@ -113,6 +123,7 @@ impl Cluster {
             }
         }
         clog.write_all()?;
+        self.save_prepared()?;
         cleaner.sync()?;
         if is_last {
             self.pool.files.sync(self.pool.files.folder().numbers()?)?;
@@ -123,6 +134,7 @@ impl Cluster {
         (control.redo, control.xid_floor) = (redo.0.into(), xid_floor.0.into());
         (control.xid_limit, control.oid_limit) =
             (self.transactions.xids.limit().into(), self.oids.limit().into());
+        control.last_crash = self.checkpoints.last_crash().0.into();
         drop(self.checkpoints.delays.exclusive());
         self.wal.flush(redo);
         control.write(&self.folder)?;

@@ -4,16 +4,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use cohort_disk::{Folder, PageFolder, page};
-use cohort_lock::Locks;
+use cohort_lock::{Locks, Ssi};
 use cohort_shmem::{Latch, Padded, Segment, Wakeups};
 use cohort_txn::{DurableCounter, Error, Result, Signal, Sizes, Transactions};
 use cohort_wal::{Segments, Wal};
 
+use crate::broadcast::Broadcasts;
 use crate::buffer::Pool;
 use crate::catalog_changes::CatalogChanges;
 use crate::checkpoint::Checkpoints;
 use crate::control::Control;
 use crate::files::{PAGE_BITS, Registry};
+use crate::txn::PreparedTable;
 
 /// Address space for the tables of fixed size, and more for each process and session. Only what is
 /// touched takes memory.
@@ -59,6 +61,9 @@ pub struct Cluster {
     pub(crate) wal: &'static Wal,
     pub(crate) transactions: &'static Transactions,
     pub(crate) locks: Locks,
+    pub(crate) ssi: Ssi,
+    pub(crate) prepared: PreparedTable,
+    pub(crate) broadcasts: Broadcasts,
     pub(crate) pool: Pool,
     pub(crate) files: Registry,
     pub(crate) oids: &'static DurableCounter,
@@ -87,6 +92,8 @@ impl Cluster {
         let space = FIXED_SPACE
             + sizes.processes * PROCESS_SPACE
             + sizes.proc_slots * SESSION_SPACE
+            + Ssi::space(sizes.proc_slots)
+            + config.max_prepared_transactions * PreparedTable::ENTRY_SIZE
             + frames * (Pool::FRAME_SIZE + 16)
             + 2 * (config.wal_buffers + config.transaction_buffers) as usize;
         let failed = |error| Error::Io(format!("could not create the shared segment: {error}"));
@@ -105,6 +112,9 @@ impl Cluster {
             catalog_changes: segment.shared(),
             unique_keys: segment.shared_slice(UNIQUE_KEY_LATCHES),
             locks: Locks::new(&mut segment, transactions),
+            ssi: Ssi::new(&mut segment, transactions),
+            prepared: PreparedTable::new(&mut segment, config.max_prepared_transactions),
+            broadcasts: Broadcasts::new(&mut segment, config.backends),
             files: Registry::new(&mut segment),
             pool: Pool::new(&mut segment, PageFolder::new(folder.child("pages")?, PAGE_BITS), frames),
             folder,

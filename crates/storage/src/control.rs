@@ -9,7 +9,8 @@
 //! | 24 | 8 | redo point: every change before it is in the data files |
 //! | 32 | 8 + 8 | the XID and the OID from which counting may resume |
 //! | 48 | 8 | the clog's floor |
-//! | 56 | 4 | checksum of all the above |
+//! | 56 | 8 | where the WAL ended at the last crash |
+//! | 64 | 4 | checksum of all the above |
 
 use cohort_disk::{Folder, checksum};
 use cohort_txn::{Error, Result};
@@ -31,6 +32,7 @@ pub(crate) struct Control {
     pub xid_limit: U64,
     pub oid_limit: U64,
     pub xid_floor: U64,
+    pub last_crash: U64,
 }
 
 impl Control {

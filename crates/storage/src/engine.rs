@@ -5,10 +5,11 @@ use std::os::fd::BorrowedFd;
 use std::task::{Poll, Waker};
 
 use cohort_shmem::{WatermarkWaiters, fiber};
-use cohort_txn::{DurableCounter, Error, Result, Signal, SnapshotSlots, Xid};
+use cohort_txn::{DurableCounter, Error, Result, SnapshotSlots, Xid};
 use cohort_wal::Lsn;
 use cohort_wal::record::{Kind, Payload};
 
+use crate::broadcast::Receiver;
 use crate::buffer::{Cleaner, PageMut};
 use crate::files::FileCache;
 use crate::heap::Horizon;
@@ -28,6 +29,7 @@ pub struct Engine {
     pub(crate) file_cache: FileCache,
     /// Present in the one process that writes pages.
     pub(crate) cleaner: RefCell<Option<Cleaner>>,
+    pub(crate) broadcast_receiver: RefCell<Option<Receiver>>,
     record: RefCell<Payload>,
     visible_waiters: WatermarkWaiters,
     flush_waiters: WatermarkWaiters,
@@ -47,6 +49,7 @@ impl Engine {
             horizon: Horizon::default(),
             file_cache: FileCache::new(),
             cleaner: RefCell::default(),
+            broadcast_receiver: RefCell::default(),
             record: RefCell::default(),
             visible_waiters: WatermarkWaiters::new(cluster.transactions.visibility.visible_mark()),
             flush_waiters: WatermarkWaiters::new(cluster.wal.flushed_mark()),
@@ -114,26 +117,6 @@ impl Engine {
     pub fn raise_xid_floor(&self, floor: u64) {
         self.cluster.transactions.clog.raise_floor(Xid(floor));
     }
-
-    /// Tells whether there is such a session, and `secret`, if given, is its cancel key.
-    pub fn signal(&self, pid: i32, secret: Option<&[u8]>, signal: Signal) -> bool {
-        let procs = &self.cluster.transactions.procs;
-        let found = procs.find(pid).filter(|&id| secret.is_none_or(|secret| procs.has_secret(id, secret)));
-        found.inspect(|&id| procs.signal(id, signal)).is_some()
-    }
-
-    pub fn blocking_pids(&self, pid: i32) -> Vec<i32> {
-        let procs = &self.cluster.transactions.procs;
-        let blockers = procs.find(pid).map(|id| self.cluster.locks.blockers(id)).unwrap_or_default();
-        blockers.into_iter().map(|id| procs.pid(id)).collect()
-    }
-
-    pub fn counters(&self) -> Vec<(&'static str, u64)> {
-        let Cluster { transactions, wal, pool, checkpoints, .. } = self.cluster;
-        let others = [("wal_flushes", wal.flush_count()), ("checkpoints", checkpoints.completed())];
-        [&transactions.group_counters()[..], &transactions.clog.counters(), &pool.counters(), &others]
-            .concat()
-    }
 }
 
 /// Waiting for the WAL. A backend gathers its sessions' wishes, and its event loop decides when to
@@ -164,8 +147,17 @@ impl Engine {
         }
     }
 
+    #[inline]
+    pub(crate) fn poll_flushed(&self, lsn: Lsn, waker: &Waker) -> Poll<()> {
+        if self.cluster.wal.flushed() >= lsn {
+            Poll::Ready(())
+        } else {
+            self.poll_mark(&self.flush_waiters, lsn, waker)
+        }
+    }
+
     pub(crate) fn wait_flushed(&self, lsn: Lsn) {
-        while self.poll_mark(&self.flush_waiters, lsn, &fiber::waker()).is_pending() {
+        while self.poll_flushed(lsn, &fiber::waker()).is_pending() {
             fiber::wait(None);
         }
     }
@@ -236,6 +228,7 @@ impl Engine {
         if self.cluster.transactions.procs.wakeups.collect_mail(self.backend()) {
             self.visible_waiters.release();
             self.flush_waiters.release();
+            self.receive_broadcasts();
         }
     }
 }

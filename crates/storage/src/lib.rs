@@ -7,7 +7,8 @@
 //! | `page` | page layouts, and the logged changes to them |
 //! | `buffer` | pages in shared memory, and writing them back |
 //! | `files` | sizes of files, their growth and removal |
-//! | `heap`, `btree` | tables and indexes |
+//! | `heap`, `btree`, `sequence` | tables, indexes and sequences |
+//! | `catalog_changes`, `broadcast`, `monitor` | what sessions tell and ask of each other |
 //! | `checkpoint`, `control`, `recovery` | surviving a crash |
 //!
 //! Latch order: unique key, B-tree pages from the root down, the B-tree's free list; or a heap
@@ -16,6 +17,7 @@
 
 #![forbid(unsafe_code)]
 
+mod broadcast;
 mod btree;
 mod buffer;
 mod catalog_changes;
@@ -25,8 +27,10 @@ mod control;
 mod engine;
 mod files;
 mod heap;
+mod monitor;
 mod page;
 mod recovery;
+mod sequence;
 mod txn;
 
 pub use btree::{Btree, Builder, KeyRange, MAX_KEY};
@@ -38,4 +42,6 @@ pub use cohort_txn::{Error, Limits, Result, Signal};
 pub use engine::Engine;
 pub use files::FileId;
 pub use heap::{Changes, Heap, MAX_ROW, Outcome, Row, RowBuf, TableStats, Tid, Updated, WaitPolicy};
-pub use txn::{Intent, Isolation, Snapshot, Txn};
+pub use monitor::LockInfo;
+pub use sequence::{Sequence, SequenceState};
+pub use txn::{Age, Intent, Isolation, Prepared, Snapshot, Txn};

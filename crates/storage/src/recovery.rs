@@ -16,6 +16,7 @@ use crate::control::Control;
 use crate::engine::FIRST_OID;
 use crate::files::{PageKey, Part};
 use crate::page::{Change, Slotted};
+use crate::txn::Pending;
 use crate::{Cluster, Engine};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
@@ -25,6 +26,7 @@ struct Replay<'a> {
     engine: &'a Engine,
     /// Pages that had changes but do not exist. A later truncation must account for each.
     missing: HashSet<PageKey>,
+    prepared: &'a mut Pending,
 }
 
 impl Engine {
@@ -51,11 +53,14 @@ impl Engine {
         }
         self.survey_files(crashed)?;
         self.cleaner.replace(Some(Cleaner::new(pool, wal)?));
+        let mut prepared = Pending::load(self.cluster)?;
         if crashed {
-            Replay { engine: self, missing: HashSet::new() }.run(redo)?;
+            Replay { engine: self, missing: HashSet::new(), prepared: &mut prepared }.run(redo)?;
             wal.segments().erase_after(wal.flushed())?;
             checkpoints.request();
         }
+        checkpoints.set_last_crash(if crashed { wal.flushed() } else { Lsn(control.last_crash.get()) });
+        prepared.restore(self.cluster)?;
         wal.segments().adopt(wal.flushed())?;
         transactions.xids.resume_at(config.first_xid);
         transactions.start();
@@ -98,7 +103,8 @@ impl Replay<'_> {
         let Cluster { transactions, oids, .. } = self.engine.cluster;
         let (kind, mut fields) = Fields::parse(payload)?;
         match kind {
-            Kind::Commit => _ = transactions.redo_commit(lsn, fields)?,
+            Kind::Commit => self.prepared.forget(&transactions.redo_commit(lsn, fields)?),
+            Kind::Prepare | Kind::PreparedLock | Kind::AbortPrepared => self.prepared.replay(payload)?,
             Kind::CounterLimit => {
                 let counter =
                     if fields.int::<u8>()? == DurableCounter::XIDS { transactions.xids } else { oids };

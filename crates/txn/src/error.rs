@@ -24,6 +24,9 @@ pub enum Error {
     ConcurrentDelete,
     #[error("could not serialize access due to read/write dependencies among transactions")]
     Serialization { reason: &'static str },
+    /// A step of two-phase commit was refused.
+    #[error("{message}")]
+    Prepared { code: &'static str, message: String },
     /// Names what there is no room for.
     #[error("out of shared memory")]
     OutOfSharedMemory(&'static str),
@@ -49,6 +52,7 @@ impl Error {
             Self::Deadlock { .. } => "40P01",
             Self::ConcurrentUpdate | Self::ConcurrentDelete | Self::Serialization { .. } => "40001",
             Self::OutOfSharedMemory(_) => "53200",
+            Self::Prepared { code, .. } => code,
             Self::TooManySessions => "53300",
             Self::Limit(_) => "54000",
             Self::DiskFull(_) => "53100",

@@ -78,6 +78,10 @@ impl Interrupts {
         }
     }
 
+    pub fn clear_signals(&self) {
+        self.signals.store(0);
+    }
+
     /// Accounts for some work. Now and then it checks, and lets other sessions run.
     #[inline]
     pub fn tick(&self, units: u32) -> Result<()> {

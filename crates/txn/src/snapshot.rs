@@ -92,7 +92,7 @@ impl Slot {
         });
         let view = View { csn: Lsn(state >> 1), next_xid: Xid(self.next_xid.load()) };
         // If it changed, that snapshot is gone, and its successor is too new to matter.
-        (state != FREE && self.state.load() == state).then_some(Pin { view, onward: state & 1 != 0 })
+        (state != FREE && self.state.load() | 1 == state | 1).then_some(Pin { view, onward: state & 1 != 0 })
     }
 }
 
@@ -144,6 +144,11 @@ impl SnapshotSlots {
             self.region.high_water.store_release(index as u32 + 1);
         }
         Ok(index)
+    }
+
+    /// Says that a snapshot will not follow rows onward after all.
+    pub fn narrow(&self, index: usize) {
+        self.region.slots[index].state.fetch_and(!1);
     }
 
     #[inline]

@@ -24,7 +24,7 @@ pub struct Transactions {
     pub(crate) recent: CsnRing,
     pub(crate) snapshots: Registry,
     pub(crate) groups: &'static Groups,
-    pub(crate) wal: &'static Wal,
+    pub wal: &'static Wal,
 }
 
 impl Transactions {

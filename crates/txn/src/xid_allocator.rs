@@ -30,6 +30,8 @@ impl Transactions {
 
     /// Every XID below this has finished.
     pub fn oldest_running_xid(&self) -> Xid {
+        // No XID moves from one slot to another meanwhile.
+        let _turn = self.xids.turn();
         let next = self.next_xid();
         self.procs.ids().map(|id| self.procs.xid(id)).filter(|&xid| xid != Xid::NONE).fold(next, Xid::min)
     }

@@ -28,10 +28,23 @@ pub enum Kind {
     Truncate,
     /// A prefix and a content, from `pg_logical_emit_message`.
     Message,
+    /// Two-phase commit: a transaction is prepared, gains or loses a row lock, or is rolled back.
+    Prepare,
+    PreparedLock,
+    AbortPrepared,
 }
 
 impl Kind {
-    const ALL: [Self; 5] = [Self::Commit, Self::CounterLimit, Self::Pages, Self::Truncate, Self::Message];
+    const ALL: [Self; 8] = [
+        Self::Commit,
+        Self::CounterLimit,
+        Self::Pages,
+        Self::Truncate,
+        Self::Message,
+        Self::Prepare,
+        Self::PreparedLock,
+        Self::AbortPrepared,
+    ];
 }
 
 /// A payload being built.
@@ -87,6 +100,10 @@ impl<'a> Fields<'a> {
         let (&first, fields) = payload.split_first().ok_or_else(malformed)?;
         let kind = Kind::ALL.into_iter().find(|&kind| kind as u8 == first).ok_or_else(malformed)?;
         Ok((kind, Self(fields)))
+    }
+
+    pub fn rest(&self) -> &'a [u8] {
+        self.0
     }
 
     pub fn is_empty(&self) -> bool {

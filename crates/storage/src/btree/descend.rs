@@ -30,9 +30,14 @@ fn compare_prefixes(a: &[u8], b: &[u8]) -> Ordering {
     a.iter().zip(b).find(|(a, b)| a != b).map_or(Ordering::Equal, |(a, b)| a.cmp(b))
 }
 
-impl Cut<'_> {
+impl<'a> Cut<'a> {
     pub const START: Self = Self::Before(&[]);
     pub const END: Self = Self::After(&[]);
+
+    pub fn bytes(self) -> &'a [u8] {
+        let (Self::Before(bytes) | Self::After(bytes)) = self;
+        bytes
+    }
 
     /// Where `entry` lies. `Equal` says that it starts exactly at the cut.
     #[inline]

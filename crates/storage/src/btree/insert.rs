@@ -56,7 +56,8 @@ impl Btree {
         let mut leaf = self.leaf_with_room(txn.engine(), &entry, &mut Fences::new())?;
         let index = Cut::Before(&entry).position(&leaf);
         Self::put(txn.engine(), &mut leaf, index, &entry);
-        Ok(())
+        drop(leaf);
+        txn.track(|tracker| tracker.wrote_key(self.0.0, key))
     }
 
     #[inline]

@@ -7,6 +7,7 @@
 use std::ops::{Bound, ControlFlow};
 
 use arrayvec::ArrayVec;
+use cohort_lock::Span;
 use cohort_txn::Result;
 
 use super::descend::{Cut, Fences};
@@ -146,7 +147,6 @@ impl Btree {
         mut each: impl FnMut(Row<'_>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>> {
         let engine = txn.engine();
-        let Some(table) = engine.file(heap.0.main()) else { return Ok(ControlFlow::Continue(())) };
         let low = match range.low {
             Bound::Included(key) => Cut::Before(key),
             Bound::Excluded(key) => Cut::After(key),
@@ -157,6 +157,13 @@ impl Btree {
             Bound::Excluded(key) => Cut::Before(key),
             Bound::Unbounded => Cut::END,
         };
+        let lock = snapshot.track(txn, |tracker| match (low, high) {
+            (Cut::Before(low), Cut::After(high)) if low == high && !low.is_empty() => {
+                tracker.read_key(self.0.0, low).map(|()| None)
+            }
+            _ => tracker.read_span(self.0.0, Span::between(low.bytes(), high.bytes())),
+        })?;
+        let Some(table) = engine.file(heap.0.main()) else { return Ok(ControlFlow::Continue(())) };
         let mut walk = Walk::new(self, low, high, range.backward);
         let (mut found, mut dead) = (Found::new(), Vec::new());
         let mut flow = None;
@@ -167,7 +174,7 @@ impl Btree {
             }
             txn.interrupts.tick(walk.tids.len() as u32 + 1)?;
             for roots in walk.tids.chunk_by(|a, b| a.page == b.page && !range.unique) {
-                heap.fetch(txn, snapshot, roots, &mut found, &mut dead)?;
+                heap.fetch_roots(txn, snapshot, roots, &mut found, &mut dead)?;
                 let is_last = range.unique && !found.is_empty();
                 flow = Some(found.drain(&mut each)).filter(|flow| flow.is_break() || is_last);
                 if flow.is_some() {
@@ -177,6 +184,18 @@ impl Btree {
             if !dead.is_empty() {
                 walk.kill(engine, &mut dead, || table.slot_generation.load() == generation)?;
             }
+        }
+        if let Some(lock) = lock.filter(|_| !walk.is_over && flow.is_some()) {
+            let reached = &walk.places[1 - walk.current].0;
+            let span = if range.backward {
+                Span::between(reached, high.bytes())
+            } else {
+                Span::between(low.bytes(), reached)
+            };
+            txn.track(|tracker| {
+                tracker.narrow(lock, span);
+                Ok(())
+            })?;
         }
         Ok(flow.unwrap_or(ControlFlow::Continue(())))
     }

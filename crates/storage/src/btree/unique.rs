@@ -18,27 +18,37 @@ use super::scan::Walk;
 use super::{Btree, Bytes, leaf_entry, tid_of};
 use crate::heap::Liveness;
 use crate::page::Slotted;
-use crate::{Engine, Heap, RowBuf, Tid, Txn};
+use crate::{Engine, Heap, RowBuf, Tid, Txn, WaitPolicy};
+
+#[derive(Clone, Copy)]
+struct Check<'a> {
+    heap: Heap,
+    key: &'a [u8],
+    except: Option<Tid>,
+    policy: WaitPolicy,
+}
 
 impl Btree {
     /// Inserts unless a live row has the key, and then returns that row's TID instead.
     pub fn insert_unique(self, txn: &Txn, heap: Heap, key: &[u8], tid: Tid) -> Result<Option<Tid>> {
+        self.insert_checked(txn, Check { heap, key, except: None, policy: WaitPolicy::Wait }, tid)
+    }
+
+    /// Inserts unless a row that is or may become live has the key, and tells whether it did.
+    pub fn try_insert_unique(self, txn: &Txn, heap: Heap, key: &[u8], tid: Tid) -> Result<bool> {
+        Ok(self
+            .insert_checked(txn, Check { heap, key, except: None, policy: WaitPolicy::GiveUp }, tid)?
+            .is_none())
+    }
+
+    /// Inserts regardless, and tells whether the key must be checked later with [`Self::find_live`].
+    pub fn insert_deferred(self, txn: &Txn, key: &[u8], tid: Tid) -> Result<bool> {
         let mut entry = Bytes::new();
         leaf_entry(&mut entry, key, tid)?;
-        let table = txn.engine().file_or_add(heap.0.main())?;
-        let (mut cleared, mut generation, mut found) = (Vec::new(), 0, RowBuf::default());
-        loop {
-            let is_cleared =
-                |tid| cleared.binary_search(&tid).is_ok() && table.slot_generation.load() == generation;
-            if self.insert_if_alone(txn.engine(), key, &entry, is_cleared)? {
-                return Ok(None);
-            }
-            generation = table.slot_generation.load();
-            cleared.clear();
-            if self.check(txn, heap, key, None, &mut found, &mut cleared)? {
-                return Ok(Some(found.row().tid));
-            }
+        if self.insert_if_alone(txn.engine(), key, &entry, |_| false)? {
+            return txn.track(|tracker| tracker.wrote_key(self.0.0, key)).map(|()| false);
         }
+        self.insert(txn, key, tid).map(|()| true)
     }
 
     /// Finds the live row with this key, other than `except`. It waits for concurrent writers.
@@ -50,30 +60,51 @@ impl Btree {
         except: Option<Tid>,
         found: &mut RowBuf,
     ) -> Result<bool> {
-        self.check(txn, heap, key, except, found, &mut Vec::new())
+        Ok(self
+            .check(txn, Check { heap, key, except, policy: WaitPolicy::Wait }, found, &mut Vec::new())?
+            .is_some())
     }
 
-    /// Lists the entries that are not live in `cleared`, in order.
+    fn insert_checked(self, txn: &Txn, check: Check<'_>, tid: Tid) -> Result<Option<Tid>> {
+        let mut entry = Bytes::new();
+        leaf_entry(&mut entry, check.key, tid)?;
+        let table = txn.engine().file_or_add(check.heap.0.main())?;
+        let (mut cleared, mut generation, mut found, mut duplicate) =
+            (Vec::new(), 0, RowBuf::default(), None);
+        while duplicate.is_none() {
+            let is_cleared =
+                |tid| cleared.binary_search(&tid).is_ok() && table.slot_generation.load() == generation;
+            if self.insert_if_alone(txn.engine(), check.key, &entry, is_cleared)? {
+                break;
+            }
+            generation = table.slot_generation.load();
+            cleared.clear();
+            duplicate = self.check(txn, check, &mut found, &mut cleared)?;
+        }
+        // A duplicate that the transaction has looked for and missed is a serialization failure.
+        txn.track(|tracker| tracker.wrote_key(self.0.0, check.key)).map(|()| duplicate)
+    }
+
+    /// Returns the first row in the way, and lists the entries before it in `cleared`, in order.
     fn check(
         self,
         txn: &Txn,
-        heap: Heap,
-        key: &[u8],
-        except: Option<Tid>,
+        check: Check<'_>,
         found: &mut RowBuf,
         cleared: &mut Vec<Tid>,
-    ) -> Result<bool> {
-        let engine = txn.engine();
-        let Some(table) = engine.file(heap.0.main()) else { return Ok(false) };
+    ) -> Result<Option<Tid>> {
+        let (engine, Check { heap, key, except, policy }) = (txn.engine(), check);
+        let Some(table) = engine.file(heap.0.main()) else { return Ok(None) };
         let (mut walk, mut dead) = (Walk::new(self, Cut::Before(key), Cut::After(key), false), Vec::new());
         loop {
             let generation = table.slot_generation.load();
             if !walk.advance(engine)? {
-                return Ok(false);
+                return Ok(None);
             }
             for &root in &walk.tids {
-                match heap.liveness(txn, root, found)? {
-                    Liveness::Live if Some(found.row().tid) != except => return Ok(true),
+                match heap.liveness(txn, root, policy, found)? {
+                    Liveness::Live if Some(found.row().tid) != except => return Ok(Some(found.row().tid)),
+                    Liveness::Busy => return Ok(Some(root)),
                     Liveness::Dead => dead.push(root),
                     Liveness::Live | Liveness::Ended => {}
                 }

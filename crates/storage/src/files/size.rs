@@ -126,8 +126,8 @@ impl Engine {
     /// At start-up: removes every table and index that is not `live`.
     pub fn remove_orphans(&self, live: &HashSet<FileId, impl BuildHasher>) -> Result<()> {
         let parts = self.cluster.pool.files.folder().numbers()?.into_iter().map(Part);
-        let is_orphan =
-            |file: &FileId| !live.contains(file) && ![FileId::CATALOG, FileId::CATALOG_INDEX].contains(file);
+        let unnamed = [vec![FileId::CATALOG, FileId::CATALOG_INDEX], self.cluster.prepared_files()].concat();
+        let is_orphan = |file: &FileId| !live.contains(file) && !unnamed.contains(file);
         let orphans: HashSet<_> = parts.map(Part::file).filter(is_orphan).collect();
         self.remove_files(orphans);
         Ok(())

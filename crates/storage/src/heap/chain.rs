@@ -8,7 +8,7 @@ use cohort_lock::RowClaim;
 use cohort_txn::{Fate, Result, Xid};
 
 use super::prune::prune_in_passing;
-use super::{Heap, MAX_SLOTS, Row, RowBuf, Tid, row_id};
+use super::{Heap, MAX_SLOTS, Row, RowBuf, Tid, WaitPolicy, row_id};
 use crate::page::{Flags, Page, Slot, Slotted, Version};
 use crate::txn::Sight;
 use crate::{RowMode, Snapshot, Txn};
@@ -89,13 +89,15 @@ pub(crate) enum Liveness {
     Ended,
     /// Ended, and visible to nobody.
     Dead,
+    /// A running transaction is writing it, and the caller would not wait.
+    Busy,
 }
 
 impl Heap {
     /// Finds the visible version behind each of `roots`, which are on one page, and lists the roots
     /// that are dead.
     #[inline]
-    pub(crate) fn fetch(
+    pub(crate) fn fetch_roots(
         self,
         txn: &Txn,
         snapshot: &Snapshot,
@@ -111,6 +113,7 @@ impl Heap {
                 longest_walk = longest_walk.max(steps);
                 match snapshot.sight(txn, version)? {
                     Sight::Visible => {
+                        snapshot.track(txn, |tracker| tracker.read_row(self.0.0, row_id(key, slot)))?;
                         found.push(&page, Tid { slot: slot as u16, ..root });
                         continue 'roots;
                     }
@@ -126,13 +129,35 @@ impl Heap {
         prune_in_passing(txn, snapshot, key, longest_walk)
     }
 
+    /// Copies the version at `tid`, which may be any TID at all, and tells whether it is visible.
+    pub fn fetch(self, txn: &Txn, snapshot: &Snapshot, tid: Tid, found: &mut RowBuf) -> Result<bool> {
+        if tid.page >= txn.engine().pages(self.part()) {
+            return Ok(false);
+        }
+        let (page, slot) = (txn.engine().read(self.part().page(tid.page))?, tid.slot.into());
+        if page.slot(slot) != Slot::Item || snapshot.sight(txn, Version::at(&page, slot))? != Sight::Visible {
+            return Ok(false);
+        }
+        found.fill(&page, tid);
+        snapshot.track(txn, |tracker| tracker.read_row(self.0.0, self.id(tid))).map(|()| true)
+    }
+
     /// Waits for any transaction that is writing the row at `root`. A live one is put in `found`.
-    pub(crate) fn liveness(self, txn: &Txn, root: Tid, found: &mut RowBuf) -> Result<Liveness> {
+    pub(crate) fn liveness(
+        self,
+        txn: &Txn,
+        root: Tid,
+        policy: WaitPolicy,
+        found: &mut RowBuf,
+    ) -> Result<Liveness> {
         let key = self.part().page(root.page);
         loop {
             let page = txn.engine().write(key)?;
             let mut running = None;
             for (slot, version) in chain(&page, root.slot.into()) {
+                if version.is_withdrawn() {
+                    break;
+                }
                 let created = txn.current_fate(version.xmin(), version.has(Flags::XMIN_COMMITTED))?;
                 let ended = txn.current_fate(version.xmax(), version.has(Flags::XMAX_COMMITTED))?;
                 let other = |fate, xid: Xid| match fate {
@@ -154,6 +179,9 @@ impl Heap {
                     Liveness::Ended
                 });
             };
+            if policy == WaitPolicy::GiveUp {
+                return Ok(Liveness::Busy);
+            }
             let row = row_id(key, slot);
             txn.locker.join_row_queue(RowClaim {
                 row,

@@ -81,7 +81,8 @@ pub(super) fn insert(txn: &Txn, part: Part, row: &[u8]) -> Result<Tid> {
 
 impl Heap {
     pub fn insert(self, txn: &Txn, row: &[u8]) -> Result<Tid> {
-        insert(txn, self.part(), row)
+        let tid = insert(txn, self.part(), row)?;
+        txn.track(|tracker| tracker.wrote_row(self.0.0, None)).map(|()| tid)
     }
 
     /// Appends the rows' TIDs to `tids`. Each page takes one latch and one WAL record.
@@ -91,6 +92,6 @@ impl Heap {
             txn.interrupts.tick(count as u32)?;
             rows = &rows[count..];
         }
-        Ok(())
+        txn.track(|tracker| tracker.wrote_row(self.0.0, None))
     }
 }

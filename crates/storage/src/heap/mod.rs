@@ -102,6 +102,10 @@ impl RowBuf {
         Row::new(self.tid, &self.item)
     }
 
+    pub(crate) fn version(&self) -> &Version {
+        <Version as zerocopy::FromBytes>::ref_from_prefix(&self.item).expect("a whole version").0
+    }
+
     fn fill(&mut self, page: &Page, tid: Tid) {
         self.tid = tid;
         page.item(tid.slot.into()).clone_into(&mut self.item);

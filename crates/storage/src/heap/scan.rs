@@ -43,6 +43,7 @@ impl Heap {
         snapshot: &Snapshot,
         each: impl FnMut(Row<'_>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>> {
+        snapshot.track(txn, |tracker| tracker.read_table(self.0.0))?;
         let choose = |page: &Page, number, found: &mut Found| {
             let mut ended = 0;
             for slot in (0..page.count()).filter(|&slot| page.slot(slot) == Slot::Item) {

@@ -49,6 +49,13 @@ pub(crate) fn undo(
 }
 
 impl Heap {
+    /// Follows the ending of the version at `tid`, with its page still latched.
+    #[inline]
+    fn after_write(self, txn: &Txn, tid: Tid) -> Result<()> {
+        txn.locker.leave_row_queue(Some(self.id(tid)));
+        txn.track(|tracker| tracker.wrote_row(self.0.0, Some(self.id(tid))))
+    }
+
     /// Replaces the version at `tid`, which came from a scan or from [`Outcome::Newer`].
     pub fn update(
         self,
@@ -89,7 +96,7 @@ impl Heap {
                 row,
             );
             txn.engine().change(&mut page, &[change]);
-            txn.locker.leave_row_queue(Some(self.id(tid)));
+            self.after_write(txn, tid)?;
             let moved = u32::from(!is_hot);
             txn.engine()
                 .tally(self.part(), Tally { inserted: moved, deleted: moved, hot_updated: 1 - moved });
@@ -105,7 +112,7 @@ impl Heap {
         let outcome = self.claim(txn, tid, request, newer)?.and_then(|mut page| {
             txn.locker.start_version(self.id(new), Some(self.id(tid)))?;
             end_version(txn, &mut page, tid.slot, flags, new)?;
-            txn.locker.leave_row_queue(Some(self.id(tid)));
+            self.after_write(txn, tid)?;
             Ok(Updated { tid: new, needs_index_entries: true })
         })?;
         if !matches!(outcome, Outcome::Done(_)) {
@@ -118,7 +125,10 @@ impl Heap {
         let request = Request { snapshot, mode: RowMode::Update, policy: WaitPolicy::Wait, only_lock: false };
         self.claim(txn, tid, request, newer)?.and_then(|mut page| {
             end_version(txn, &mut page, tid.slot, Flags::KEY_CHANGED, Tid::default())?;
-            txn.locker.leave_row_queue(Some(self.id(tid)));
+            if Version::at(&page, tid.slot.into()).is_withdrawn() {
+                txn.locker.wake_watchers();
+            }
+            self.after_write(txn, tid)?;
             Ok(())
         })
     }

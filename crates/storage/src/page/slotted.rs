@@ -2,7 +2,7 @@
 //!
 //! | Offset | Size | |
 //! |---|---|---|
-//! | 12 | 1 | kind: 0 never used, 1 heap, 2 B-tree node, 3 link of a B-tree's free list |
+//! | 12 | 1 | kind: 0 never used, 1 heap, 2 B-tree node, 3 link of a B-tree's free list, 4 sequence |
 //! | 13 | 1 | a node's height above the leaves |
 //! | 14 | 2 | number of slots |
 //! | 16 | 2 | offset of the lowest item |
@@ -32,6 +32,7 @@ pub(crate) enum PageKind {
     Heap = 1,
     Node,
     FreeList,
+    Sequence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

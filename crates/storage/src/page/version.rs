@@ -84,6 +84,12 @@ impl Version {
         self.has(Flags::HOT).then_some(self.next_slot.into())
     }
 
+    /// Whether one command inserted and deleted it, as a running upsert does when it loses a race.
+    /// Then it will never be live. After a restart the commands are unknown, and both are 0.
+    pub fn is_withdrawn(&self) -> bool {
+        (self.xmin, self.cmin) == (self.xmax, self.cmax) && self.cmin != 0 && !self.has(Flags::UPDATED)
+    }
+
     /// The lock that `xmax` holds by having written it.
     pub fn writer_mode(&self) -> RowMode {
         if self.has(Flags::KEY_CHANGED) { RowMode::Update } else { RowMode::NoKeyUpdate }

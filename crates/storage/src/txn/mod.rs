@@ -1,33 +1,31 @@
 //! A session's handle on the engine, which serves one transaction after another.
 
+mod effects;
 mod end;
 mod savepoint;
 mod snapshot;
+mod two_phase;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
-use cohort_lock::Locker;
+use cohort_lock::{Locker, Tracker};
 use cohort_txn::{Csn, Error, Fate, Interrupts, Limits, ProcId, Result, Transactions, View, Xid};
+use cohort_wal::Lsn;
 use cohort_wal::record::{Kind, MAX_PAYLOAD, Payload};
+use effects::{Effect, EffectKind};
 use savepoint::Savepoints;
 pub(crate) use snapshot::Sight;
-pub use snapshot::{Intent, Isolation, Snapshot};
+pub use snapshot::{Age, Intent, Isolation, Snapshot};
+pub use two_phase::Prepared;
+pub(crate) use two_phase::{Pending, PreparedTable};
 
 use crate::cluster::BACKGROUND_SLOTS;
 use crate::files::Part;
 use crate::page::Stamp;
 use crate::{Engine, FileId, LockMode, LockTag, Role, Scope};
-
-/// What a transaction does when it ends, beyond its rows.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Effect {
-    CreatedFile(FileId),
-    DroppedFile(FileId),
-    ChangedCatalog(u32),
-}
 
 pub struct Txn {
     engine: &'static Engine,
@@ -36,11 +34,16 @@ pub struct Txn {
     pub(crate) locker: Locker,
     /// The newest commit that the session has seen or made. It outlasts the transaction.
     needs: Cell<Csn>,
+    /// The newest record other than a commit that its output depends on.
+    needs_flushed: Cell<Lsn>,
 
     xid: Cell<Xid>,
     /// Counts the transaction's commands. A command sees the writes of lower ones.
     command: Cell<u32>,
     isolation: Cell<Isolation>,
+    /// Whether it is READ ONLY, and whether DEFERRABLE.
+    access: Cell<(bool, bool)>,
+    tracker: RefCell<Option<Box<Tracker>>>,
     has_snapshot: Cell<bool>,
     /// Above READ COMMITTED, the snapshot of the whole transaction, with its slot.
     view: Cell<Option<(View, usize)>>,
@@ -54,7 +57,7 @@ pub struct Txn {
 impl Engine {
     pub fn connect(&'static self) -> Result<Txn> {
         let transactions = self.cluster.transactions;
-        let first_user = BACKGROUND_SLOTS + self.cluster.config.max_prepared_transactions;
+        let first_user = self.cluster.prepared_slots().end;
         let slots = if self.role == Role::Vacuum {
             0..BACKGROUND_SLOTS
         } else {
@@ -67,6 +70,9 @@ impl Engine {
             interrupts: Interrupts::new(&transactions.procs, proc),
             locker: Locker::new(&self.cluster.locks, proc),
             needs: Cell::default(),
+            needs_flushed: Cell::default(),
+            access: Cell::default(),
+            tracker: RefCell::default(),
             xid: Cell::default(),
             command: Cell::default(),
             isolation: Cell::default(),
@@ -134,6 +140,11 @@ impl Txn {
         self.interrupts.clear_cancel();
     }
 
+    /// Forgets the order to end the session too, so that it can clean up first.
+    pub fn clear_signals(&self) {
+        self.interrupts.clear_signals();
+    }
+
     pub fn sleep(&self, time: Duration) -> Result<()> {
         let end = Instant::now().checked_add(time);
         while end.is_none_or(|end| Instant::now() < end) {
@@ -147,6 +158,7 @@ impl Txn {
     pub fn xid(&self) -> Result<u64> {
         if self.xid.get() == Xid::NONE {
             self.xid.set(self.transactions.assign_xid(self.proc())?);
+            self.tracker.borrow().iter().for_each(|tracker| tracker.set_xid(self.xid.get()));
         }
         Ok(self.xid.get().0)
     }
@@ -173,6 +185,21 @@ impl Txn {
         self.needs.set(self.needs.get().max(csn));
     }
 
+    pub fn depend_on_commit(&self, csn: u64) {
+        self.depend_on(Lsn(csn));
+    }
+
+    #[inline]
+    pub(crate) fn depend_on_record(&self, lsn: Lsn) {
+        self.needs_flushed.set(self.needs_flushed.get().max(lsn));
+    }
+
+    /// Reports a read or a write, if the transaction is serializable and needs watching.
+    #[inline]
+    pub(crate) fn track<T: Default>(&self, report: impl FnOnce(&Tracker) -> Result<T>) -> Result<T> {
+        self.tracker.borrow().as_deref().map_or_else(|| Ok(T::default()), report)
+    }
+
     /// The fate of `xid` as of now, whatever the snapshot. The session then depends on it.
     #[inline]
     pub(crate) fn current_fate(&self, xid: Xid, known_committed: bool) -> Result<Fate> {
@@ -187,7 +214,8 @@ impl Txn {
     /// session has seen or committed is safe from a crash.
     #[inline]
     pub fn poll_reply(&self, waker: &Waker) -> Poll<()> {
-        self.engine.poll_visible(self.needs.get(), waker)
+        std::task::ready!(self.engine.poll_visible(self.needs.get(), waker));
+        self.engine.poll_flushed(self.needs_flushed.get(), waker)
     }
 
     /// Returns false only if the lock is taken and the caller will not `wait`.
@@ -217,18 +245,19 @@ impl Txn {
     /// Storage for a new table or index. It is removed if the transaction does not commit.
     pub fn create_file(&self, logged: bool) -> Result<FileId> {
         let file = FileId::new(self.engine.allocate_oid()?, logged);
-        self.effects.borrow_mut().push(Effect::CreatedFile(file));
+        self.effects.borrow_mut().push((EffectKind::CreatedFile, file.0));
         Ok(file)
     }
 
     /// Removes the file if the transaction commits.
     pub fn drop_file(&self, file: FileId) {
-        self.effects.borrow_mut().push(Effect::DroppedFile(file));
+        self.effects.borrow_mut().push((EffectKind::DroppedFile, file.0));
+        self.engine.cluster.ssi.forget_file();
     }
 
     /// Has the commit tell every backend that this catalog object changed.
     pub fn catalog_changed(&self, oid: u32) {
-        self.effects.borrow_mut().push(Effect::ChangedCatalog(oid));
+        self.effects.borrow_mut().push((EffectKind::ChangedCatalog, oid));
     }
 
     /// Writes a message to the WAL, and returns its LSN.

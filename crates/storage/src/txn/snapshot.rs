@@ -16,8 +16,9 @@ use std::rc::Rc;
 use cohort_txn::{Csn, Error, Fate, Result, View, Xid};
 
 use super::Txn;
-use crate::Engine;
 use crate::page::{Flags, Version};
+use crate::{Engine, RowBuf};
+use cohort_lock::Tracker;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Isolation {
@@ -40,6 +41,14 @@ pub(crate) enum Sight {
     Unborn,
     Visible,
     Ended,
+}
+
+/// How a row that was found without a snapshot relates to one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Age {
+    Visible,
+    TooNew,
+    ThisCommand,
 }
 
 /// Keeps what it can see from being pruned, until it is dropped.
@@ -98,8 +107,46 @@ impl Snapshot {
         Ok(answer)
     }
 
+    pub fn age_of(&self, txn: &Txn, row: &RowBuf) -> Result<Age> {
+        let version = row.version();
+        let is_visible =
+            self.sees(txn, version.xmin(), version.cmin.get(), version.has(Flags::XMIN_COMMITTED))?;
+        Ok(match (is_visible, txn.is_mine(version.xmin())) {
+            (true, _) => Age::Visible,
+            (false, true) => Age::ThisCommand,
+            (false, false) => Age::TooNew,
+        })
+    }
+
+    /// Reports a read, if it is one that SERIALIZABLE must know of.
+    #[inline]
+    pub(crate) fn track<T: Default>(
+        &self,
+        txn: &Txn,
+        report: impl FnOnce(&Tracker) -> Result<T>,
+    ) -> Result<T> {
+        if self.is_repeatable() { txn.track(report) } else { Ok(T::default()) }
+    }
+
+    /// Examines a version for a scan.
     #[inline]
     pub(crate) fn sight(&self, txn: &Txn, version: &Version) -> Result<Sight> {
+        let sight = self.judge(txn, version)?;
+        self.track(txn, |tracker| {
+            let unseen = match sight {
+                Sight::Unborn => version.xmin(),
+                Sight::Visible => version.xmax(),
+                Sight::Ended => Xid::NONE,
+            };
+            let is_concurrent =
+                !txn.is_mine(unseen) && txn.transactions.fate(unseen, false)? != Fate::Aborted;
+            tracker.meet(is_concurrent.then_some(unseen))
+        })?;
+        Ok(sight)
+    }
+
+    #[inline]
+    fn judge(&self, txn: &Txn, version: &Version) -> Result<Sight> {
         Ok(if !self.sees(txn, version.xmin(), version.cmin.get(), version.has(Flags::XMIN_COMMITTED))? {
             Sight::Unborn
         } else if version.xmax() != Xid::NONE
@@ -117,6 +164,10 @@ impl Txn {
     #[inline]
     pub fn set_isolation(&self, isolation: Isolation) {
         self.isolation.set(isolation);
+    }
+
+    pub fn isolation(&self) -> Isolation {
+        self.isolation.get()
     }
 
     pub fn has_snapshot(&self) -> bool {
@@ -150,21 +201,56 @@ impl Txn {
         Ok(self.wrap(view, Some(slot), command))
     }
 
+    /// Matters under SERIALIZABLE, and must be set before the first snapshot.
+    #[inline]
+    pub fn set_access(&self, read_only: bool, deferrable: bool) {
+        self.access.set((read_only, deferrable));
+    }
+
+    /// Above READ COMMITTED, fixes the transaction's snapshot if it has none yet.
+    #[inline]
+    pub fn start_snapshot(&self) -> Result<()> {
+        if self.isolation.get() != Isolation::ReadCommitted && self.view.get().is_none() {
+            self.view.set(Some(self.first_snapshot()?));
+            self.has_snapshot.set(true);
+        }
+        Ok(())
+    }
+
+    fn first_snapshot(&self) -> Result<(View, usize)> {
+        let slots = &self.engine.snapshots;
+        if self.isolation.get() == Isolation::RepeatableRead {
+            return slots.take(self.needs.get(), false);
+        }
+        // A serializable snapshot includes commits that are not flushed yet. Its first output may
+        // have to wait for them, but it cannot conflict with them.
+        let take = || {
+            self.depend_on(self.transactions.visibility.published());
+            slots.take(self.needs.get(), true).map(|taken| (taken, taken.0.csn))
+        };
+        let (taken, tracker) =
+            self.engine
+                .cluster
+                .ssi
+                .begin(&self.interrupts, self.access.get(), take, |(_, slot)| slots.release(slot))?;
+        match &tracker {
+            Some(tracker) => self.xid_if_assigned().into_iter().for_each(|xid| tracker.set_xid(Xid(xid))),
+            None => slots.narrow(taken.1),
+        }
+        self.tracker.replace(tracker.map(Box::new));
+        Ok(taken)
+    }
+
     /// Starts a command. Its table locks must be taken first.
     #[inline]
     pub fn snapshot(&self, intent: Intent) -> Result<Snapshot> {
         let command = self.next_command()?;
+        self.start_snapshot()?;
         self.has_snapshot.set(true);
-        let isolation = self.isolation.get();
-        if isolation == Isolation::ReadCommitted {
-            return self.fresh(self.needs.get(), intent == Intent::Write, command);
+        match self.view.get() {
+            Some((view, _)) => Ok(self.wrap(view, None, command)),
+            None => self.fresh(self.needs.get(), intent == Intent::Write, command),
         }
-        let (view, slot) = match self.view.get() {
-            Some(taken) => taken,
-            None => self.engine.snapshots.take(self.needs.get(), isolation == Isolation::Serializable)?,
-        };
-        self.view.set(Some((view, slot)));
-        Ok(self.wrap(view, None, command))
     }
 
     /// Starts a command that sees every commit so far, at any isolation level.

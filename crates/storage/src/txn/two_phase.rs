@@ -1,0 +1,335 @@
+//! Two-phase commit. A prepared transaction leaves its session for a proc array slot of its own,
+//! and to everybody else it is simply still running.
+//!
+//! It is durable through a `Prepare` record: XID, GID, database, owner, time, whether it is
+//! serializable, the number of its effects, the effects, and then its locks. A row lock that later
+//! follows its row to a new version gets a `PreparedLock` record. An ordinary commit record ends it,
+//! or an `AbortPrepared`. Each checkpoint copies the pending ones to the file `prepared`, as a
+//! checksum followed by a payload that holds their records.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, SystemTime};
+
+use cohort_disk::checksum;
+use cohort_lock::{SavedLock, SerialId};
+use cohort_shmem::{Latched, Segment};
+use cohort_txn::{Error, Fate, ProcId, Result, Xid};
+use cohort_wal::record::{Fields, Kind, Payload, malformed};
+use zerocopy::FromZeros;
+
+use super::Txn;
+use super::effects::{Effect, EffectKind, of_kind};
+use crate::cluster::BACKGROUND_SLOTS;
+use crate::{Cluster, Engine, FileId};
+
+const FILE: &str = "prepared";
+const MAX_GID: usize = 199;
+const MAX_EFFECTS: usize = 8192;
+
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    pub gid: String,
+    pub xid: u64,
+    pub time: SystemTime,
+    pub database: u32,
+    pub owner: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, FromZeros)]
+#[repr(u8)]
+enum Stage {
+    Unused = 0,
+    /// Logged, but not yet flushed.
+    Preparing,
+    Ready,
+    Finishing,
+}
+
+#[derive(FromZeros)]
+#[repr(C)]
+pub(crate) struct Entry {
+    stage: Stage,
+    gid_len: usize,
+    gid: [u8; MAX_GID],
+    xid: u64,
+    micros: u64,
+    database: u32,
+    owner: u32,
+    /// Whether it is serializable, and as what.
+    serial: (bool, SerialId),
+    effect_count: usize,
+    effects: [Effect; MAX_EFFECTS],
+}
+
+/// Entry `n` belongs to the slot `BACKGROUND_SLOTS + n`.
+pub(crate) struct PreparedTable(Latched<&'static mut [Entry]>);
+
+impl PreparedTable {
+    pub const ENTRY_SIZE: usize = size_of::<Entry>();
+
+    pub fn new(segment: &mut Segment, capacity: usize) -> Self {
+        let entries = segment.exclusive_slice(capacity);
+        Self(Latched::new(segment, entries))
+    }
+}
+
+fn refusal(code: &'static str, message: impl Into<String>) -> Error {
+    Error::Prepared { code, message: message.into() }
+}
+
+fn in_use(entries: &[Entry]) -> impl Iterator<Item = (ProcId, &Entry)> {
+    (BACKGROUND_SLOTS as u32..).map(ProcId).zip(entries).filter(|(_, entry)| entry.stage != Stage::Unused)
+}
+
+impl Entry {
+    fn gid(&self) -> &[u8] {
+        &self.gid[..self.gid_len]
+    }
+
+    fn effects(&self) -> &[Effect] {
+        &self.effects[..self.effect_count]
+    }
+
+    fn set(&mut self, gid: &[u8], effects: &[Effect]) -> Option<()> {
+        self.gid.get_mut(..gid.len())?.copy_from_slice(gid);
+        self.effects.get_mut(..effects.len())?.copy_from_slice(effects);
+        (self.gid_len, self.effect_count) = (gid.len(), effects.len());
+        Some(())
+    }
+
+    fn record(&self, locks: &[SavedLock]) -> Payload {
+        let mut record = Payload::new(Kind::Prepare);
+        record
+            .int(self.xid)
+            .bytes(self.gid())
+            .int(self.database)
+            .int(self.owner)
+            .int(self.micros)
+            .int(self.serial.0);
+        record.int(self.effect_count as u64);
+        self.effects().iter().for_each(|&(kind, value)| _ = record.int(kind as u32).int(value));
+        locks.iter().for_each(|lock| lock.encode(&mut record));
+        record
+    }
+}
+
+impl Cluster {
+    pub(crate) fn prepared_slots(&self) -> std::ops::Range<usize> {
+        BACKGROUND_SLOTS..BACKGROUND_SLOTS + self.config.max_prepared_transactions
+    }
+
+    fn take_prepared_slot(&self) -> Result<ProcId> {
+        let slots = self.prepared_slots();
+        self.transactions
+            .procs
+            .register(slots)
+            .map_err(|_| refusal("53200", "maximum number of prepared transactions reached"))
+    }
+
+    /// A checkpoint's part. It must come after the redo point is taken.
+    pub(crate) fn save_prepared(&self) -> Result<()> {
+        let mut all = Payload::new(Kind::Prepare);
+        for (proc, entry) in in_use(&self.prepared.0.shared()) {
+            all.bytes(entry.record(&self.locks.saved(proc)).as_bytes());
+        }
+        if all.as_bytes().len() == 1 && self.folder.existing_file(FILE)?.is_none() {
+            return Ok(());
+        }
+        self.wal.flush(self.wal.reserved());
+        let bytes = [&checksum(0, all.as_bytes()).to_le_bytes(), all.as_bytes()].concat();
+        Ok(self.folder.replace(FILE, |file| file.write_at(0, &bytes))?)
+    }
+
+    /// The files that prepared transactions have created, which no catalog names yet.
+    pub(crate) fn prepared_files(&self) -> Vec<FileId> {
+        in_use(&self.prepared.0.shared())
+            .flat_map(|(_, entry)| of_kind(entry.effects(), EffectKind::CreatedFile))
+            .map(FileId)
+            .collect()
+    }
+}
+
+impl Engine {
+    pub fn prepared(&self) -> Vec<Prepared> {
+        let entries = self.cluster.prepared.0.shared();
+        let describe = |(_, entry): (_, &Entry)| Prepared {
+            gid: String::from_utf8_lossy(entry.gid()).into(),
+            xid: entry.xid,
+            time: SystemTime::UNIX_EPOCH + Duration::from_micros(entry.micros),
+            database: entry.database,
+            owner: entry.owner,
+        };
+        in_use(&entries).filter(|(_, entry)| entry.stage != Stage::Preparing).map(describe).collect()
+    }
+}
+
+impl Txn {
+    /// Ends the session's transaction: it is prepared or, after an error, aborted.
+    pub fn prepare(&self, gid: &str, database: u32, owner: u32) -> Result<()> {
+        let cluster = self.engine.cluster;
+        let proc =
+            self.check_gid(gid).and_then(|()| cluster.take_prepared_slot()).inspect_err(|_| self.abort())?;
+        if let Err(error) = self.hand_over(proc, gid, database, owner) {
+            cluster.transactions.procs.unregister(proc);
+            self.abort();
+            return Err(error);
+        }
+        self.reset();
+        self.engine.wait_flushed(cluster.wal.reserved());
+        cluster.prepared.0.exclusive()[proc.index() - BACKGROUND_SLOTS].stage = Stage::Ready;
+        Ok(())
+    }
+
+    fn check_gid(&self, gid: &str) -> Result<()> {
+        if gid.len() > MAX_GID {
+            return Err(refusal("22023", format!("transaction identifier \"{gid}\" is too long")));
+        } else if self.engine.cluster.prepared_slots().is_empty() {
+            return Err(refusal("55000", "prepared transactions are disabled"));
+        }
+        Ok(())
+    }
+
+    fn hand_over(&self, proc: ProcId, gid: &str, database: u32, owner: u32) -> Result<()> {
+        let (cluster, xid) = (self.engine.cluster, self.xid()?);
+        // The record and the entry appear together, so a checkpoint has one or the other.
+        let mut entries = cluster.prepared.0.exclusive();
+        if in_use(&entries).any(|(_, entry)| entry.gid() == gid.as_bytes()) {
+            return Err(refusal("42710", format!("transaction identifier \"{gid}\" is already in use")));
+        }
+        let entry = &mut entries[proc.index() - BACKGROUND_SLOTS];
+        let too_many =
+            || Error::Limit(format!("a prepared transaction can make at most {MAX_EFFECTS} catalog changes"));
+        entry.set(gid.as_bytes(), &self.effects.borrow()).ok_or_else(too_many)?;
+        self.track(|tracker| tracker.prepare(proc))?;
+        (entry.xid, entry.database, entry.owner) = (xid, database, owner);
+        entry.micros = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
+        entry.serial = self
+            .tracker
+            .borrow()
+            .as_ref()
+            .map_or((false, SerialId::new_zeroed()), |tracker| (true, tracker.id()));
+        self.locker.share_with(proc, Xid(xid), |locks| _ = cluster.wal.append(&entry.record(locks)))?;
+        entry.stage = Stage::Preparing;
+        self.transactions.hand_over(self.xid.replace(Xid::NONE), Some(self.proc()), proc);
+        self.tracker.take();
+        self.effects.take();
+        Ok(())
+    }
+
+    /// Commits or rolls back a prepared transaction, and waits until that is durable.
+    pub fn finish_prepared(&self, gid: &str, commit: bool) -> Result<()> {
+        let (engine, cluster) = (self.engine, self.engine.cluster);
+        let mut entries = cluster.prepared.0.exclusive();
+        let found = in_use(&entries)
+            .find(|(_, entry)| entry.gid() == gid.as_bytes() && entry.stage != Stage::Preparing);
+        let missing =
+            || refusal("42704", format!("prepared transaction with identifier \"{gid}\" does not exist"));
+        let (proc, entry) = found.ok_or_else(missing)?;
+        if entry.stage == Stage::Finishing {
+            return Err(refusal("55000", format!("prepared transaction with identifier \"{gid}\" is busy")));
+        }
+        let (index, xid, serial, effects) =
+            (proc.index() - BACKGROUND_SLOTS, entry.xid, entry.serial, entry.effects().to_vec());
+        let set_stage = |stage| cluster.prepared.0.exclusive()[index].stage = stage;
+
+        let csn = if commit {
+            entries[index].stage = Stage::Finishing;
+            drop(entries);
+            engine.announce(&effects);
+            let csn =
+                self.transactions.commit(self.proc(), proc, true).inspect_err(|_| set_stage(Stage::Ready))?;
+            engine.wait_visible(csn);
+            engine.announce(&effects);
+            set_stage(Stage::Unused);
+            Some(csn)
+        } else {
+            let lsn = engine.log(Kind::AbortPrepared, |record| record.int(xid));
+            entries[index].stage = Stage::Unused;
+            drop(entries);
+            engine.wait_flushed(lsn);
+            self.transactions.abort(proc);
+            None
+        };
+        if let (true, id) = serial {
+            cluster.ssi.finish(id, csn);
+        }
+        cluster.locks.release_prepared(proc, self.transactions.visibility.published());
+        self.transactions.procs.unregister(proc);
+        engine.clear_away(&effects, commit);
+        Ok(())
+    }
+}
+
+/// The transactions that recovery has found prepared so far: each one's record, with the locks
+/// that came later appended.
+#[derive(Default)]
+pub(crate) struct Pending(BTreeMap<u64, Vec<u8>>);
+
+impl Pending {
+    pub fn load(cluster: &Cluster) -> Result<Self> {
+        let mut pending = Self::default();
+        let Some(bytes) = cluster.folder.read(FILE)? else { return Ok(pending) };
+        let intact =
+            bytes.split_first_chunk().filter(|(stored, rest)| **stored == checksum(0, rest).to_le_bytes());
+        let (_, payload) =
+            intact.ok_or_else(|| Error::Corrupt("the file of prepared transactions is damaged".into()))?;
+        let (_, mut records) = Fields::parse(payload)?;
+        while !records.is_empty() {
+            pending.replay(records.bytes()?)?;
+        }
+        Ok(pending)
+    }
+
+    pub fn replay(&mut self, payload: &[u8]) -> Result<()> {
+        let (kind, mut fields) = Fields::parse(payload)?;
+        let xid = fields.int()?;
+        match kind {
+            Kind::Prepare => _ = self.0.insert(xid, payload.to_vec()),
+            Kind::PreparedLock => {
+                self.0.get_mut(&xid).into_iter().for_each(|record| record.extend(fields.rest()));
+            }
+            _ => _ = self.0.remove(&xid),
+        }
+        Ok(())
+    }
+
+    pub fn forget(&mut self, committed: &[Xid]) {
+        committed.iter().for_each(|xid| _ = self.0.remove(&xid.0));
+    }
+
+    pub fn restore(self, cluster: &Cluster) -> Result<()> {
+        for (xid, record) in self.0 {
+            // A checkpoint can save one whose commit lies just before its redo point.
+            if cluster.transactions.fate(Xid(xid), false)? != Fate::Aborted {
+                continue;
+            }
+            let too_few = |_| {
+                Error::Limit(
+                    "there are more prepared transactions than max_prepared_transactions allows".into(),
+                )
+            };
+            let proc = cluster.take_prepared_slot().map_err(too_few)?;
+            let entry = &mut cluster.prepared.0.exclusive()[proc.index() - BACKGROUND_SLOTS];
+            let (_, mut fields) = Fields::parse(&record)?;
+            let gid;
+            (entry.xid, gid, entry.database, entry.owner, entry.micros) =
+                (fields.int()?, fields.bytes()?, fields.int()?, fields.int()?, fields.int()?);
+            entry.serial = if fields.int::<u8>()? == 0 {
+                FromZeros::new_zeroed()
+            } else {
+                (true, cluster.ssi.restore(proc, Xid(xid)))
+            };
+            let kinds = [EffectKind::CreatedFile, EffectKind::DroppedFile, EffectKind::ChangedCatalog];
+            let effects = (0..fields.int()?).map(|_: usize| {
+                Ok((*kinds.get(fields.int::<usize>()?).ok_or_else(malformed)?, fields.int()?))
+            });
+            entry.set(gid, &effects.collect::<Result<Vec<_>>>()?).ok_or_else(malformed)?;
+            while !fields.is_empty() {
+                cluster.locks.restore(proc, Xid(xid), SavedLock::decode(&mut fields)?)?;
+            }
+            entry.stage = Stage::Ready;
+            cluster.transactions.hand_over(Xid(xid), None, proc);
+        }
+        Ok(())
+    }
+}
