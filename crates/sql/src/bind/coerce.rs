@@ -40,7 +40,7 @@ impl Binder<'_> {
     }
 
     /// Casts a value that is to be stored in `column`. `what` is how an error calls the value.
-    pub(super) fn assign(&mut self, expr: Expr, column: &Column, what: &str) -> Result<Expr> {
+    pub fn assign(&mut self, expr: Expr, column: &Column, what: &str) -> Result<Expr> {
         let Column { name, ty, .. } = column;
         let expr = self.interval_literal(expr, *ty, column.typmod)?;
         let expr = self.cast(expr, *ty, CastContext::Assignment, |from| {

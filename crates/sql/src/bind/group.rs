@@ -63,7 +63,9 @@ impl Binder<'_> {
         let determined = relations.filter(|relation| {
             let is_key = |column| keys.iter().any(|(slot, _)| *slot == relation.first + column);
             let mut indexes = catalog.indexes(relation.table.oid).iter();
-            indexes.any(|index| index.is_primary() && index.keys.iter().all(|key| is_key(key.column)))
+            indexes.any(|index| {
+                index.is_primary() && index.unique && index.keys.iter().all(|key| is_key(key.column))
+            })
         });
         determined.flat_map(super::Relation::slots).collect()
     }

@@ -8,7 +8,7 @@
 use cohort_syntax::LiteralSpan;
 use cohort_syntax::ast::{Literal, LiteralValue};
 use cohort_types::function::Volatility;
-use cohort_types::{Cast, Type, Value, text};
+use cohort_types::{Cast, CastContext, Type, Value, text};
 use cohort_wire::{Error, Result, error};
 
 use super::{Binder, Origin};
@@ -92,6 +92,30 @@ impl Binder<'_> {
     /// Whether the slot is filled before an execution starts.
     pub fn is_input(&self, slot: Slot) -> bool {
         matches!(self.slots[slot].origin, Origin::Parameter(_) | Origin::Literal(_))
+    }
+
+    /// The position and present value of the literal in a slot, unless settings could change that value.
+    pub fn hidden_literal(&self, slot: Slot) -> Option<(u32, Value)> {
+        let Origin::Literal(at) = self.slots[slot].origin else { return None };
+        let HiddenLiteral { position, ty, written, .. } = &self.literals.list[at];
+        let cast = Cast::find(Type::UNKNOWN, *ty, CastContext::Explicit)?;
+        let value = match written {
+            LiteralValue::Integer(number) => Value::Int(*number),
+            LiteralValue::Number(digits) => text::parse_number(digits).ok()?.1,
+            LiteralValue::String(written) if cast.volatility() == Volatility::Immutable => {
+                text::parse(*ty, written, self.session).ok()?
+            }
+            _ => return None,
+        };
+        Some((*position, value))
+    }
+
+    /// Binds something whose literals are always part of the plan.
+    pub(super) fn with_plain_literals<T>(&mut self, bind: impl FnOnce(&mut Self) -> T) -> T {
+        let hide_literals = std::mem::take(&mut self.hide_literals);
+        let bound = bind(self);
+        self.hide_literals = hide_literals;
+        bound
     }
 
     pub(super) fn parameter(&mut self, number: u32, offset: u32) -> Result<Expr> {

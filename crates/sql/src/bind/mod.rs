@@ -6,6 +6,7 @@
 mod call;
 mod coerce;
 mod compare;
+mod conflict;
 mod expr;
 mod from;
 mod group;
@@ -15,6 +16,7 @@ mod lock;
 mod scope;
 mod select;
 mod set_operation;
+mod stored;
 mod subquery;
 mod tree;
 mod with;

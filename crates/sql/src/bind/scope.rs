@@ -37,6 +37,8 @@ pub enum Clause {
     Default,
     IndexExpression,
     IndexPredicate,
+    /// The USING of ALTER COLUMN ... TYPE.
+    Transform,
     CopyWhere,
     Execute,
 }
@@ -62,6 +64,7 @@ impl Clause {
             Self::Default => "DEFAULT expressions",
             Self::IndexExpression => "index expressions",
             Self::IndexPredicate => "index predicates",
+            Self::Transform => "transform expressions",
             Self::CopyWhere => "COPY FROM WHERE conditions",
             Self::Execute => "EXECUTE parameters",
         }
@@ -102,6 +105,22 @@ pub(super) struct Range {
 }
 
 impl Range {
+    /// A table's ordinary columns.
+    pub fn of_columns(relation: &Relation, name: &str) -> Self {
+        let columns = relation.table.live_columns().map(|(position, column)| {
+            (
+                column.name.clone(),
+                Expr::slot(relation.first + position, column.ty, 0).with_typmod(column.typmod),
+            )
+        });
+        Self {
+            name: Some(name.to_owned()),
+            columns: columns.collect(),
+            relation: Some(relation.clone()),
+            ..Self::default()
+        }
+    }
+
     fn find(&self, name: &str, offset: u32) -> Result<Option<Expr>> {
         let mut matches = self.columns.iter().filter(|(column, _)| column == name);
         let found = matches.next().or_else(|| self.system_columns.iter().find(|(column, _)| column == name));
@@ -215,26 +234,14 @@ impl Binder<'_> {
     pub(super) fn table_range(&mut self, table: Rc<Table>, alias: Option<&str>) -> (Relation, Range) {
         let name = alias.unwrap_or(&table.name).to_owned();
         let relation = Relation { table, name: name.clone(), first: self.frame_size() };
-        let mut columns = Vec::new();
-        for (position, column) in relation.table.columns.iter().enumerate() {
-            let slot =
-                self.new_slot(Origin::Column(Some((relation.table.oid, position as i16 + 1))), self.depth());
-            if !column.dropped {
-                columns
-                    .push((column.name.clone(), Expr::slot(slot, column.ty, 0).with_typmod(column.typmod)));
-            }
+        for number in 1..=relation.table.columns.len() as i16 {
+            self.new_slot(Origin::Column(Some((relation.table.oid, number))), self.depth());
         }
         let mut system_columns = self.system_columns(&relation.table);
         if relation.table.is_system() {
             system_columns.clear();
         }
-        let range = Range {
-            name: Some(name),
-            columns,
-            system_columns,
-            relation: Some(relation.clone()),
-            ..Range::default()
-        };
+        let range = Range { system_columns, ..Range::of_columns(&relation, &name) };
         (relation, range)
     }
 

@@ -42,6 +42,7 @@ impl Binder<'_> {
             Clause::Default => "DEFAULT expression",
             Clause::IndexExpression => "index expression",
             Clause::IndexPredicate => "index predicate",
+            Clause::Transform => "transform expression",
             Clause::CopyWhere => "COPY FROM WHERE condition",
             Clause::Execute => "EXECUTE parameter",
             _ => return self.query(query),

@@ -8,7 +8,7 @@ use cohort_types::Type;
 use cohort_types::key::Order;
 use cohort_wire::Result;
 
-use crate::catalog::Table;
+use crate::catalog::{Index, Table};
 use crate::functions::Callee;
 use crate::plan::{BitSet, Command, Expr, OutputColumn, Slot};
 
@@ -31,7 +31,7 @@ pub struct Write {
 }
 
 pub enum WriteKind {
-    Insert,
+    Insert(Option<OnConflict>),
     /// See [`crate::plan::Action::Update`].
     Update {
         columns: Vec<usize>,
@@ -39,6 +39,31 @@ pub enum WriteKind {
         system: Option<Slot>,
     },
     Delete,
+}
+
+/// The row that was proposed, which is called EXCLUDED, is in the slots of [`Write::relation`].
+pub struct OnConflict {
+    pub existing: Relation,
+    pub arbiters: Arbiters,
+    /// `None` for DO NOTHING.
+    pub update: Option<ConflictUpdate>,
+}
+
+/// The unique indexes in which a duplicate is a conflict rather than an error.
+pub enum Arbiters {
+    All,
+    Named(Rc<Index>),
+    /// The expressions read [`OnConflict::existing`].
+    Inferred {
+        keys: Vec<Expr>,
+        predicate: Option<Expr>,
+    },
+}
+
+pub struct ConflictUpdate {
+    pub columns: Vec<usize>,
+    pub values: Vec<Expr>,
+    pub filter: Vec<Expr>,
 }
 
 #[derive(Default)]
@@ -166,7 +191,7 @@ impl Statement {
     pub fn command(&self) -> Command {
         match self.write.as_ref().map(|write| &write.kind) {
             None => Command::Select,
-            Some(WriteKind::Insert) => Command::Insert,
+            Some(WriteKind::Insert(_)) => Command::Insert,
             Some(WriteKind::Update { .. }) => Command::Update,
             Some(WriteKind::Delete) => Command::Delete,
         }

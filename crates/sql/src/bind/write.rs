@@ -1,17 +1,14 @@
-//! INSERT, UPDATE and DELETE, and the expressions that tables carry.
-
-use std::rc::Rc;
+//! INSERT, UPDATE and DELETE.
 
 use cohort_storage::LockMode;
 use cohort_syntax::ast::{
-    self, Assignment, ExprKind, Ident, QualifiedName, QueryBody, Subscript, TargetColumn,
+    self, Assignment, ExprKind, Ident, Overriding, QualifiedName, QueryBody, Subscript, TargetColumn,
 };
 use cohort_types::{CastContext, Type};
 use cohort_wire::{Error, Result, error};
 
 use super::coerce::{REWRITE_HINT, fit};
 use super::expr::{Shared, element_type};
-use super::from::without_position;
 use super::scope::Range;
 use super::select::check_row_length;
 use super::{Binder, Clause, Query, Relation, Source, Statement, Write, WriteKind};
@@ -27,7 +24,6 @@ impl Binder<'_> {
         if let Some(on_conflict) = &insert.on_conflict {
             return Err(Error::unsupported("ON CONFLICT").at(on_conflict.offset));
         }
-        // OVERRIDING concerns only identity columns, which no table has.
         let (relation, range) = self.target(&insert.table, insert.alias.as_ref(), "INSERT")?;
         let table = relation.table.clone();
         let mut columns = Vec::new();
@@ -60,8 +56,12 @@ impl Binder<'_> {
         for (column, value) in table.columns.iter().zip(values) {
             query.targets.push(value.map_or_else(|| self.column_default(column), Ok)?);
         }
-        let write = Write { relation, kind: WriteKind::Insert, returning: Vec::new() };
-        self.returning(query, write, insert.returning.as_ref(), [absent(&range), range])
+        let conflict =
+            insert.on_conflict.as_ref().map(|clause| self.on_conflict(clause, &relation)).transpose()?;
+        let (conflict, old) =
+            conflict.map_or_else(|| (None, absent(&range)), |(conflict, old)| (Some(conflict), old));
+        let write = Write { relation, kind: WriteKind::Insert(conflict), returning: Vec::new() };
+        self.returning(query, write, insert.returning.as_ref(), [old, range])
     }
 
     fn insert_source(
@@ -106,11 +106,26 @@ impl Binder<'_> {
                 query.from.push(source);
                 let values = values.into_iter().zip(target.columns());
                 values
-                    .map(|(value, column)| self.assign(value, column, "expression"))
+                    .map(|(value, column)| {
+                        self.assign(value, column, "expression")
+                            .and_then(|value| self.overridden(value, column, target))
+                    })
                     .collect::<Result<_>>()?
             }
         };
         Ok(target.columns.iter().copied().zip(values).collect())
+    }
+
+    /// What an INSERT stores in a column that it gives a value for.
+    fn overridden(&mut self, value: Expr, column: &Column, target: &InsertColumns<'_>) -> Result<Expr> {
+        match target.insert.overriding {
+            Some(Overriding::User) if column.identity.is_some() => self.column_default(column),
+            None if is_always_generated(column) => {
+                let message = format!("cannot insert a non-DEFAULT value into column \"{}\"", column.name);
+                Err(generated_always(message, column).with_hint("Use OVERRIDING SYSTEM VALUE to override."))
+            }
+            _ => Ok(value),
+        }
     }
 
     /// `first` is the length of the first row, if this is not it.
@@ -132,7 +147,9 @@ impl Binder<'_> {
             values.iter().map(|value| value.as_ref().map_or_else(|offset| *offset, Expr::start)),
         )?;
         let stored = values.into_iter().zip(target.columns()).map(|(value, column)| match value {
-            Ok(value) => self.assign(value, column, "expression"),
+            Ok(value) => self
+                .assign(value, column, "expression")
+                .and_then(|value| self.overridden(value, column, target)),
             Err(_) => self.column_default(column),
         });
         stored.collect()
@@ -142,11 +159,7 @@ impl Binder<'_> {
         self.with(update.with.as_ref())?;
         let (relation, old) = self.target(&update.table, update.alias.as_ref(), "UPDATE")?;
         let mut query = self.rows_to_change(&relation, &old, &update.from, update.filter.as_ref())?;
-        let mut assigned = Assigned::new();
-        for assignment in &update.assignments {
-            self.within(Clause::Update, |binder| binder.assignment(&relation, assignment, &mut assigned))?;
-        }
-        let (columns, values): (Vec<_>, _) = assigned.into_iter().unzip();
+        let (columns, values) = self.assignments(&relation, &update.assignments)?;
         query.targets = values;
 
         // The new row is the old one, but for the assigned and the system columns.
@@ -165,6 +178,19 @@ impl Binder<'_> {
         let write =
             Write { relation, kind: WriteKind::Update { columns, first, system }, returning: Vec::new() };
         self.returning(query, write, update.returning.as_ref(), [old, new])
+    }
+
+    /// The columns that a SET clause assigns to, and their values.
+    pub(super) fn assignments(
+        &mut self,
+        relation: &Relation,
+        list: &[Assignment],
+    ) -> Result<(Vec<usize>, Vec<Expr>)> {
+        let mut assigned = Assigned::new();
+        for assignment in list {
+            self.within(Clause::Update, |binder| binder.assignment(relation, assignment, &mut assigned))?;
+        }
+        Ok(assigned.into_iter().unzip())
     }
 
     fn assignment(
@@ -220,6 +246,12 @@ impl Binder<'_> {
         let earlier = assigned.iter().position(|(done, _)| *done == position);
         if earlier.is_some_and(|at| target.subscripts.is_empty() || assigned[at].1.op != Op::SetElement) {
             return Err(error!(SYNTAX_ERROR, "multiple assignments to same column \"{name}\""));
+        }
+        if value.is_some() && is_always_generated(column) {
+            return Err(generated_always(
+                format!("column \"{name}\" can only be updated to DEFAULT"),
+                column,
+            ));
         }
         let value = match value {
             Some(value) if target.subscripts.is_empty() => self.assign(value, column, "expression")?,
@@ -341,58 +373,6 @@ impl Binder<'_> {
         let columns = self.output_columns(&write.returning, &names);
         Ok(Statement { query, write: Some(write), columns, returns_rows: true })
     }
-
-    fn column_default(&mut self, column: &Column) -> Result<Expr> {
-        let Some(text) = column.default.as_ref().filter(|_| !column.dropped) else {
-            return Ok(Expr::null(column.ty, 0));
-        };
-        // The literals and offsets of a stored expression are not those of the statement.
-        let hide_literals = std::mem::take(&mut self.hide_literals);
-        let default = cohort_syntax::parse_expr(text).and_then(|expr| self.default_expr(column, &expr));
-        self.hide_literals = hide_literals;
-        default.map_err(without_position)
-    }
-
-    pub fn default_expr(&mut self, column: &Column, expr: &ast::Expr) -> Result<Expr> {
-        let expr = self.scoped(|binder| binder.within(Clause::Default, |binder| binder.expr(expr)))?;
-        let is_typed = expr.ty != Type::UNKNOWN;
-        self.assign(expr, column, "default expression")
-            .map_err(|error| if is_typed { without_position(error) } else { error })
-    }
-
-    pub fn row_expr(
-        &mut self,
-        table: &Rc<Table>,
-        expr: &ast::Expr,
-        clause: Clause,
-    ) -> Result<(Relation, Expr)> {
-        self.scoped(|binder| {
-            let (relation, range) = binder.table_range(table.clone(), None);
-            binder.scope().ranges.push(Range { system_columns: Vec::new(), ..range });
-            Ok((relation, binder.table_expr(expr, clause)?))
-        })
-    }
-
-    /// An index's key, or else a condition.
-    pub(super) fn table_expr(&mut self, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
-        self.within(clause, |binder| match clause {
-            Clause::IndexExpression => binder.expr(expr).and_then(|key| binder.typed(key)),
-            Clause::Check => binder.condition(expr, "CHECK"),
-            _ => binder.condition(expr, "WHERE"),
-        })
-    }
-
-    pub fn execute_argument(&mut self, expr: &ast::Expr, ty: Type, position: usize) -> Result<Expr> {
-        let expr = self.scoped(|binder| binder.within(Clause::Execute, |binder| binder.expr(expr)))?;
-        self.cast(expr, ty, CastContext::Assignment, |from| {
-            let number = position + 1;
-            error!(
-                DATATYPE_MISMATCH,
-                "parameter ${number} of type {from} cannot be coerced to the expected type {ty}"
-            )
-            .with_hint(REWRITE_HINT)
-        })
-    }
 }
 
 /// The columns that an INSERT's values go to.
@@ -418,6 +398,15 @@ impl InsertColumns<'_> {
             Err(error!(SYNTAX_ERROR, "INSERT has more expressions than target columns").at(offset))
         })
     }
+}
+
+fn is_always_generated(column: &Column) -> bool {
+    column.identity.is_some_and(|identity| identity.always)
+}
+
+fn generated_always(message: String, column: &Column) -> Error {
+    error!(GENERATED_ALWAYS, "{message}")
+        .with_detail(format!("Column \"{}\" is an identity column defined as GENERATED ALWAYS.", column.name))
 }
 
 fn target_column(table: &Table, target: &TargetColumn) -> Result<usize> {

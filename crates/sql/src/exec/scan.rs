@@ -1,8 +1,8 @@
-//! Reads tables: sequentially, through an index, or by generating a system relation's rows.
+//! Reads tables: sequentially, through an index, by `ctid`, or by generating a system relation's rows.
 
 use std::ops::{Bound, ControlFlow};
 
-use cohort_storage::{KeyRange, Row, Tid};
+use cohort_storage::{KeyRange, Row, RowBuf, Tid};
 use cohort_types::Value;
 use cohort_types::key::{self, Order};
 use cohort_wire::Result;
@@ -36,6 +36,8 @@ impl<'a> Executor<'a> {
                 [keys.high, keys.low].into_iter().filter(|key| key.capacity() <= MAX_POOLED_KEY_BYTES),
             );
             flow
+        } else if let Some(tids) = &scan.tids {
+            self.tid_scan(scan, tids, out)
         } else if table.is_system() {
             self.system_scan(scan, out)
         } else {
@@ -79,8 +81,24 @@ impl<'a> Executor<'a> {
 
     /// Where the relation's current row is stored.
     pub(super) fn tid(&self, relation: &Relation) -> Tid {
-        let ctid = self.frame[relation.ctid()].as_int() - 1;
-        Tid { page: (ctid >> 16) as u32, slot: ctid as u16 }
+        to_tid(self.frame[relation.ctid()].as_int())
+    }
+
+    fn tid_scan(&mut self, scan: &Scan, tids: &KeyMatch, out: &mut Consumer<'_, 'a>) -> Flow {
+        let value = self.eval(tids.expr())?;
+        let values =
+            if let KeyMatch::Value(_) = tids { std::slice::from_ref(&value) } else { value.elements() };
+        let mut ctids: Vec<_> = values.iter().filter(|ctid| !ctid.is_null()).map(Value::as_int).collect();
+        ctids.sort_unstable();
+        ctids.dedup();
+        let (heap, mut found) = (scan.relation.table.heap(), RowBuf::default());
+        for ctid in ctids {
+            self.tick()?;
+            if heap.fetch(&self.session.txn, self.snapshot(), to_tid(ctid), &mut found).sql()? {
+                self.visit(scan, &found.row(), out)?;
+            }
+        }
+        Ok(())
     }
 
     fn system_scan(&mut self, scan: &Scan, out: &mut Consumer<'_, 'a>) -> Flow {
@@ -190,6 +208,10 @@ impl<'a> Executor<'a> {
         let is_known = self.append_known(key, value, order)?;
         Ok(is_known.then_some(if *inclusive { Bound::Included(key) } else { Bound::Excluded(key) }))
     }
+}
+
+fn to_tid(ctid: i64) -> Tid {
+    Tid { page: (ctid >> 16) as u32, slot: (ctid as u16).wrapping_sub(1) }
 }
 
 type Bounds<'k> = (Bound<&'k [u8]>, Bound<&'k [u8]>);

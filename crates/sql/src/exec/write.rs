@@ -89,7 +89,7 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    fn describe_new_row(&mut self, ctid: Slot, tid: Tid) -> Result<()> {
+    pub(super) fn describe_new_row(&mut self, ctid: Slot, tid: Tid) -> Result<()> {
         self.set_system_columns(ctid, tid, self.session.txn.xid().sql()?, 0);
         Ok(())
     }

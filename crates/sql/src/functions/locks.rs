@@ -42,6 +42,9 @@ pub static FUNCTIONS: &[SessionFunction] = &[
         Ok(Value::VOID)
     }),
     volatile(&["pg_blocking_pids"], &[INT4], PIDS, |s, a| Ok(pids(s.txn.engine().blocking_pids(pid(&a[0]))))),
+    volatile(&["pg_safe_snapshot_blocking_pids"], &[INT4], PIDS, |s, a| {
+        Ok(pids(s.txn.engine().safe_snapshot_blocking_pids(pid(&a[0]))))
+    }),
     volatile(&["pg_isolation_test_session_is_blocked"], &[INT4, PIDS], BOOL, |s, a| {
         Ok(is_blocked(s, a).into())
     }),
@@ -90,6 +93,7 @@ fn pids(list: Vec<i32>) -> Value {
 fn is_blocked(session: &Session, args: &[Value]) -> bool {
     let (engine, waiter) = (session.txn.engine(), pid(&args[0]));
     engine.blocking_pids(waiter).into_iter().any(|blocker| args[1].elements().contains(&blocker.into()))
+        || !engine.safe_snapshot_blocking_pids(waiter).is_empty()
 }
 
 fn signal(session: &Session, pid: i32, signal: Signal) -> Result<bool> {

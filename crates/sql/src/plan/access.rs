@@ -14,19 +14,21 @@ use cohort_types::function::Comparison;
 use cohort_types::key::Order;
 
 use super::estimate::{INDEX_DESCENT, INDEX_ROW, array_length};
-use super::{BitSet, Columns, Expr, IndexScan, KeyBound, KeyMatch, Node, Op, Planner, Scan, Slot};
+use super::implication::BoundIndex;
+use super::{BitSet, Columns, Expr, IndexScan, KeyBound, KeyMatch, Node, Op, Planner, Scan};
 use crate::bind::Relation;
-use crate::catalog::Index;
 
 /// A way to read a table. Conditions are named by their positions in the list it was chosen for.
 pub struct Path {
     index: Option<IndexPath>,
+    /// A condition that gives the rows' `ctid`.
+    tids: Option<KeyCondition>,
     pub rows: f64,
     pub cost: f64,
 }
 
 struct IndexPath {
-    index: Rc<Index>,
+    bound: Rc<BoundIndex>,
     prefix: Vec<KeyCondition>,
     low: Option<KeyCondition>,
     high: Option<KeyCondition>,
@@ -37,28 +39,41 @@ struct IndexPath {
 #[derive(Clone, Copy)]
 struct KeyCondition {
     position: usize,
-    key: Slot,
     /// `None` if the value is an array to look in.
     comparison: Option<Comparison>,
     /// Which argument of the condition the value is.
     value: usize,
 }
 
+impl KeyCondition {
+    fn key_match(self, value: Expr) -> KeyMatch {
+        if self.comparison.is_some() { KeyMatch::Value(value) } else { KeyMatch::AnyOf(value) }
+    }
+}
+
 impl Path {
     pub fn uses_index(&self) -> bool {
-        self.index.is_some()
+        self.index.is_some() || self.tids.is_some()
     }
 }
 
 impl IndexPath {
-    fn new(index: &Rc<Index>, relation: &Relation, usable: &[KeyCondition]) -> Self {
+    /// `is_on` tells whether a condition is about a key.
+    fn new(
+        bound: &Rc<BoundIndex>,
+        usable: &[KeyCondition],
+        is_on: impl Fn(&KeyCondition, &Expr) -> bool,
+    ) -> Self {
         use Comparison::{Eq, Ge, Gt, Le, Lt};
         let mut path =
-            Self { index: index.clone(), prefix: Vec::new(), low: None, high: None, backward: false };
-        for key in &index.keys {
+            Self { bound: bound.clone(), prefix: Vec::new(), low: None, high: None, backward: false };
+        for key in &bound.keys {
             let find = |wanted: &[Option<Comparison>]| {
-                let on_key = usable.iter().filter(|condition| condition.key == relation.first + key.column);
-                on_key.copied().find(|condition| wanted.contains(&condition.comparison))
+                let unused =
+                    usable.iter().filter(|own| path.prefix.iter().all(|used| used.position != own.position));
+                unused
+                    .copied()
+                    .find(|condition| wanted.contains(&condition.comparison) && is_on(condition, key))
             };
             let Some(equality) = find(&[Some(Eq)]).or_else(|| find(&[None])) else {
                 (path.low, path.high) = (find(&[Some(Gt), Some(Ge)]), find(&[Some(Lt), Some(Le)]));
@@ -74,7 +89,7 @@ impl IndexPath {
     }
 
     fn is_unique(&self) -> bool {
-        self.index.unique && self.prefix.len() == self.index.keys.len()
+        self.bound.index.unique && self.prefix.len() == self.bound.keys.len()
     }
 
     fn is_point(&self) -> bool {
@@ -86,17 +101,19 @@ impl IndexPath {
         if self.is_point() {
             return true;
         }
-        let is_fixed = |slot| self.prefix.iter().any(|fixed| fixed.key == slot && fixed.comparison.is_some());
-        let mut keys = self.index.keys.iter().filter(|key| !is_fixed(relation.first + key.column));
+        let BoundIndex { index, keys, .. } = &*self.bound;
+        let is_fixed = |at: usize| self.prefix.get(at).is_some_and(|fixed| fixed.comparison.is_some());
+        let mut free = (0..keys.len()).filter(|&at| !is_fixed(at));
         let mut direction = None;
-        for (expr, order) in wanted.iter().filter(|(expr, _)| !expr.as_slot().is_some_and(is_fixed)) {
-            let Some(key) = keys.next().filter(|key| expr.as_slot() == Some(relation.first + key.column))
-            else {
-                return false;
-            };
-            let backward = order.descending != key.order.descending;
-            let nulls_agree = (order.nulls_first != key.order.nulls_first) == backward
-                || relation.table.columns[key.column].not_null.is_some();
+        for (expr, order) in wanted {
+            let Some(slot) = expr.as_slot() else { return false };
+            if (0..keys.len()).any(|at| is_fixed(at) && keys[at].as_slot() == Some(slot)) {
+                continue;
+            }
+            let Some(at) = free.next().filter(|&at| keys[at].as_slot() == Some(slot)) else { return false };
+            let backward = order.descending != index.keys[at].order.descending;
+            let nulls_agree = (order.nulls_first != index.keys[at].order.nulls_first) == backward
+                || relation.table.columns[slot - relation.first].not_null.is_some();
             if !nulls_agree || *direction.get_or_insert(backward) != backward {
                 return false;
             }
@@ -117,12 +134,8 @@ fn key_conditions(relation: &Relation, conditions: &[&Expr]) -> Vec<KeyCondition
         };
         for &(comparison, value) in readings {
             let other = &condition.args[value];
-            if let Some(key) = condition.args[1 - value].as_slot()
-                && own.contains(key)
-                && !other.reads_any(&own)
-                && !other.is_volatile()
-            {
-                usable.push(KeyCondition { position, key, comparison, value });
+            if condition.args[1 - value].reads_any(&own) && !other.reads_any(&own) && !other.is_volatile() {
+                usable.push(KeyCondition { position, comparison, value });
             }
         }
     }
@@ -133,10 +146,24 @@ impl Planner<'_> {
     /// The best way to find the rows that meet the conditions. An index that a condition serves always
     /// wins over a sequential scan: it is never much worse, and stays good as the table grows.
     pub(super) fn best_path(&self, relation: &Relation, table_rows: f64, conditions: &[&Expr]) -> Path {
-        let indexed =
-            self.index_paths(relation, conditions).filter(|path| path.conditions().next().is_some());
+        let gives_tids = |used: &KeyCondition| {
+            matches!(used.comparison, None | Some(Comparison::Eq))
+                && conditions[used.position].args[1 - used.value].as_slot() == Some(relation.ctid())
+        };
+        if let Some(used) = key_conditions(relation, conditions).into_iter().find(gives_tids) {
+            let rows = if used.comparison.is_some() {
+                1.0
+            } else {
+                array_length(&conditions[used.position].args[1])
+            };
+            return Path { index: None, tids: Some(used), rows: rows.max(1.0), cost: rows * INDEX_ROW };
+        }
+        let indexed = self
+            .index_paths(relation, conditions)
+            .filter(|path| path.conditions().next().is_some() || !path.bound.predicate.is_empty());
         self.cheapest(indexed, table_rows, conditions).unwrap_or_else(|| Path {
             index: None,
+            tids: None,
             rows: (table_rows * self.selectivity(conditions.iter().copied())).max(1.0),
             cost: table_rows,
         })
@@ -157,10 +184,20 @@ impl Planner<'_> {
 
     fn index_paths(&self, relation: &Relation, conditions: &[&Expr]) -> impl Iterator<Item = IndexPath> {
         let usable = key_conditions(relation, conditions);
-        let catalog = self.binder.session.catalog.current();
-        let indexes = catalog.indexes(relation.table.oid).iter();
-        let valid = indexes.filter(|index| self.snapshot_csn.is_none_or(|csn| index.valid_from <= csn));
-        valid.map(|index| IndexPath::new(index, relation, &usable)).collect::<Vec<_>>().into_iter()
+        let is_on = |used: &KeyCondition, key: &Expr| {
+            self.matches(&conditions[used.position].args[1 - used.value], key)
+        };
+        let indexes = || self.indexes.get(&relation.first).into_iter().flatten();
+        let whole = indexes().filter(|bound| bound.predicate.is_empty());
+        let mut paths: Vec<_> = whole.map(|bound| IndexPath::new(bound, &usable, is_on)).collect();
+        // Nothing beats a point lookup, and trying a predicate may pin literals.
+        if !paths.iter().any(IndexPath::is_point) {
+            let partial = indexes().filter(|bound| {
+                !bound.predicate.is_empty() && self.implies_all(conditions, &bound.predicate)
+            });
+            paths.extend(partial.map(|bound| IndexPath::new(bound, &usable, is_on)));
+        }
+        paths.into_iter()
     }
 
     fn cheapest(
@@ -174,10 +211,13 @@ impl Planner<'_> {
             let arrays = used().filter(|condition| matches!(condition.op, Op::In(_)));
             let descents: f64 = arrays.map(|condition| array_length(&condition.args[1])).product();
             // Even in a tiny table, a unique key must beat one that merely looks selective.
-            let fetched =
-                if path.is_unique() { descents } else { table_rows * self.selectivity(used()) + 1.0 };
+            let fetched = if path.is_unique() {
+                descents
+            } else {
+                table_rows * self.selectivity(used().chain(&path.bound.predicate)) + 1.0
+            };
             let rows = (table_rows * self.selectivity(conditions.iter().copied())).min(fetched).max(1.0);
-            Path { index: Some(path), rows, cost: descents * INDEX_DESCENT + fetched * INDEX_ROW }
+            Path { index: Some(path), tids: None, rows, cost: descents * INDEX_DESCENT + fetched * INDEX_ROW }
         });
         priced.min_by(|a, b| a.cost.total_cmp(&b.cost))
     }
@@ -197,27 +237,29 @@ impl Planner<'_> {
         let mut value = |used: KeyCondition| {
             conditions[used.position].take().expect("a condition serves one key").args.swap_remove(used.value)
         };
+        let tids = path.tids.map(|used| used.key_match(value(used)));
         let index = path.index.map(|path| {
-            self.valid_from = self.valid_from.max(path.index.valid_from);
+            self.valid_from = self.valid_from.max(path.bound.index.valid_from);
             let unique = path.is_unique();
-            let key_match = |used: KeyCondition| match used.comparison {
-                Some(_) => KeyMatch::Value(value(used)),
-                None => KeyMatch::AnyOf(value(used)),
-            };
-            let prefix = path.prefix.into_iter().map(key_match).collect();
+            let prefix = path.prefix.into_iter().map(|used| used.key_match(value(used))).collect();
             let mut bound = |used: KeyCondition| KeyBound {
                 value: value(used),
                 inclusive: matches!(used.comparison, Some(Comparison::Ge | Comparison::Le)),
             };
             let (low, high) = (path.low.map(&mut bound), path.high.map(&mut bound));
-            IndexScan { index: path.index, prefix, low, high, backward: path.backward, unique }
+            IndexScan { index: path.bound.index.clone(), prefix, low, high, backward: path.backward, unique }
         });
         let mut conditions: Vec<_> = conditions.into_iter().flatten().collect();
+        // Where side effects make the order visible, it is PostgreSQL's: fewest calls first.
+        if conditions.iter().any(Expr::is_volatile) {
+            conditions.sort_by_cached_key(Expr::calls);
+        }
         conditions.sort_by_key(Expr::has_subquery);
         Node::Scan(Box::new(Scan {
             is_target: self.target == Some(relation.first),
             relation,
             index,
+            tids,
             conditions,
             early: Columns::default(),
             late: Columns::default(),

@@ -2,6 +2,7 @@
 
 use cohort_storage::{Engine, Heap};
 use cohort_types::function::Comparison;
+use cohort_wire::Result;
 
 use super::{Expr, Op, Planner};
 use crate::bind::Relation;
@@ -48,18 +49,21 @@ pub fn array_length(array: &Expr) -> f64 {
 }
 
 impl Planner<'_> {
-    /// The row count of a relation. Notes its unique columns for [`Self::selectivity`].
-    pub(super) fn measure(&mut self, relation: &Relation) -> f64 {
+    /// The row count of a relation. Notes its indexes, and its unique columns for [`Self::selectivity`].
+    pub(super) fn measure(&mut self, relation: &Relation) -> Result<f64> {
         if relation.table.is_system() {
-            return UNKNOWN_ROWS;
+            return Ok(UNKNOWN_ROWS);
         }
         let rows = heap_rows(relation.table.heap(), self.binder.session.txn.engine());
-        for index in self.binder.session.catalog.current().indexes(relation.table.oid) {
-            if let ([key], true) = (&index.keys[..], index.unique) {
-                self.unique_columns.insert(relation.first + key.column, rows);
+        let mut indexes = self.bind_indexes(relation)?;
+        for bound in indexes.iter().filter(|bound| bound.index.unique && bound.predicate.is_empty()) {
+            if let [key] = &bound.keys[..] {
+                self.unique_columns.extend(key.as_slot().map(|slot| (slot, rows)));
             }
         }
-        rows
+        indexes.retain(|bound| self.snapshot_csn.is_none_or(|csn| bound.index.valid_from <= csn));
+        self.indexes.insert(relation.first, indexes);
+        Ok(rows)
     }
 
     /// The share of rows that meet all the conditions.

@@ -185,6 +185,12 @@ impl Expr {
         }
     }
 
+    /// How many functions and operators it applies.
+    pub fn calls(&self) -> usize {
+        let own = matches!(self.op, Op::Call(_) | Op::Compare(_) | Op::Integer(_) | Op::In(_));
+        usize::from(own) + self.args.iter().map(Self::calls).sum::<usize>()
+    }
+
     pub fn has_subquery(&self) -> bool {
         self.find(&mut |node| matches!(node.op, Op::Subquery { .. })).is_some()
     }

@@ -128,7 +128,7 @@ impl Planner<'_> {
             let lateral = others.filter(|&other| !slots[other].common(&reads).is_empty()).collect();
             let mut optional = on.map(conditions);
             let input = if let Source::Table(relation) = source {
-                let rows = self.measure(&relation);
+                let rows = self.measure(&relation)?;
                 Input::Table(relation, rows)
             } else {
                 let is_own = |condition: &mut Condition| condition.members.iter().eq([at]);

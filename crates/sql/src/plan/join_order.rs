@@ -115,8 +115,16 @@ impl Planner<'_> {
             (0..members.len()).filter_map(|at| self.step(members, pool, &start, at)).collect();
         firsts.sort_by(|a, b| a.rows.total_cmp(&b.rows));
         firsts.truncate(FIRST_MEMBERS);
-        let ordered = (0..members.len()).filter_map(|at| self.ordered_start(members, pool, goal, at));
-        let starts = ordered.map(|first| (first, true)).chain(firsts.into_iter().map(|first| (first, false)));
+        let ordered: Vec<_> =
+            (0..members.len()).filter_map(|at| self.ordered_start(members, pool, goal, at)).collect();
+        // Under a LIMIT, sorting a whole table can only win while the table is tiny, which may not last.
+        if goal.rows.is_some() && members.len() == 1 && !ordered.is_empty() {
+            firsts.retain(|first| first.step.path.as_ref().is_some_and(Path::uses_index));
+        }
+        let starts = ordered
+            .into_iter()
+            .map(|first| (first, true))
+            .chain(firsts.into_iter().map(|first| (first, false)));
         let mut orders = Vec::new();
         for (first, ordered) in starts {
             let order = orders.push_mut(JoinOrder::new(ordered));

@@ -17,6 +17,7 @@ mod bit_set;
 mod combine;
 mod estimate;
 mod expr;
+mod implication;
 mod join;
 mod join_order;
 mod node;
@@ -26,7 +27,9 @@ mod row_expr;
 mod simplify;
 mod write;
 
+use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use cohort_storage::{Engine, Heap};
 use cohort_syntax::LiteralSpan;
@@ -36,6 +39,7 @@ use cohort_wire::Result;
 
 pub use self::bit_set::BitSet;
 pub use self::expr::{Expr, Op, SubqueryResult};
+use self::implication::BoundIndex;
 pub use self::node::*;
 pub use self::row_expr::RowExpr;
 use crate::bind::{Binder, HiddenLiterals};
@@ -137,7 +141,8 @@ pub fn prepare(session: &Session, statement: &StatementKind, options: Options<'_
     let mut subplans = subqueries.into_iter().map(|query| planner.subplan(query)).collect::<Result<_>>()?;
     let writers = planner.stored_ctes(&mut subplans)?;
 
-    let Planner { binder, valid_from, sizes, .. } = planner;
+    let Planner { mut binder, valid_from, sizes, consulted, .. } = planner;
+    consulted.borrow().iter().for_each(|position| binder.literals.pin(Some(position as u32)));
     Ok(Plan {
         command,
         parameter_types,
@@ -164,6 +169,10 @@ struct Planner<'a> {
     sizes: Vec<(Heap, f64)>,
     /// The slots of columns whose values are unique, with the row counts of their tables.
     unique_columns: HashMap<Slot, f64>,
+    /// The indexes that may be used, by the first slot of their relation.
+    indexes: HashMap<Slot, Vec<Rc<BoundIndex>>>,
+    /// The positions of the hidden literals whose values have been looked at.
+    consulted: RefCell<BitSet>,
     /// The first slot of the relation that the statement updates or deletes from.
     target: Option<Slot>,
     /// How many arrays the executor is to hash: see [`Op::In`].
@@ -181,6 +190,8 @@ impl<'a> Planner<'a> {
             valid_from: 0,
             sizes: Vec::new(),
             unique_columns: HashMap::new(),
+            indexes: HashMap::new(),
+            consulted: RefCell::default(),
             target: None,
             hashed_arrays: 0,
         }

@@ -9,7 +9,7 @@ use cohort_types::Type;
 use cohort_types::key::Order;
 
 use super::{Expr, Slot};
-use crate::bind::{Grouping, Relation, RowLock};
+use crate::bind::{ConflictUpdate, Grouping, Relation, RowLock};
 use crate::catalog::Index;
 use crate::table::{Decoder, Updater, Writer};
 
@@ -80,6 +80,8 @@ pub struct Subplan {
 pub struct Scan {
     pub relation: Relation,
     pub index: Option<IndexScan>,
+    /// What `ctid` must equal, if the rows are to be fetched by that.
+    pub tids: Option<KeyMatch>,
     pub conditions: Vec<Expr>,
     /// What the conditions read (pruned).
     pub early: Columns,
@@ -113,6 +115,13 @@ pub enum KeyMatch {
     Value(Expr),
     /// Any element of an array.
     AnyOf(Expr),
+}
+
+impl KeyMatch {
+    pub fn expr(&self) -> &Expr {
+        let (Self::Value(expr) | Self::AnyOf(expr)) = self;
+        expr
+    }
 }
 
 pub struct KeyBound {
@@ -217,6 +226,20 @@ pub struct Insert {
     pub writer: Writer,
     /// Rows may be stored later, many at a time.
     pub batched: bool,
+    pub conflict: Option<Conflict>,
+}
+
+/// ON CONFLICT. A row that is updated instead is yielded like an inserted one.
+pub struct Conflict {
+    pub arbiters: Vec<Rc<Index>>,
+    /// Where the row that is in the way goes. It is all NULL if there is none.
+    pub existing: Relation,
+    /// `None` for DO NOTHING.
+    pub update: Option<(ConflictUpdate, Updater)>,
+    /// What is read of the existing row (pruned).
+    pub read: Columns,
+    /// The columns that are read of the result, and that the update leaves alone (pruned).
+    pub kept: Vec<usize>,
 }
 
 /// An UPDATE or DELETE. It yields each row that it has changed.

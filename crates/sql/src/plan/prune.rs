@@ -5,7 +5,9 @@
 
 use cohort_wire::Result;
 
-use super::{Action, BitSet, Columns, Expr, HashJoin, KeyMatch, Node, Recheck, Reload, Scan, Slot, Subplan};
+use super::{
+    Action, BitSet, Columns, Conflict, Expr, HashJoin, KeyMatch, Node, Recheck, Reload, Scan, Slot, Subplan,
+};
 use crate::bind::{Grouping, Relation};
 use crate::exec::check_stack;
 use crate::table::Decoder;
@@ -89,6 +91,9 @@ impl Needed {
                 self.node(&mut lock.input)
             }
             Node::Insert(insert) => {
+                if let Some(conflict) = &mut insert.conflict {
+                    self.conflict(conflict, &insert.relation);
+                }
                 self.add(&insert.values);
                 self.node(&mut insert.input)?;
                 Ok(insert.relation.slots().collect())
@@ -102,6 +107,16 @@ impl Needed {
                 self.node(&mut change.input)
             }
         }
+    }
+
+    fn conflict(&mut self, conflict: &mut Conflict, result: &Relation) {
+        let Some((update, _)) = &conflict.update else { return };
+        let is_kept =
+            |column: &usize| self.0.contains(result.first + column) && !update.columns.contains(column);
+        conflict.kept = (0..result.table.columns.len()).filter(is_kept).collect();
+        self.0.extend(conflict.kept.iter().map(|column| conflict.existing.first + column));
+        self.add(update.values.iter().chain(&update.filter));
+        conflict.read = columns(&conflict.existing, |slot| self.0.contains(slot));
     }
 
     fn sides(&mut self, columns: &[Expr], left: &mut Node, right: &mut Node) -> Result<BitSet> {
@@ -130,8 +145,9 @@ impl Needed {
         scan.late = columns(&scan.relation, |slot| self.0.contains(slot) && !early.0.contains(slot));
         // The conditions may also read an outer row, which must be kept for them.
         self.0.extend(early.0.iter().filter(|slot| !scan.relation.slots().contains(slot)));
+        self.add(scan.tids.iter().map(KeyMatch::expr));
         if let Some(index) = &scan.index {
-            self.add(index.prefix.iter().map(|(KeyMatch::Value(value) | KeyMatch::AnyOf(value))| value));
+            self.add(index.prefix.iter().map(KeyMatch::expr));
             self.add(index.low.iter().chain(&index.high).map(|bound| &bound.value));
         }
         scan.relation.slots().collect()

@@ -8,7 +8,7 @@ use cohort_types::{Type, Value};
 use cohort_wire::Result;
 
 use super::{BitSet, Expr, Op, Options, Planner, Slot};
-use crate::bind::{Binder, Clause};
+use crate::bind::{Binder, Clause, Relation};
 use crate::catalog::{Column, Table};
 use crate::exec;
 use crate::session::Session;
@@ -32,10 +32,22 @@ impl RowExpr {
     pub fn value(session: &Session, table: &Rc<Table>, expr: &ast::Expr, clause: Clause) -> Result<Self> {
         let mut binder = Binder::new(session, Options::default());
         let (relation, expr) = binder.row_expr(table, expr, clause)?;
+        Ok(Self::over(binder, &relation, expr))
+    }
+
+    /// The value that a row of `table` is to have in `to`, a column whose type changes.
+    pub fn converted(session: &Session, table: &Rc<Table>, expr: &ast::Expr, to: &Column) -> Result<Self> {
+        let mut binder = Binder::new(session, Options::default());
+        let (relation, expr) = binder.row_expr(table, expr, Clause::Transform)?;
+        let expr = binder.assign(expr, to, "expression")?;
+        Ok(Self::over(binder, &relation, expr))
+    }
+
+    fn over(binder: Binder<'_>, relation: &Relation, expr: Expr) -> Self {
         let mut read = BitSet::default();
         expr.add_slots_to(&mut read);
         let inputs = (relation.first..relation.ctid()).enumerate().filter(|&(_, slot)| read.contains(slot));
-        Ok(Self::new(binder, expr, inputs.collect()))
+        Self::new(binder, expr, inputs.collect())
     }
 
     /// A default value, cast to its column.
@@ -67,8 +79,14 @@ impl RowExpr {
         self.expr.ty
     }
 
+    pub fn volatility(&self) -> Volatility {
+        let mut most = Volatility::Immutable;
+        self.expr.visit(&mut |node| most = most.max(node.op.volatility()));
+        most
+    }
+
     pub fn is_immutable(&self) -> bool {
-        self.expr.find(&mut |node| node.op.volatility() != Volatility::Immutable).is_none()
+        self.volatility() == Volatility::Immutable
     }
 
     /// The relations that it names in `regclass` literals.

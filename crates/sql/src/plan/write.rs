@@ -1,10 +1,15 @@
 //! Plans INSERT, UPDATE and DELETE, and the recheck that they share with row locks.
 
-use cohort_syntax::ast::JoinKind;
-use cohort_wire::Result;
+use std::rc::Rc;
 
-use super::{Action, BitSet, Change, Expr, Insert, Node, Planner, Recheck, Reload, Subplan, prune};
-use crate::bind::{Query, Source, Statement, Write, WriteKind};
+use cohort_syntax::ast::JoinKind;
+use cohort_wire::{Result, error};
+
+use super::{
+    Action, BitSet, Change, Columns, Conflict, Expr, Insert, Node, Planner, Recheck, Reload, Subplan, prune,
+};
+use crate::bind::{Arbiters, OnConflict, Query, Relation, Source, Statement, Write, WriteKind};
+use crate::catalog::Index;
 use crate::table::{Updater, Writer};
 
 impl Planner<'_> {
@@ -16,12 +21,13 @@ impl Planner<'_> {
         self.simplify_query(&mut query);
         returning.iter_mut().for_each(|output| self.simplify(output));
 
-        let node = if matches!(kind, WriteKind::Insert) {
+        let node = if let WriteKind::Insert(conflict) = kind {
             let is_one_row = query.from.is_empty() && query.sets.is_empty();
-            let batched = !returns_rows && !is_one_row;
+            let batched = !returns_rows && !is_one_row && conflict.is_none();
+            let conflict = conflict.map(|conflict| self.conflict(conflict)).transpose()?;
             let writer = Writer::new(session, &relation.table)?;
             let (input, values) = self.query(query)?;
-            Node::Insert(Box::new(Insert { input: input.node, relation, values, writer, batched }))
+            Node::Insert(Box::new(Insert { input: input.node, relation, values, writer, batched, conflict }))
         } else {
             self.target = Some(relation.first);
             let recheck = recheck(&query, relation.slots().collect());
@@ -45,6 +51,51 @@ impl Planner<'_> {
             }))
         };
         prune::finish(Subplan::new(node, returning))
+    }
+
+    fn conflict(&mut self, conflict: OnConflict) -> Result<Conflict> {
+        let OnConflict { existing, arbiters, update } = conflict;
+        let arbiters = self.arbiters(&existing, arbiters)?;
+        if arbiters.iter().any(|index| index.is_deferrable()) {
+            let message = "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters";
+            return Err(error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "{message}"));
+        }
+        let update = update.map(|mut update| {
+            update.values.iter_mut().chain(&mut update.filter).for_each(|expr| self.simplify(expr));
+            Updater::new(self.binder.session, &existing.table, &update.columns)
+                .map(|updater| (update, updater))
+        });
+        Ok(Conflict {
+            update: update.transpose()?,
+            arbiters,
+            existing,
+            read: Columns::default(),
+            kept: Vec::new(),
+        })
+    }
+
+    fn arbiters(&mut self, relation: &Relation, wanted: Arbiters) -> Result<Vec<Rc<Index>>> {
+        let mut indexes = self.bind_indexes(relation)?;
+        indexes.retain(|bound| bound.index.unique || bound.index.is_deferrable());
+        match wanted {
+            Arbiters::All => {}
+            Arbiters::Named(index) => return Ok(vec![index]),
+            Arbiters::Inferred { mut keys, mut predicate } => {
+                keys.iter_mut().chain(&mut predicate).for_each(|expr| self.simplify(expr));
+                let conditions: Vec<_> = predicate.iter().collect();
+                indexes.retain(|bound| {
+                    keys.iter().all(|key| bound.keys.iter().any(|own| self.matches(key, own)))
+                        && bound.keys.iter().all(|own| keys.iter().any(|key| self.matches(key, own)))
+                        && self.implies_all(&conditions, &bound.predicate)
+                });
+                if indexes.is_empty() {
+                    let message =
+                        "there is no unique or exclusion constraint matching the ON CONFLICT specification";
+                    return Err(error!(INVALID_COLUMN_REFERENCE, "{message}"));
+                }
+            }
+        }
+        Ok(indexes.iter().map(|bound| Rc::clone(&bound.index)).collect())
     }
 }
 

@@ -1,0 +1,80 @@
+//! ON CONFLICT.
+
+use cohort_syntax::ast::{self, ConflictAction, ConflictTarget};
+use cohort_wire::{Error, Result, error};
+
+use super::scope::Range;
+use super::{Arbiters, Binder, Clause, ConflictUpdate, OnConflict, Relation};
+use crate::plan::Expr;
+
+impl Binder<'_> {
+    /// `proposed` is the row to insert, and the scope's only range. Returns the range of the existing row too.
+    pub(super) fn on_conflict(
+        &mut self,
+        clause: &ast::OnConflict,
+        proposed: &Relation,
+    ) -> Result<(OnConflict, Range)> {
+        let (existing, range) = self.table_range(proposed.table.clone(), Some(&proposed.name));
+        let inserted = std::mem::replace(&mut self.scope().ranges[0], range.clone());
+        let arbiters = self.with_plain_literals(|binder| binder.arbiters(&clause.target, &existing))?;
+        let update = match &clause.action {
+            ConflictAction::Nothing => None,
+            ConflictAction::Update { assignments, filter } => {
+                let name = Some("excluded".to_owned());
+                self.scope().ranges.push(Range {
+                    name,
+                    relation: None,
+                    system_columns: Vec::new(),
+                    ..inserted
+                });
+                let (columns, values) = self.assignments(&existing, assignments)?;
+                let filter = self.conditions(filter.as_ref(), Clause::Where)?;
+                self.scope().ranges.pop();
+                Some(ConflictUpdate { columns, values, filter })
+            }
+        };
+        Ok((OnConflict { existing, arbiters, update }, range))
+    }
+
+    fn arbiters(&mut self, target: &ConflictTarget, existing: &Relation) -> Result<Arbiters> {
+        Ok(match target {
+            ConflictTarget::Any => Arbiters::All,
+            ConflictTarget::Index { keys, predicate } => {
+                let keys = keys.iter().map(|key| self.arbiter_key(key)).collect::<Result<_>>()?;
+                let predicate =
+                    predicate.as_ref().map(|predicate| self.table_expr(predicate, Clause::IndexPredicate));
+                Arbiters::Inferred { keys, predicate: predicate.transpose()? }
+            }
+            ConflictTarget::Constraint(ast::Ident { name, .. }) => {
+                let (table, catalog) = (&existing.table, self.session.catalog.current());
+                let mut indexes = catalog.indexes(table.oid).iter();
+                if let Some(index) = indexes.find(|index| index.constraint.is_some() && index.name == *name) {
+                    Arbiters::Named(index.clone())
+                } else if table.constraint_names().any(|own| own == name) {
+                    return Err(error!(
+                        WRONG_OBJECT_TYPE,
+                        "constraint in ON CONFLICT clause has no associated index"
+                    ));
+                } else {
+                    return Err(error!(
+                        UNDEFINED_OBJECT,
+                        "constraint \"{name}\" for table \"{}\" does not exist", table.name
+                    ));
+                }
+            }
+        })
+    }
+
+    fn arbiter_key(&mut self, key: &ast::IndexKey) -> Result<Expr> {
+        let expr: &ast::Expr = &key.expr.node;
+        let refused = if key.descending { "ASC/DESC" } else { "NULLS FIRST/LAST" };
+        if key.descending || key.nulls_first {
+            return Err(error!(INVALID_COLUMN_REFERENCE, "{refused} is not allowed in ON CONFLICT clause")
+                .at(expr.offset));
+        }
+        if key.collation.is_some() || key.operator_class.is_some() {
+            return Err(Error::unsupported("a collation or operator class in ON CONFLICT").at(expr.offset));
+        }
+        self.table_expr(expr, Clause::IndexExpression)
+    }
+}
