@@ -19,6 +19,10 @@ pub(super) fn clause_name(strength: LockStrength) -> &'static str {
     statement_name(strength).trim_start_matches("SELECT ")
 }
 
+pub(super) fn on_set_operation(strength: LockStrength) -> Error {
+    error!(FEATURE_NOT_SUPPORTED, "{} is not allowed with UNION/INTERSECT/EXCEPT", clause_name(strength))
+}
+
 impl Binder<'_> {
     pub(super) fn lock_rows(&mut self, query: &mut Query, clause: &Locking) -> Result<()> {
         let name = clause_name(clause.strength);
@@ -64,7 +68,6 @@ impl Walk<'_> {
     fn query(&mut self, query: &mut Query, only: Option<&str>) -> Result<bool> {
         let grouping = query.grouping.as_ref();
         let obstacles = [
-            (matches!(query.from[..], [Source::SetOperation(_)]), "UNION/INTERSECT/EXCEPT"),
             (query.distinct != Distinct::No, "DISTINCT clause"),
             (grouping.is_some_and(|grouping| !grouping.keys.is_empty()), "GROUP BY clause"),
             (grouping.is_some_and(|grouping| !grouping.having.is_empty()), "HAVING clause"),
@@ -138,6 +141,7 @@ impl Walk<'_> {
                     None => locks.push(RowLock { relation: relation.clone(), strength, wait }),
                 }
             }
+            Source::SetOperation(_) => return Err(on_set_operation(strength)),
             _ => return Ok(false),
         }
         Ok(true)

@@ -5,7 +5,7 @@ use cohort_types::{NO_TYPMOD, Type, common_type};
 use cohort_wire::{Result, error};
 
 use super::coerce::require_comparable;
-use super::lock::clause_name;
+use super::lock::on_set_operation;
 use super::scope::Range;
 use super::with::misplaced_recursion;
 use super::{Binder, Clause, Query, SetOperation, Source};
@@ -30,8 +30,7 @@ impl Binder<'_> {
             unreachable!("the query is a set operation");
         };
         if let Some(clause) = [query, left, right].iter().find_map(|query| query.locking.first()) {
-            let clause = clause_name(clause.strength);
-            return Err(error!(FEATURE_NOT_SUPPORTED, "{clause} is not allowed with UNION/INTERSECT/EXCEPT"));
+            return Err(on_set_operation(clause.strength));
         }
         let mut left = self.within(Clause::FromSubquery, |binder| binder.untyped_query(left))?;
         let mut working_table = None;

@@ -22,7 +22,7 @@ pub struct Cte {
     pub mentions: usize,
     /// Running it again or only in part changes no result, and it is not declared MATERIALIZED.
     pub may_inline: bool,
-    /// How many inlined queries may lie one within another in it, itself included. Zero for a working table.
+    /// How many inlined queries may lie one within another in it, itself included.
     height: usize,
     /// The slots of the first mention.
     pub slots: Vec<Slot>,
@@ -39,10 +39,6 @@ pub(super) enum Meaning {
 }
 
 impl Cte {
-    pub fn is_working_table(&self) -> bool {
-        self.height == 0
-    }
-
     /// Makes a subquery of it, for its only mention.
     pub fn inline(&mut self) -> Subquery {
         let query = self.statement.take().expect("a query is inlined once").query;

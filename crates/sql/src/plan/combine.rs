@@ -3,7 +3,7 @@
 use cohort_syntax::ast::SetOperator;
 use cohort_wire::Result;
 
-use super::estimate::{HASH_BUILD_ROW, UNKNOWN_COUNT, UNKNOWN_ROWS};
+use super::estimate::{HASH_BUILD_ROW, UNKNOWN_COUNT};
 use super::{Expr, Matching, Node, Planned, Planner, Recursion, Stored, Subplan};
 use crate::bind::{CteScan, Query, SetOperation, Source, Subquery};
 use crate::exec::check_stack;
@@ -24,28 +24,29 @@ impl Planner<'_> {
         })
     }
 
-    /// Appends a subplan for each WITH query. Returns the positions of those that change rows.
-    pub(super) fn stored_ctes(&mut self, subplans: &mut Vec<Subplan>) -> Result<Vec<usize>> {
+    /// Makes a subplan of each WITH query. Returns the places of those that change rows.
+    pub(super) fn plan_ctes(&mut self) -> Result<Vec<usize>> {
         let mut writers = Vec::new();
         for id in 0..self.binder.ctes.len() {
             let cte = &mut self.binder.ctes[id];
             let subplan = match cte.statement.take_if(|_| !cte.may_inline) {
                 Some(statement) => {
-                    writers.extend(statement.write.is_some().then_some(subplans.len()));
+                    writers.extend(statement.write.is_some().then_some(self.first_cte + id));
                     self.statement(statement)?
                 }
-                None => Subplan::new(Node::Single, Vec::new()),
+                // It is inlined, or it is a working table: only the place is needed.
+                None => Subplan::new(Node::Single, Vec::new(), UNKNOWN_COUNT),
             };
-            subplans.push(subplan);
+            self.ctes.push(subplan);
         }
         Ok(writers)
     }
 
     pub(super) fn cte_scan(&self, scan: CteScan) -> (Node, f64, f64) {
         let CteScan { id, slots, outer, .. } = scan;
-        let cte = &self.binder.ctes[id];
-        let rows = if cte.is_working_table() { UNKNOWN_COUNT } else { UNKNOWN_ROWS };
-        let stored = Stored { subplan: self.first_cte + id, slots, shared: cte.slots.clone(), outer };
+        let rows = self.ctes.get(id).map_or(UNKNOWN_COUNT, |subplan| subplan.rows);
+        let stored =
+            Stored { subplan: self.first_cte + id, slots, shared: self.binder.ctes[id].slots.clone(), outer };
         (Node::Stored(Box::new(stored)), rows, rows)
     }
 

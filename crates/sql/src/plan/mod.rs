@@ -136,10 +136,12 @@ pub fn prepare(session: &Session, statement: &StatementKind, options: Options<'_
     let (command, columns, returns_rows) = (bound.command(), bound.columns.clone(), bound.returns_rows);
 
     let mut planner = Planner::new(binder, options.snapshot_csn);
+    let writers = planner.plan_ctes()?;
     let root = planner.statement(bound)?;
     let subqueries = std::mem::take(&mut planner.binder.subqueries);
-    let mut subplans = subqueries.into_iter().map(|query| planner.subplan(query)).collect::<Result<_>>()?;
-    let writers = planner.stored_ctes(&mut subplans)?;
+    let mut subplans: Vec<_> =
+        subqueries.into_iter().map(|query| planner.subplan(query)).collect::<Result<_>>()?;
+    subplans.append(&mut planner.ctes);
 
     let Planner { mut binder, valid_from, sizes, consulted, .. } = planner;
     consulted.borrow().iter().for_each(|position| binder.literals.pin(Some(position as u32)));
@@ -179,6 +181,7 @@ struct Planner<'a> {
     hashed_arrays: usize,
     /// Where the subplans of WITH queries start, after those of subqueries.
     first_cte: usize,
+    ctes: Vec<Subplan>,
 }
 
 impl<'a> Planner<'a> {
@@ -187,6 +190,7 @@ impl<'a> Planner<'a> {
             first_cte: binder.subqueries.len(),
             binder,
             snapshot_csn,
+            ctes: Vec::new(),
             valid_from: 0,
             sizes: Vec::new(),
             unique_columns: HashMap::new(),

@@ -75,6 +75,8 @@ pub struct Subplan {
     pub node: Node,
     pub outputs: Vec<Expr>,
     pub types: Rc<[Type]>,
+    /// A guess at how many rows it yields.
+    pub rows: f64,
 }
 
 pub struct Scan {
@@ -274,7 +276,7 @@ impl Node {
 }
 
 impl Subplan {
-    pub fn new(node: Node, outputs: Vec<Expr>) -> Self {
-        Self { node, types: outputs.iter().map(|output| output.ty).collect(), outputs }
+    pub fn new(node: Node, outputs: Vec<Expr>, rows: f64) -> Self {
+        Self { node, types: outputs.iter().map(|output| output.ty).collect(), outputs, rows }
     }
 }

@@ -27,7 +27,7 @@ impl Planner<'_> {
         self.inline_ctes(&mut query)?;
         self.simplify_query(&mut query);
         let (planned, outputs) = self.query(query)?;
-        prune::finish(Subplan::new(planned.node, outputs))
+        prune::finish(Subplan::new(planned.node, outputs, planned.rows))
     }
 
     /// Plans a simplified query. Returns the expressions of its output columns too.

@@ -21,17 +21,20 @@ impl Planner<'_> {
         self.simplify_query(&mut query);
         returning.iter_mut().for_each(|output| self.simplify(output));
 
+        let rows;
         let node = if let WriteKind::Insert(conflict) = kind {
             let is_one_row = query.from.is_empty() && query.sets.is_empty();
             let batched = !returns_rows && !is_one_row && conflict.is_none();
             let conflict = conflict.map(|conflict| self.conflict(conflict)).transpose()?;
             let writer = Writer::new(session, &relation.table)?;
             let (input, values) = self.query(query)?;
+            rows = input.rows;
             Node::Insert(Box::new(Insert { input: input.node, relation, values, writer, batched, conflict }))
         } else {
             self.target = Some(relation.first);
             let recheck = recheck(&query, relation.slots().collect());
             let (input, values) = self.query(query)?;
+            rows = input.rows;
             let action = if let WriteKind::Update { columns, first, system } = kind {
                 Action::Update {
                     updater: Updater::new(session, &relation.table, &columns)?,
@@ -50,7 +53,7 @@ impl Planner<'_> {
                 recheck,
             }))
         };
-        prune::finish(Subplan::new(node, returning))
+        prune::finish(Subplan::new(node, returning, rows))
     }
 
     fn conflict(&mut self, conflict: OnConflict) -> Result<Conflict> {
