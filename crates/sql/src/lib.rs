@@ -21,6 +21,7 @@ mod exec;
 mod functions;
 mod maintenance;
 mod plan;
+mod sequence;
 mod session;
 pub mod settings;
 mod table;

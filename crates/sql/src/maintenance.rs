@@ -39,13 +39,16 @@ const IDLE_VACUUM_OPTIONS: &[&str] = &[
 /// and is called only if the catalog is new.
 pub fn start_up(engine: &'static Engine, password: impl FnOnce() -> String) -> Result<()> {
     let txn = engine.connect().sql()?;
-    let catalog = CatalogCache::new(engine).refresh(&txn)?;
+    let cache = CatalogCache::new(engine);
+    let catalog = cache.refresh(&txn)?;
     if catalog.role(FIRST_ROLE).is_none() {
         for object in first_objects(password()) {
             store::write(&txn, object.oid(), Some(&object))?;
         }
     }
+    crate::ddl::temporary::drop_orphans(&txn, &catalog)?;
     txn.commit(true).sql()?;
+    let catalog = cache.refresh(&txn)?;
     // A crash leaves behind the files of tables that were being created or dropped.
     let files = catalog.objects().filter_map(Object::file);
     let live: HashSet<_> = files.chain([FileId::CATALOG, FileId::CATALOG_INDEX]).collect();

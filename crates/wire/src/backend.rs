@@ -118,6 +118,14 @@ pub fn parameter_status(out: &mut Vec<u8>, name: &str, value: &str) {
     });
 }
 
+pub fn notification(out: &mut Vec<u8>, sender: i32, channel: &str, payload: &str) {
+    message(out, b'A', |out| {
+        out.put_i32(sender);
+        string(out, channel);
+        string(out, payload);
+    });
+}
+
 pub fn parameter_description(out: &mut Vec<u8>, types: impl ExactSizeIterator<Item = u32>) {
     message(out, b't', |out| {
         out.put_u16(types.len() as u16);

@@ -1,9 +1,9 @@
 //! One client's connection, from its first packet to its last.
 //!
 //! ```text
-//!   ┌─► idle: a plain task with no stack, woken by input or by a signal      one read
+//!   ┌─► idle: a plain task with no stack, woken by input, a signal or NOTIFY  one read
 //!   │   busy: every whole message that has arrived, on one fiber
-//!   └── reply: wait until nothing in it can be lost in a crash               one write
+//!   └── reply: wait until nothing in it can be lost in a crash                one write
 //! ```
 //!
 //! A statement does I/O itself, from inside the fiber, only for COPY and for large results.
@@ -112,6 +112,10 @@ async fn reply_and_wait(link: &Link, session: &Session) -> Result<()> {
                 link.shrink_input();
                 session.shrink_output();
             }
+        }
+        if session.is_listening() {
+            // Input is read even while the client is slow to take these.
+            while link.poll_send(cx, session)?.is_ready() && session.poll_notifications(cx.waker()) {}
         }
         link.poll_fill(cx, frontend::frame).map_ok(drop)
     })

@@ -10,9 +10,9 @@ use std::rc::Rc;
 
 use cohort_storage::{LockMode, LockTag, Scope};
 use cohort_syntax::ast::QualifiedName;
-use cohort_wire::Result;
+use cohort_wire::{Result, SqlState, error};
 
-use super::{ForeignKey, Index, Object, SessionCatalog, Table};
+use super::{ForeignKey, Index, Object, Oid, SessionCatalog, Table, TableKind, system};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -32,6 +32,20 @@ struct OpenedTable {
     foreign_keys: Vec<Rc<ForeignKey>>,
 }
 
+/// A sequence can be read like a table. `None` if the name leads to something else.
+fn open_sequence(session: &Session, name: &QualifiedName, mode: LockMode) -> Result<Option<Rc<Table>>> {
+    let catalog = session.catalog.current();
+    let Some(Object::Sequence(sequence)) = session.catalog.find_relation(&catalog, name)? else {
+        return Ok(None);
+    };
+    session.check_not_others_temporary(sequence)?;
+    if mode != LockMode::AccessShare {
+        let verb = if mode == LockMode::RowShare { "lock rows in" } else { "change" };
+        return Err(error!(WRONG_OBJECT_TYPE, "cannot {verb} sequence \"{}\"", sequence.name));
+    }
+    Ok(Some(Rc::new(system::sequences::as_table(sequence))))
+}
+
 impl Dependencies {
     /// Finds and locks a table for the plan being made.
     pub fn open_table(
@@ -40,8 +54,12 @@ impl Dependencies {
         name: &QualifiedName,
         mode: LockMode,
     ) -> Result<Rc<Table>> {
-        let table =
-            session.catalog.open_table(&session.txn, name, mode).map_err(|error| error.at(name.offset))?;
+        let table = (session.catalog.open_table(&session.txn, name, mode))
+            .or_else(|refusal| match refusal.code {
+                SqlState::WRONG_OBJECT_TYPE => open_sequence(session, name, mode)?.ok_or(refusal),
+                _ => Err(refusal),
+            })
+            .map_err(|error| error.at(name.offset))?;
         let catalog = session.catalog.current();
         let (indexes, foreign_keys) =
             (catalog.indexes(table.oid).to_vec(), catalog.foreign_keys(table.oid).to_vec());
@@ -53,6 +71,15 @@ impl Dependencies {
             foreign_keys,
         });
         Ok(table)
+    }
+
+    pub fn uses(&self, table: Oid) -> bool {
+        self.tables.iter().any(|opened| opened.table.oid == table)
+    }
+
+    /// If so, a read-only transaction may run the plan.
+    pub fn writes_only_temporary(&self) -> bool {
+        self.tables.iter().all(|it| it.mode == LockMode::AccessShare || it.table.kind == TableKind::Temporary)
     }
 
     /// Takes the plan's table locks. Returns whether it may run, or must be made again.
@@ -70,7 +97,12 @@ impl Dependencies {
     fn revalidate(&self, view: &SessionCatalog) -> bool {
         let catalog = view.current();
         let unchanged = |opened: &OpenedTable| {
-            matches!(view.find_relation(&catalog, &opened.name), Ok(Some(Object::Table(now))) if *now == opened.table)
+            let is_same = match view.find_relation(&catalog, &opened.name) {
+                Ok(Some(Object::Table(now))) => *now == opened.table,
+                Ok(Some(Object::Sequence(now))) => now.oid == opened.table.oid,
+                _ => false,
+            };
+            is_same
                 && catalog.indexes(opened.table.oid) == opened.indexes
                 && catalog.foreign_keys(opened.table.oid) == opened.foreign_keys
         };

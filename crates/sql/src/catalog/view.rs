@@ -87,7 +87,7 @@ impl SessionCatalog {
     }
 
     #[inline]
-    pub(super) fn note_use(&self, kind: TableKind) {
+    pub fn note_use(&self, kind: TableKind) {
         if kind == TableKind::Temporary {
             self.used_temporary.set(true);
         }

@@ -11,6 +11,8 @@ mod create_table;
 mod drop;
 mod naming;
 mod options;
+mod sequence;
+pub mod temporary;
 mod truncate;
 
 use std::rc::Rc;
@@ -44,6 +46,13 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
         Ddl::CreateIndex(create) => create_index::create_index(session, create).map(|()| "CREATE INDEX"),
         Ddl::Alter { kind: ObjectKind::Table, name, if_exists, actions } => {
             alter_table::alter_table(session, name, *if_exists, actions).map(|()| "ALTER TABLE")
+        }
+        Ddl::CreateSequence { name, persistence, if_not_exists, options } => {
+            sequence::create_sequence(session, name, *persistence, *if_not_exists, options)
+                .map(|()| "CREATE SEQUENCE")
+        }
+        Ddl::Alter { kind: ObjectKind::Sequence, name, if_exists, actions } => {
+            sequence::alter_sequence(session, name, *if_exists, actions).map(|()| "ALTER SEQUENCE")
         }
         Ddl::Drop(drop) if drop.kind == ObjectKind::Table => {
             drop::drop_relations(session, drop).map(|()| "DROP TABLE")

@@ -40,11 +40,25 @@ impl Drop for Reservation<'_> {
     }
 }
 
+/// The same account, for what outlives an execution.
+impl super::Resources {
+    /// The bytes count even if this fails.
+    pub fn charge(&self, bytes: usize) -> Result<()> {
+        self.memory.update(|used| used + bytes);
+        if self.memory.get() > MAX_SESSION_MEMORY { Err(exhausted()) } else { Ok(()) }
+    }
+
+    pub fn refund(&self, bytes: usize) {
+        self.memory.update(|used| used - bytes);
+    }
+}
+
 #[cold]
 fn exhausted() -> Error {
     let megabytes = MAX_SESSION_MEMORY >> 20;
-    error!(OUT_OF_MEMORY, "out of memory")
-        .with_detail(format!("The sorts and hash tables of one session can hold at most {megabytes} MB."))
+    error!(OUT_OF_MEMORY, "out of memory").with_detail(format!(
+        "The sorts, hash tables and cursors of one session can hold at most {megabytes} MB."
+    ))
 }
 
 /// Rows of one width, laid end to end.

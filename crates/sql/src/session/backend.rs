@@ -6,6 +6,7 @@ use std::rc::Rc;
 use cohort_storage::Engine;
 use cohort_wire::Result;
 
+use super::listeners::Listeners;
 use super::plan_cache::PlanCache;
 use crate::catalog::{CatalogCache, FIRST_ROLE, Object};
 use crate::engine_error::OrSql;
@@ -16,6 +17,7 @@ pub struct Backend {
     pub settings: Rc<Settings>,
     pub(crate) catalog: Rc<CatalogCache>,
     pub(super) plans: PlanCache,
+    pub(super) listeners: Rc<Listeners>,
     pub(super) paused_queries: Cell<usize>,
 }
 
@@ -36,6 +38,7 @@ impl Backend {
             settings,
             catalog: CatalogCache::new(engine),
             plans: PlanCache::default(),
+            listeners: Listeners::new(engine),
             paused_queries: Cell::new(0),
         })
     }

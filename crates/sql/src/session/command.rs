@@ -3,6 +3,7 @@
 //! A plan runs in a fixed order: lock its tables, check that it is still valid, take a snapshot,
 //! execute. The locks come first because they keep the definitions from changing after the check.
 //! The snapshot comes last so that it includes whatever committed during a wait for them.
+//! Above READ COMMITTED, however, the transaction's one snapshot is fixed before any such wait.
 
 use std::rc::Rc;
 
@@ -10,7 +11,7 @@ use cohort_storage::{Intent, Snapshot};
 use cohort_syntax::ast::{Statement, StatementKind, Transaction};
 use cohort_types::{NO_TYPMOD, Type, Value};
 use cohort_wire::backend::{Field, RowDescription};
-use cohort_wire::{Result, error};
+use cohort_wire::{Error, Result, error};
 
 use super::Session;
 use super::output::Completion;
@@ -74,7 +75,18 @@ impl Command {
         matches!(self.action, Action::Plan(_) | Action::Utility(StatementKind::Transaction(_)))
     }
 
-    fn has_result_of(&self, other: &Self) -> bool {
+    /// Whether it is a query that may be left half run.
+    #[inline]
+    pub fn can_pause(&self) -> bool {
+        self.plan().is_some_and(|plan| !plan.changes_rows())
+    }
+
+    /// Its columns are those of whichever cursor has the name at the time.
+    fn is_fetch(&self) -> bool {
+        matches!(self.action, Action::Utility(StatementKind::Fetch { discard_rows: false, .. }))
+    }
+
+    pub fn has_result_of(&self, other: &Self) -> bool {
         fn outline(command: &Command) -> impl Iterator<Item = (&str, Type, i32)> {
             command.result.iter().flat_map(|result| &result.columns).map(|it| (&*it.name, it.ty, it.typmod))
         }
@@ -105,6 +117,11 @@ pub fn parse_one(sql: &str) -> Result<Option<StatementKind>> {
     Ok(statements.pop().map(|statement| statement.kind))
 }
 
+pub fn changed_result() -> Error {
+    error!(FEATURE_NOT_SUPPORTED, "cached plan must not change result type")
+        .with_routine("RevalidateCachedQuery")
+}
+
 fn completion(plan: &Plan, rows: u64) -> Completion {
     let tag = match plan.command {
         plan::Command::Select => "SELECT",
@@ -130,6 +147,7 @@ impl Session {
         let (action, columns) = match statement {
             None => (Action::Nothing, None),
             Some(statement) if is_plannable(&statement) => {
+                self.txn.start_snapshot().sql()?;
                 let plan = plan::prepare(self, &statement, options)?;
                 if options.allow_parameters {
                     parameter_types.clone_from(&plan.parameter_types);
@@ -138,6 +156,12 @@ impl Session {
                 (Action::Plan(Box::new(plan)), columns)
             }
             Some(statement) => {
+                if let StatementKind::DeclareCursor(cursor) = &statement
+                    && options.allow_parameters
+                {
+                    let query = self.compile("", Some(cursor.statement.kind.clone()), options)?;
+                    parameter_types.clone_from(&query.parameter_types);
+                }
                 let columns = self.utility_columns(&statement);
                 (Action::Utility(statement), columns)
             }
@@ -152,6 +176,9 @@ impl Session {
             StatementKind::Show(name) => Some(show_columns(name.as_deref()).into_iter().map(text).collect()),
             StatementKind::Execute { name, .. } => {
                 Some(self.statements.borrow().get(name)?.result.as_ref()?.columns.clone())
+            }
+            StatementKind::Fetch { cursor, discard_rows: false, .. } => {
+                Some(self.portals.borrow().get(cursor)?.command.result.as_ref()?.columns.clone())
             }
             _ => None,
         }
@@ -171,7 +198,8 @@ impl Session {
     #[inline]
     pub(super) fn acquire(&self, command: &Command) -> Result<bool> {
         self.admit(command)?;
-        let Some(plan) = command.plan() else { return Ok(true) };
+        let Some(plan) = command.plan() else { return Ok(!command.is_fetch()) };
+        self.txn.start_snapshot().sql()?;
         Ok(plan.dependencies.acquire(self)? && !plan.has_drifted(self.backend.engine))
     }
 
@@ -208,9 +236,8 @@ impl Session {
             return Ok(None);
         }
         let fresh = self.prepare(&command.sql, &command.parameter_types)?;
-        if !fresh.has_result_of(command) {
-            return Err(error!(FEATURE_NOT_SUPPORTED, "cached plan must not change result type")
-                .with_routine("RevalidateCachedQuery"));
+        if !fresh.has_result_of(command) && !command.is_fetch() {
+            return Err(changed_result());
         }
         Ok(Some(fresh))
     }
@@ -226,7 +253,11 @@ impl Session {
         statement: impl FnOnce() -> Result<Option<StatementKind>>,
     ) -> Result<Snapshot> {
         let (writes, valid_from) = command.plan().map_or((None, 0), |plan| (plan.writes, plan.valid_from));
-        writes.map_or(Ok(()), |name| self.require_writable(name))?;
+        if let Some(Err(refusal)) = writes.map(|name| self.require_writable(name))
+            && !command.plan().is_some_and(|plan| plan.dependencies.writes_only_temporary())
+        {
+            return Err(refusal);
+        }
         let snapshot =
             self.txn.snapshot(if writes.is_some() { Intent::Write } else { Intent::Read }).sql()?;
         if snapshot.csn() < valid_from {
@@ -251,7 +282,7 @@ impl Session {
     ) -> Result<Option<Completion>> {
         match &command.action {
             Action::Nothing => Ok(None),
-            Action::Utility(statement) => self.run_utility(statement, &command.sql, sink).map(Some),
+            Action::Utility(statement) => self.run_utility(statement, &command, values, sink).map(Some),
             Action::Plan(_) => {
                 let snapshot = self.snapshot_for(&mut command, statement)?;
                 self.run_plan(&command, &snapshot, values, sink)
@@ -268,7 +299,11 @@ impl Session {
         sink: Sink<'_>,
     ) -> Result<Option<Completion>> {
         let Some(plan) = command.plan() else { return Ok(None) };
-        exec::run(self, plan, snapshot, values, sink).map(|rows| Some(completion(plan, rows)))
+        let rows = exec::run(self, plan, snapshot, values, sink)?;
+        if plan.changes_rows() {
+            self.pending.end_statement(self)?;
+        }
+        Ok(Some(completion(plan, rows)))
     }
 
     /// Plans and runs a statement that is part of another. `planned` sees the plan before any row.

@@ -10,7 +10,7 @@ use cohort_wire::{Error, Format, Formats, Result, SqlState, error};
 
 use super::Session;
 use super::command::Command;
-use super::portal::Portal;
+use super::portal::{Lifetime, Portal};
 
 fn no_statement(name: &str) -> Error {
     if name.is_empty() {
@@ -83,11 +83,7 @@ impl Session {
             ));
         }
         if !message.portal.is_empty() {
-            let portals = self.portals.borrow();
-            if portals.get(message.portal).is_some() {
-                return Err(error!(DUPLICATE_CURSOR, "cursor \"{}\" already exists", message.portal));
-            }
-            portals.check_room("portals")?;
+            self.check_portal_name(message.portal)?;
         }
         let mut values = self.spare_values.take();
         for ((format, bytes), &ty) in message.parameters().zip(&command.parameter_types) {
@@ -150,7 +146,7 @@ impl Session {
         // The portal leaves the table while it runs, since its statement may close all that are there.
         let mut portal = self.portals.borrow_mut().remove(name).ok_or_else(|| no_portal(name))?;
         let outcome = portal.execute(self, name, limit);
-        if self.in_transaction() {
+        if self.in_transaction() || portal.lifetime == Lifetime::Session {
             self.portals.borrow_mut().insert(name, portal);
         }
         let outcome = outcome?;
@@ -169,12 +165,6 @@ impl Session {
             Target::Portal(name) => drop(self.portals.borrow_mut().remove(name)),
         }
         self.signal(Signal::CloseComplete);
-    }
-
-    /// Closes the portals that were opened after the savepoint with this number, or all for 0.
-    #[inline]
-    pub(super) fn close_portals(&self, savepoint: u64) {
-        self.portals.borrow_mut().retain(|portal| portal.savepoints_before < savepoint);
     }
 }
 

@@ -11,23 +11,30 @@
 mod backend;
 mod command;
 mod copy_stream;
+mod cursor;
+mod declare;
 mod extended;
+mod kept_rows;
+mod listeners;
 mod messages;
 mod named;
+mod notify;
 mod output;
+mod paused;
 mod plan_cache;
 mod portal;
 mod set;
 mod simple;
 mod timing;
 mod transaction;
+mod two_phase;
 mod utility;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use bytes::BytesMut;
-use cohort_storage::Txn;
+use cohort_storage::{Isolation, Limits, Txn};
 use cohort_types::{Context, DateStyle, TimeZone, Type, Value};
 use cohort_wire::backend as wire;
 use cohort_wire::{Result, error};
@@ -36,14 +43,18 @@ pub use self::backend::{Backend, Credentials};
 use self::command::Command;
 pub use self::messages::Flow;
 use self::named::Named;
+use self::notify::Notifications;
 use self::output::Output;
 use self::portal::Portal;
 use self::timing::Timing;
 use self::transaction::Transaction;
 use crate::catalog::SessionCatalog;
+use crate::ddl::temporary;
 use crate::engine_error::OrSql;
 use crate::exec;
+use crate::sequence::UsedSequences;
 use crate::settings::{Id, Lifetime, Name, SessionSettings, Value as Setting};
+use crate::table::Pending;
 
 /// The connection, as a running statement sees it. Both calls suspend the fiber until they are done.
 pub trait Client {
@@ -70,6 +81,8 @@ pub struct Session {
     pub(crate) catalog: SessionCatalog,
     pub(crate) backend: Rc<Backend>,
     pub(crate) exec: exec::Resources,
+    pub(crate) pending: Pending,
+    pub(crate) sequences: UsedSequences,
     this: Weak<Self>,
     client: Rc<dyn Client>,
     user: String,
@@ -77,11 +90,14 @@ pub struct Session {
     output: Output,
     timing: Timing,
     transaction: Transaction,
-    /// The database, role and search path as bytes: all that a text's meaning depends on.
+    notifications: Notifications,
+    /// The database, role, temporary schema and search path as bytes: all that a text's meaning depends on.
     environment: RefCell<Rc<[u8]>>,
     statements: RefCell<Named<Rc<Command>>>,
     portals: RefCell<Named<Portal>>,
     paused_queries: Cell<usize>,
+    /// The transaction has declared a cursor WITH HOLD.
+    may_hold_cursors: Cell<bool>,
     /// An empty list that is kept for its capacity.
     spare_values: Cell<Vec<Value>>,
     /// An extended-protocol message failed, so all up to the next Sync are dropped.
@@ -115,6 +131,8 @@ impl Session {
             catalog: SessionCatalog::new(Rc::clone(&backend.catalog), database_oid, role.oid),
             backend: Rc::clone(backend),
             exec: exec::Resources::default(),
+            pending: Pending::default(),
+            sequences: UsedSequences::default(),
             this: Weak::clone(this),
             client,
             user,
@@ -122,10 +140,12 @@ impl Session {
             output: Output::default(),
             timing: Timing::default(),
             transaction: Transaction::default(),
+            notifications: Notifications::default(),
             environment: RefCell::default(),
             statements: RefCell::default(),
             portals: RefCell::default(),
             paused_queries: Cell::new(0),
+            may_hold_cursors: Cell::new(false),
             spare_values: Cell::default(),
             skipping: Cell::new(false),
         });
@@ -143,10 +163,32 @@ impl Session {
         Ok(session)
     }
 
-    /// Rolls back whatever is in progress, and releases every lock.
+    /// Rolls back whatever is in progress, and gives up all that the session has.
     pub fn close(&self) {
+        self.close_all_portals();
+        self.stop_listening();
         self.abort();
         self.txn.unlock_session();
+        if self.catalog.temporary_schema().is_some() {
+            self.drop_temporary_schema();
+        }
+    }
+
+    #[cold]
+    fn drop_temporary_schema(&self) {
+        // Neither the signal nor the time-out that ended the session may stop this.
+        self.txn.clear_signals();
+        self.txn.set_limits(Limits::default());
+        self.txn.set_isolation(Isolation::ReadCommitted);
+        self.txn.set_access(false, false);
+        if let Err(error) = temporary::drop_schema(self).and_then(|()| self.txn.commit(false).sql()) {
+            tracing::warn!(pid = self.txn.pid(), "could not drop temporary tables: {error}");
+            self.txn.abort();
+        }
+    }
+
+    fn shared(&self) -> Rc<Self> {
+        self.this.upgrade().expect("a session in use is alive")
     }
 
     pub fn user(&self) -> &str {

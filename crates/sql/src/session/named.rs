@@ -41,6 +41,14 @@ impl<T> Named<T> {
         Ok(())
     }
 
+    pub fn named(&self) -> impl Iterator<Item = &T> {
+        self.named.values()
+    }
+
+    pub fn named_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.named.values_mut()
+    }
+
     pub fn clear_named(&mut self) {
         self.named = HashMap::default();
     }

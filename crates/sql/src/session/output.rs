@@ -72,6 +72,7 @@ impl Session {
     }
 
     pub(super) fn ready_for_query(&self) {
+        self.flush_notifications();
         self.settings.report_changes(|name, value| wire::parameter_status(&mut self.out(), name, value));
         let status = self.status();
         wire::ready_for_query(&mut self.out_revealing(status != TransactionStatus::InBlock), status);
@@ -123,7 +124,7 @@ impl Session {
 
     /// Tells the client why the session ends.
     pub fn fatal(&self, error: &Error) {
-        self.write_diagnostic(Severity::Fatal, error, "");
+        self.write_diagnostic(Severity::Fatal, self.notifications.overflow().as_ref().unwrap_or(error), "");
     }
 
     pub(super) fn mark_output_due(&self) {

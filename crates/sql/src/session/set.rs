@@ -107,10 +107,27 @@ impl Session {
         if self.settings.search_path_changed.take() {
             let path = self.settings.value(Id::SearchPath);
             self.catalog.set_search_path(split_names(path.as_str()).unwrap_or_default().into());
-            let (database, role) = (self.catalog.database().to_be_bytes(), self.catalog.role().to_be_bytes());
+            let catalog = &self.catalog;
+            let oids = [catalog.database(), catalog.role(), catalog.temporary_schema().unwrap_or(0)];
+            let oids = oids.map(u32::to_be_bytes);
             self.environment
-                .replace(Rc::from([&database[..], &role, path.as_str().as_bytes(), &[0]].concat()));
+                .replace(Rc::from([oids.as_flattened(), path.as_str().as_bytes(), &[0]].concat()));
         }
+    }
+
+    /// From here on the session shares no plan, since any name may mean one of its own tables.
+    pub(crate) fn set_temporary_schema(&self, oid: u32) {
+        self.catalog.set_temporary_schema(oid);
+        self.settings.search_path_changed.set(true);
+        self.follow_search_path();
+    }
+
+    /// Whether `pg_temp` comes before any schema that exists in the search path.
+    pub(crate) fn creates_in_temporary_schema(&self) -> bool {
+        let names = split_names(self.settings.value(Id::SearchPath).as_str()).unwrap_or_default();
+        let exists =
+            |name: &str| self.catalog.schema_oid(if name == "$user" { &self.user } else { name }).is_ok();
+        names.iter().find(|name| *name == "pg_temp" || exists(name)).is_some_and(|name| name == "pg_temp")
     }
 
     /// Gives the rows of SHOW, or of SHOW ALL without a name.

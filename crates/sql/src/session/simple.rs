@@ -10,7 +10,7 @@ use cohort_types::Value;
 use cohort_wire::{Formats, Result};
 
 use super::Session;
-use super::command::{Command, parse_one};
+use super::command::{Action, Command, parse_one};
 use super::output::Completion;
 use super::plan_cache::{Lookup, MAX_TEXT_BYTES};
 use crate::engine_error::OrSql;
@@ -103,14 +103,18 @@ impl Session {
     ) -> Result<Option<Completion>> {
         let shape = Rc::clone(&command);
         let mut undescribed = shape.result.as_ref();
+        let formats = match &shape.action {
+            Action::Utility(StatementKind::Fetch { cursor, .. }) => self.cursor_formats(cursor),
+            _ => Formats::TEXT,
+        };
         let mut describe = || {
             if let Some(result) = undescribed.take() {
-                result.description.write(&mut self.out(), &Formats::TEXT);
+                result.description.write(&mut self.out(), &formats);
             }
         };
         let completion = self.run(command, statement, values, &mut |row| {
             describe();
-            self.write_row(shape.result_types(), &Formats::TEXT, row)
+            self.write_row(shape.result_types(), &formats, row)
         })?;
         describe();
         Ok(completion)

@@ -20,7 +20,8 @@ use cohort_syntax::ast::{self, IsolationLevel, TransactionModes};
 use cohort_wire::backend::TransactionStatus;
 use cohort_wire::{Error, Result, error};
 
-use super::Session;
+use super::{Session, notify};
+use crate::ddl::temporary;
 use crate::engine_error::OrSql;
 use crate::settings::Characteristics;
 
@@ -52,11 +53,16 @@ struct Savepoint {
     number: u64,
     depth: usize,
     settings_mark: usize,
+    notify_mark: notify::Mark,
     read_only: bool,
 }
 
 fn needs_block(statement: &str) -> Error {
     error!(NO_ACTIVE_SQL_TRANSACTION, "{statement} can only be used in transaction blocks")
+}
+
+fn no_transaction() -> Error {
+    error!(NO_ACTIVE_SQL_TRANSACTION, "there is no transaction in progress")
 }
 
 impl Session {
@@ -139,6 +145,7 @@ impl Session {
             IsolationLevel::RepeatableRead => Isolation::RepeatableRead,
             IsolationLevel::Serializable => Isolation::Serializable,
         });
+        self.txn.set_access(characteristics.read_only, characteristics.deferrable);
     }
 
     /// Notes that the transaction holds more than one statement.
@@ -172,27 +179,41 @@ impl Session {
     }
 
     fn commit(&self) -> Result<()> {
-        self.close_portals(0);
+        self.before_commit().inspect_err(|_| self.abort())?;
         let synchronous = self.settings.hot.borrow().synchronous_commit;
-        let committed = self.txn.commit(synchronous).sql();
-        if committed.is_ok() {
-            self.settings.commit();
+        let committed = if self.notifications.are_pending() {
+            self.commit_with_notifications(synchronous)
         } else {
-            self.settings.roll_back(0);
-        }
-        self.end_transaction();
+            self.txn.commit(synchronous).sql()
+        };
+        self.end_transaction(committed.is_ok());
         committed
+    }
+
+    /// The work that a transaction has put off until its end.
+    #[inline]
+    fn before_commit(&self) -> Result<()> {
+        self.pending.before_commit(self)?;
+        self.finish_portals()?;
+        if self.catalog.has_used_temporary() { temporary::before_commit(self) } else { Ok(()) }
     }
 
     pub(super) fn abort(&self) {
         self.close_portals(0);
         self.txn.abort();
-        self.settings.roll_back(0);
-        self.end_transaction();
+        self.end_transaction(false);
     }
 
-    fn end_transaction(&self) {
+    fn end_transaction(&self, committed: bool) {
+        if committed {
+            self.settings.commit();
+        } else {
+            self.settings.roll_back(0);
+            self.notifications.roll_back(notify::Mark::default());
+        }
+        self.hold_cursors(committed);
         self.catalog.end_transaction();
+        self.pending.end_transaction();
         self.transaction.block.set(Block::Idle);
         self.transaction.savepoints.take();
         self.transaction.commit_at_once.set(false);
@@ -216,7 +237,7 @@ impl Session {
 
     /// Returns false if there is no savepoint. After an error the transaction is aborted.
     fn roll_back_to_innermost(&self) -> Result<bool> {
-        let Some(&Savepoint { number, depth, settings_mark, read_only, .. }) =
+        let Some(&Savepoint { number, depth, settings_mark, notify_mark, read_only, .. }) =
             self.transaction.savepoints.borrow().last()
         else {
             return Ok(false);
@@ -227,6 +248,8 @@ impl Session {
             self.transaction.block.set(Block::Failed);
         })?;
         self.catalog.rollback_to(depth);
+        self.pending.rollback_to(depth);
+        self.notifications.roll_back(notify_mark);
         self.settings.roll_back(settings_mark);
         self.settings.transaction.update(|current| Characteristics { read_only, ..current });
         self.follow_search_path();
@@ -261,10 +284,21 @@ impl Session {
                 self.transaction.block.set(Block::Explicit);
                 Ok("ROLLBACK")
             }
-            Control::Prepare(_) | Control::CommitPrepared(_) | Control::RollbackPrepared(_) => {
-                Err(Error::unsupported("two-phase commit"))
-            }
+            Control::Prepare(gid) => self.prepare_transaction(gid),
+            Control::CommitPrepared(gid) => self.finish_prepared(gid, true),
+            Control::RollbackPrepared(gid) => self.finish_prepared(gid, false),
         }
+    }
+
+    fn prepare_transaction(&self, gid: &str) -> Result<&'static str> {
+        match self.block() {
+            Block::Idle | Block::Single | Block::Failed => return self.end_block("ROLLBACK", false),
+            Block::Implicit => self.warning(no_transaction()),
+            Block::Explicit => {}
+        }
+        self.hand_over_transaction(gid).inspect_err(|_| self.abort())?;
+        self.end_transaction(true);
+        Ok("PREPARE TRANSACTION")
     }
 
     fn end_block(&self, verb: &'static str, chain: bool) -> Result<&'static str> {
@@ -272,7 +306,7 @@ impl Session {
             if chain {
                 return Err(needs_block(&format!("{verb} AND CHAIN")));
             }
-            self.warning(error!(NO_ACTIVE_SQL_TRANSACTION, "there is no transaction in progress"));
+            self.warning(no_transaction());
         }
         let characteristics = self.settings.transaction.get();
         let tag = if self.block() == Block::Failed { "ROLLBACK" } else { verb };
@@ -301,11 +335,13 @@ impl Session {
         self.transaction.savepoints_made.update(|count| count + 1);
         let depth = self.txn.savepoint();
         self.catalog.savepoint(depth);
+        self.pending.savepoint(depth);
         savepoints.push(Savepoint {
             name: name.into(),
             number: self.savepoints_made(),
             depth,
             settings_mark: self.settings.mark(),
+            notify_mark: self.notifications.mark(),
             read_only: self.settings.transaction.get().read_only,
         });
         Ok(())
@@ -328,6 +364,7 @@ impl Session {
         };
         self.txn.release(depth);
         self.catalog.release(depth);
+        self.pending.release(depth);
         self.settings.transaction.update(|current| Characteristics { read_only, ..current });
     }
 
@@ -342,9 +379,6 @@ impl Session {
             read_only: modes.read_only.unwrap_or(old.read_only),
             deferrable: modes.deferrable.unwrap_or(old.deferrable),
         };
-        if new.isolation == IsolationLevel::Serializable {
-            return Err(Error::unsupported("the SERIALIZABLE isolation level"));
-        }
         let (started, nested) = (self.txn.has_snapshot(), !self.transaction.savepoints.borrow().is_empty());
         let (isolation, writable, deferrable) =
             (new.isolation != old.isolation, old.read_only && !new.read_only, modes.deferrable.is_some());
@@ -362,7 +396,12 @@ impl Session {
         if let Some((_, message)) = refusals.iter().find(|(applies, _)| *applies) {
             return Err(error!(ACTIVE_SQL_TRANSACTION, "{message}"));
         }
-        self.set_characteristics(new);
+        // The engine treats a READ ONLY transaction more leniently, so it is told only what will last.
+        if started || nested {
+            self.settings.transaction.set(new);
+        } else {
+            self.set_characteristics(new);
+        }
         Ok(())
     }
 

@@ -6,28 +6,36 @@ use cohort_types::Value;
 use cohort_wire::{Error, Result, error};
 
 use super::Session;
-use super::command::{Sink, parse_one};
+use super::command::{Command, Sink, parse_one};
 use super::output::Completion;
 use crate::engine_error::OrSql;
 use crate::plan::{Options, RowExpr};
 use crate::{copy, ddl, maintenance};
 
 impl Session {
-    /// `sql` is the text that the statement was parsed from.
+    /// `statement` is the command's own, and `values` are its parameters.
     pub(super) fn run_utility(
         &self,
         statement: &StatementKind,
-        sql: &str,
+        command: &Command,
+        values: &[Value],
         sink: Sink<'_>,
     ) -> Result<Completion> {
         use StatementKind as Kind;
+        if let Kind::Ddl(_) | Kind::Truncate { .. } | Kind::Copy(_) | Kind::Analyze(_) = statement {
+            self.txn.start_snapshot().sql()?;
+        }
         let tag = match statement {
             Kind::Transaction(control) => self.control_transaction(control),
             Kind::Set(set) => self.set(set),
             Kind::Show(name) => self.show(name.as_deref(), sink).map(|()| "SHOW"),
-            Kind::Ddl(_) | Kind::Truncate { .. } => ddl::execute(self, statement),
+            Kind::Ddl(_) | Kind::Truncate { .. } => {
+                ddl::execute(self, statement).and_then(|tag| self.pending.end_statement(self).map(|()| tag))
+            }
             Kind::Copy(copy) => {
-                return Ok(Completion { tag: "COPY", count: Some(copy::execute(self, copy)?) });
+                let rows = copy::execute(self, copy)?;
+                self.pending.end_statement(self)?;
+                return Ok(Completion { tag: "COPY", count: Some(rows) });
             }
             Kind::Vacuum(vacuum) => {
                 self.forbid_in_block("VACUUM")?;
@@ -43,7 +51,7 @@ impl Session {
                 Ok("LOCK TABLE")
             }
             Kind::Prepare { name, parameter_types, statement } => {
-                self.prepare_by_name(name, parameter_types, statement, sql).map(|()| "PREPARE")
+                self.prepare_by_name(name, parameter_types, statement, &command.sql).map(|()| "PREPARE")
             }
             Kind::Execute { name, args } => return self.execute_by_name(name, args, sink),
             Kind::Deallocate(Some(name)) => self.deallocate(name).map(|()| "DEALLOCATE"),
@@ -51,23 +59,25 @@ impl Session {
                 self.statements.borrow_mut().clear_named();
                 Ok("DEALLOCATE ALL")
             }
-            Kind::Close(Some(name)) => match self.portals.borrow_mut().remove(name) {
-                Some(_) => Ok("CLOSE CURSOR"),
-                None => Err(error!(INVALID_CURSOR_NAME, "cursor \"{name}\" does not exist")),
-            },
+            Kind::Close(Some(name)) => self.close_cursor(name).map(|()| "CLOSE CURSOR"),
             Kind::Close(None) => {
-                self.close_portals(0);
+                self.close_all_portals();
                 Ok("CLOSE CURSOR ALL")
             }
             Kind::Discard(what) => self.discard(*what),
-            // No session listens to anything, so there is nothing to stop. Connection pools send it.
-            Kind::Unlisten(_) => Ok("UNLISTEN"),
-            Kind::Listen(_) => Err(Error::unsupported("LISTEN")),
-            Kind::Notify { .. } => Err(Error::unsupported("NOTIFY")),
-            Kind::SetConstraints { .. } => Err(Error::unsupported("SET CONSTRAINTS")),
-            Kind::DeclareCursor(_) => Err(Error::unsupported("DECLARE CURSOR")),
-            Kind::Fetch { discard_rows, .. } => {
-                Err(Error::unsupported(if *discard_rows { "MOVE" } else { "FETCH" }))
+            Kind::Listen(channel) => self.listen(channel).map(|()| "LISTEN"),
+            Kind::Unlisten(channel) => self.unlisten(channel.as_deref()).map(|()| "UNLISTEN"),
+            Kind::Notify { channel, payload } => self.notify(channel, payload).map(|()| "NOTIFY"),
+            Kind::SetConstraints { names, deferred } => {
+                self.warn_outside_block("SET CONSTRAINTS");
+                self.pending.set_constraints(self, names, *deferred).map(|()| "SET CONSTRAINTS")
+            }
+            Kind::DeclareCursor(cursor) => {
+                self.declare(cursor, &command.parameter_types, values).map(|()| "DECLARE CURSOR")
+            }
+            Kind::Fetch { cursor, direction, discard_rows } => {
+                let (tag, sink) = if *discard_rows { ("MOVE", None) } else { ("FETCH", Some(sink)) };
+                return Ok(Completion { tag, count: Some(self.fetch(cursor, *direction, sink)?) });
             }
             Kind::Explain { .. } => Err(Error::unsupported("EXPLAIN")),
             Kind::Query(_) | Kind::Insert(_) | Kind::Update(_) | Kind::Delete(_) => {
@@ -117,16 +127,22 @@ impl Session {
         Ok(match what {
             Discard::All => {
                 self.forbid_in_block("DISCARD ALL")?;
-                self.close_portals(0);
+                self.close_all_portals();
                 self.reset_all()?;
                 self.statements.borrow_mut().clear_named();
                 self.txn.unlock_session();
+                self.unlisten(None)?;
+                self.sequences.discard();
+                ddl::temporary::drop_contents(self)?;
                 "DISCARD ALL"
             }
-            // A plan is checked before each run, and a session has no sequences or temporary tables.
+            // A plan is checked before each run.
             Discard::Plans => "DISCARD PLANS",
-            Discard::Sequences => "DISCARD SEQUENCES",
-            Discard::Temporary => "DISCARD TEMP",
+            Discard::Sequences => {
+                self.sequences.discard();
+                "DISCARD SEQUENCES"
+            }
+            Discard::Temporary => ddl::temporary::drop_contents(self).map(|()| "DISCARD TEMP")?,
         })
     }
 }

@@ -19,6 +19,7 @@ macro_rules! relation {
 }
 
 mod relations;
+pub(super) mod sequences;
 mod server;
 mod types;
 
@@ -43,6 +44,8 @@ const RELATIONS: &[Relation] = &[
     relations::PG_INDEX,
     relations::PG_INHERITS,
     relations::PG_PARTITIONED_TABLE,
+    sequences::PG_SEQUENCE,
+    sequences::PG_SEQUENCES,
     server::COHORT_COUNTERS,
     server::PG_DATABASE,
     server::PG_NAMESPACE,
@@ -70,7 +73,7 @@ mod column_types {
         ($($name:ident)*) => { $(pub const $name: Type = Type::$name;)* };
     }
 
-    same!(BOOL CHAR FLOAT4 INT2 INT4 INT8 NAME OID TEXT TEXT_ARRAY XID);
+    same!(BOOL CHAR FLOAT4 INT2 INT4 INT8 NAME OID REGTYPE TEXT TEXT_ARRAY XID);
     pub const ACLITEM_ARRAY: Type = Type::TEXT_ARRAY;
     pub const ANYARRAY: Type = Type::TEXT_ARRAY;
     pub const INT2VECTOR: Type = Type::INT2.array().expect("int2 has arrays");
@@ -108,6 +111,9 @@ pub(super) fn objects() -> impl Iterator<Item = Object> {
 
 /// The rows of a system relation, from the session's current view of the catalog.
 pub fn scan(session: &Session, table: &Table) -> Result<Rows> {
+    if let Some(sequence) = session.catalog.current().sequence(table.oid) {
+        return sequences::scan(session, sequence);
+    }
     let relation = RELATIONS.iter().find(|relation| relation.oid == table.oid);
     let relation =
         relation.ok_or_else(|| error!(INTERNAL_ERROR, "\"{}\" is not a system relation", table.name))?;
