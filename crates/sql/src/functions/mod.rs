@@ -1,6 +1,7 @@
 //! The functions that a statement can call: those of `cohort_types`, and those that need a session.
 
 mod locks;
+mod sequence;
 mod session;
 
 use cohort_types::function::{self, Accumulator, Body, Call, Function, Rows, Volatility};
@@ -26,7 +27,7 @@ pub struct Callee {
 
 /// The overloads of a name.
 pub fn named(name: &str) -> impl Iterator<Item = Routine> {
-    let own = [session::FUNCTIONS, locks::FUNCTIONS, locks::ADVISORY]
+    let own = [session::FUNCTIONS, locks::FUNCTIONS, locks::ADVISORY, sequence::FUNCTIONS]
         .into_iter()
         .flatten()
         .filter(move |function| function.names.contains(&name));
@@ -34,9 +35,9 @@ pub fn named(name: &str) -> impl Iterator<Item = Routine> {
 }
 
 /// PostgreSQL's everyday functions of the session and the catalog that have no counterpart here.
-const MISSING: &str = "col_description currval format_type lastval nextval obj_description \
-    pg_current_snapshot pg_database_size pg_notify pg_table_is_visible \
-    pg_type_is_visible setval system_user to_regclass to_regtype txid_current_snapshot";
+const MISSING: &str = "col_description format_type obj_description \
+    pg_current_snapshot pg_database_size pg_table_is_visible \
+    pg_type_is_visible system_user to_regclass to_regtype txid_current_snapshot";
 
 pub fn is_missing(name: &str) -> bool {
     let is_listed = MISSING.split(' ').any(|missing| missing == name);
@@ -100,7 +101,11 @@ impl Callee {
     }
 
     pub fn returns_set(&self) -> bool {
-        matches!(self.routine, Routine::Builtin(Function { body: Body::Set(_), .. }))
+        matches!(
+            self.routine,
+            Routine::Builtin(Function { body: Body::Set(_), .. })
+                | Routine::Session(SessionFunction { returns_set: true, .. })
+        )
     }
 
     #[inline]
@@ -122,7 +127,11 @@ impl Callee {
             {
                 body(args, &self.context(session))
             }
-            _ => Ok(Box::new(std::iter::empty())),
+            Routine::Session(_) => {
+                let rows = self.call(session, args)?.elements().to_vec();
+                Ok(Box::new(rows.into_iter().map(Ok)))
+            }
+            Routine::Builtin(_) => Ok(Box::new(std::iter::empty())),
         }
     }
 

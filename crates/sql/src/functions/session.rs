@@ -31,6 +31,8 @@ pub struct SessionFunction {
     pub args: &'static [Type],
     pub result: Type,
     pub strict: bool,
+    /// The body returns an array, whose elements are the rows.
+    pub returns_set: bool,
     pub volatility: Volatility,
     pub body: Body,
 }
@@ -41,7 +43,15 @@ pub(super) const fn stable(
     result: Type,
     body: Body,
 ) -> SessionFunction {
-    SessionFunction { names, args, result, strict: true, volatility: Volatility::Stable, body }
+    SessionFunction {
+        names,
+        args,
+        result,
+        strict: true,
+        returns_set: false,
+        volatility: Volatility::Stable,
+        body,
+    }
 }
 
 pub(super) const fn volatile(
@@ -57,6 +67,10 @@ const fn lenient(function: SessionFunction) -> SessionFunction {
     SessionFunction { strict: false, ..function }
 }
 
+const fn set_of(function: SessionFunction) -> SessionFunction {
+    SessionFunction { returns_set: true, ..function }
+}
+
 pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["version"], &[], TEXT, version),
     stable(&["pg_backend_pid"], &[], Type::INT4, |s, _| Ok(s.txn.pid().into())),
@@ -67,6 +81,16 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["current_setting"], &[TEXT], TEXT, current_setting),
     stable(&["current_setting"], &[TEXT, BOOL], TEXT, current_setting),
     lenient(volatile(&["set_config"], &[TEXT, TEXT, BOOL], TEXT, set_config)),
+    lenient(volatile(&["pg_notify"], &[TEXT, TEXT], Type::VOID, |s, a| {
+        let text = |at: usize| if a[at].is_null() { "" } else { a[at].as_str() };
+        s.notify(text(0), text(1)).map(|()| Value::VOID)
+    })),
+    set_of(stable(&["pg_listening_channels"], &[], TEXT, |s, _| {
+        Ok(Array::new(s.listening_channels().into_iter().map(Value::from).collect()).into())
+    })),
+    volatile(&["pg_notification_queue_usage"], &[], Type::FLOAT8, |s, _| {
+        Ok(s.notification_queue_usage().into())
+    }),
     volatile(&["pg_sleep"], &[Type::FLOAT8], Type::VOID, sleep),
     stable(&["txid_current"], &[], INT8, xid),
     stable(&["pg_current_xact_id"], &[], Type::XID8, xid),

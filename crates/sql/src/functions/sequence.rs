@@ -1,0 +1,51 @@
+//! The functions of sequences.
+
+use cohort_syntax::quote_ident;
+use cohort_types::{Type, Value};
+use cohort_wire::{Result, error};
+
+use super::session::{SessionFunction, stable, volatile};
+use crate::catalog::Oid;
+use crate::sequence::{current_value, last_value, next_value, set_value};
+use crate::session::Session;
+
+const INT8: Type = Type::INT8;
+const REGCLASS: Type = Type::REGCLASS;
+const TEXT: Type = Type::TEXT;
+
+pub static FUNCTIONS: &[SessionFunction] = &[
+    volatile(&["nextval"], &[REGCLASS], INT8, |s, a| next_value(s, oid(&a[0])).map(Value::Int)),
+    volatile(&["currval"], &[REGCLASS], INT8, |s, a| current_value(s, oid(&a[0])).map(Value::Int)),
+    volatile(&["lastval"], &[], INT8, |s, _| last_value(s).map(Value::Int)),
+    volatile(&["setval"], &[REGCLASS, INT8], INT8, set),
+    volatile(&["setval"], &[REGCLASS, INT8, Type::BOOL], INT8, set),
+    stable(&["pg_get_serial_sequence"], &[TEXT, TEXT], TEXT, serial_sequence),
+];
+
+fn oid(value: &Value) -> Oid {
+    value.as_int() as Oid
+}
+
+fn set(session: &Session, args: &[Value]) -> Result<Value> {
+    set_value(session, oid(&args[0]), args[1].as_int(), args.get(2).is_none_or(Value::as_bool))?;
+    Ok(args[1].clone())
+}
+
+/// The qualified name of the sequence that a column owns.
+fn serial_sequence(session: &Session, args: &[Value]) -> Result<Value> {
+    let oid = session.catalog.object_oid(&session.txn, REGCLASS, args[0].as_str())?;
+    let (catalog, name) = (session.catalog.current(), args[1].as_str());
+    let column = catalog.table(oid).and_then(|table| table.find_column(name)).ok_or_else(|| {
+        let table = catalog.get(oid).map_or("", |relation| relation.name());
+        error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{table}\" does not exist")
+    })?;
+    let owned = catalog.owned_sequences(oid).iter().find(|sequence| sequence.owned_by == Some((oid, column)));
+    let qualified = owned.and_then(|sequence| {
+        Some(format!(
+            "{}.{}",
+            quote_ident(&catalog.schema(sequence.schema)?.name),
+            quote_ident(&sequence.name)
+        ))
+    });
+    Ok(qualified.into())
+}
