@@ -14,6 +14,7 @@ mod processes;
 mod protocol;
 mod savepoints;
 mod scripts;
+mod session_ends;
 mod sessions;
 mod synchronous_commit;
 mod tpcb;

@@ -328,3 +328,40 @@ fn timeouts_end_a_statement_or_an_idle_session() {
         assert_eq!(raw.answer(), format!("E:{code} closed"));
     }
 }
+
+#[test]
+fn an_idle_listener_is_told_at_once() {
+    let server = Server::with(&["backends=2"]);
+    let mut listeners = [Raw::log_in(&server), Raw::log_in(&server)];
+    for listener in &mut listeners {
+        assert_eq!(listener.ask(&[query("LISTEN c")]), "C:LISTEN Z:I");
+    }
+    assert_eq!(listeners[0].ask(&[step("NOTIFY c"), sync()]), "1 2 C:NOTIFY A Z:I");
+    assert_eq!(listeners[1].next(), "A");
+    server.connect().run("NOTIFY c");
+    assert_eq!(listeners.each_mut().map(Raw::next), ["A", "A"]);
+}
+
+#[test]
+fn cursors_and_portals_are_one_thing() {
+    let server = Server::new();
+    let mut raw = Raw::log_in(&server);
+    let declare = parse("", "DECLARE c CURSOR FOR SELECT * FROM generate_series($1 + 0, 9)");
+    let with_seven = message(b'B', b"\0\0\0\0\0\x01\0\0\0\x017\0\0");
+    assert_eq!(
+        raw.ask(&[
+            step("BEGIN"),
+            declare,
+            with_seven,
+            execute("", 0),
+            execute("c", 1),
+            step("FETCH c"),
+            sync()
+        ]),
+        "1 2 C:BEGIN 1 2 C:DECLARE CURSOR D:7 s 1 2 D:8 C:FETCH 1 Z:T"
+    );
+    assert_eq!(
+        raw.ask(&[parse("", "VALUES (1), (2)"), bind("p", ""), step("MOVE p"), execute("p", 0), sync()]),
+        "1 2 1 2 C:MOVE 1 D:2 C:SELECT 1 Z:T"
+    );
+}
