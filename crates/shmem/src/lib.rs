@@ -27,7 +27,7 @@ mod watermark;
 pub use byte_ring::ByteRing;
 pub use fork::fork;
 pub use latch::{Critical, Exclusive, Latch, Latched, Shared};
-pub use segment::{Padded, Segment};
+pub use segment::{Padded, Segment, prefetch, use_huge_pages};
 pub use wait_list::{WaitList, spin_until, yield_until};
 pub use wakeups::Wakeups;
 pub use watermark::{Watermark, WatermarkWaiters};

@@ -94,7 +94,7 @@ impl Cluster {
             + sizes.proc_slots * SESSION_SPACE
             + Ssi::space(sizes.proc_slots)
             + config.max_prepared_transactions * PreparedTable::ENTRY_SIZE
-            + frames * (Pool::FRAME_SIZE + 16)
+            + frames * (Pool::FRAME_SIZE + 32)
             + 2 * (config.wal_buffers + config.transaction_buffers) as usize;
         let failed = |error| Error::Io(format!("could not create the shared segment: {error}"));
         let mut segment = Segment::new(space).map_err(failed)?;

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use cohort_shmem::prefetch;
 use cohort_txn::Result;
 
 use super::{Btree, Bytes, ROOT, assign, split_branch};
@@ -51,22 +52,31 @@ impl<'a> Cut<'a> {
     /// How many of a leaf's entries lie before the cut.
     #[inline]
     pub fn position(self, leaf: &Page) -> usize {
-        partition_point(0, leaf.count(), |index| self.place_of(leaf.item(index)).is_lt())
+        // A leaf of a large index is in no CPU cache, and each probe would miss twice.
+        prefetch(leaf.slot_array());
+        partition_point(leaf, 0, |entry| self.place_of(entry).is_lt())
     }
 
     /// The child that holds what comes just after the cut or, going `backward`, just before it.
     #[inline]
     pub fn child(self, node: &Page, backward: bool) -> usize {
         let limit = if backward { Ordering::Less } else { Ordering::Equal };
-        partition_point(1, node.count(), |index| self.place_of(split_branch(node.item(index)).0) <= limit) - 1
+        partition_point(node, 1, |entry| self.place_of(split_branch(entry).0) <= limit) - 1
     }
 }
 
+/// A binary search from `low` on, which fetches both possible next entries while it compares one.
 #[inline]
-fn partition_point(mut low: usize, mut high: usize, is_before: impl Fn(usize) -> bool) -> usize {
+fn partition_point(node: &Page, mut low: usize, is_before: impl Fn(&[u8]) -> bool) -> usize {
+    let mut high = node.count();
     while low < high {
         let middle = usize::midpoint(low, high);
-        if is_before(middle) { low = middle + 1 } else { high = middle }
+        if high - low > 8 {
+            for next in [usize::midpoint(low, middle), usize::midpoint(middle + 1, high)] {
+                prefetch(&node.item(next)[..1]);
+            }
+        }
+        (low, high) = if is_before(node.item(middle)) { (middle + 1, high) } else { (low, middle) };
     }
     low
 }

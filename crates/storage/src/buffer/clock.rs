@@ -7,7 +7,7 @@
 use std::time::{Duration, Instant};
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
-use cohort_shmem::{Latch, Padded, fiber, yield_until};
+use cohort_shmem::{Latch, Padded, fiber, use_huge_pages, yield_until};
 use cohort_txn::{Error, Result};
 use zerocopy::FromZeros;
 
@@ -63,6 +63,7 @@ impl Pool {
             let step = self.clock.hand.fetch_add(1) as usize;
             let frame = &frames[step % frames.len()];
             if step < frames.len() {
+                use_huge_pages(frame);
                 return Some(PageMut::latch(frame));
             }
             let usage = frame.usage.load();

@@ -5,7 +5,7 @@
 //! a miss is confirmed under the partition's.
 
 use cohort_shmem::atomic::AtomicU32;
-use cohort_shmem::{Latch, Padded, Segment};
+use cohort_shmem::{Latch, Padded, Segment, use_huge_pages};
 
 use super::frame::{Frame, NO_PAGE, PageMut};
 use crate::files::PageKey;
@@ -23,11 +23,9 @@ pub(super) struct Map {
 
 impl Map {
     pub fn new(segment: &mut Segment, frames: usize) -> Self {
-        Self {
-            buckets: segment.shared_slice((2 * frames).next_power_of_two()),
-            partitions: segment.shared_slice(PARTITIONS),
-            frames: segment.shared_slice(frames),
-        }
+        let buckets = segment.shared_slice((4 * frames).next_power_of_two());
+        use_huge_pages(buckets);
+        Self { buckets, partitions: segment.shared_slice(PARTITIONS), frames: segment.shared_slice(frames) }
     }
 
     #[inline]

@@ -110,6 +110,8 @@ pub(crate) trait Slotted {
     /// Bytes left for slots and items, holes included.
     fn free_space(&self) -> usize;
     fn slot(&self, index: usize) -> Slot;
+    /// The bytes of all the slots.
+    fn slot_array(&self) -> &[u8];
     fn item(&self, index: usize) -> &[u8];
     fn item_mut(&mut self, index: usize) -> &mut [u8];
     /// Where the item's bytes are in the page.
@@ -172,6 +174,11 @@ impl Slotted for Page {
             (1, _) => Slot::Dead,
             (target, _) => Slot::Redirect(target as u8),
         }
+    }
+
+    #[inline]
+    fn slot_array(&self) -> &[u8] {
+        &self[SLOTS..slot_at(self.count())]
     }
 
     #[inline]
