@@ -2,6 +2,7 @@
 //! They share one test binary, so that it is linked once.
 
 mod access;
+mod bloat;
 mod buffer_pool;
 mod catalog;
 mod client;
@@ -10,6 +11,9 @@ mod copy;
 mod crash;
 mod group_commit;
 mod harness;
+mod list_append;
+mod lock_stress;
+mod persistence;
 mod processes;
 mod protocol;
 mod savepoints;
@@ -18,3 +22,4 @@ mod session_ends;
 mod sessions;
 mod synchronous_commit;
 mod tpcb;
+mod two_phase;

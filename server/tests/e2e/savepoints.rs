@@ -1,10 +1,10 @@
-//! Three savepoints with an insert after each, ROLLBACK TO the second, COMMIT: only the first row
-//! may survive, however the commit is grouped with others.
+//! ROLLBACK TO undoes exactly what followed its savepoint, however many savepoints there are and
+//! however the commit is grouped with others.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use crate::harness::{Crowd, Server, assert_index_agrees};
+use crate::harness::{Crowd, Failure, Server, assert_index_agrees};
 
 const TABLE: &str = "CREATE TABLE t (id int PRIMARY KEY, step int)";
 
@@ -81,4 +81,35 @@ fn in_a_group_with_other_committers() {
     assert_only_first_rows(&server, transactions);
     server.crash_and_start();
     assert_only_first_rows(&server, transactions);
+}
+
+#[test]
+fn ten_thousand_in_one_transaction() {
+    let mut server = Server::new();
+    let (mut session, mut other) = (server.connect(), server.connect());
+    session.run(TABLE);
+    session.run("INSERT INTO t VALUES (0, 0)");
+    session.run("BEGIN");
+    for n in 1..=10_000 {
+        session.run(&format!("SAVEPOINT s{n}; INSERT INTO t VALUES ({n}, 0)"));
+        if n % 100 == 0 {
+            session.run(&format!("UPDATE t SET step = {n} WHERE id = 0"));
+        }
+    }
+    assert_eq!(other.numbers("SELECT id, step FROM t"), [0, 0]);
+
+    // Rolling back frees the keys of the later savepoints, and only those.
+    other.send("INSERT INTO t VALUES (9000, 1)");
+    session.wait_until_blocking(&other);
+    session.run("ROLLBACK TO s5001");
+    other.finish().unwrap();
+    other.send("INSERT INTO t VALUES (5000, 1)");
+    session.wait_until_blocking(&other);
+    session.run("RELEASE s1; COMMIT");
+    assert!(matches!(other.finish(), Err(Failure::Error(error)) if error.code() == "23505"));
+
+    server.crash_and_start();
+    let mut session = server.connect();
+    assert_eq!(session.numbers("SELECT count(*), sum(step) FROM t"), [5002, 5001]);
+    assert_index_agrees(&mut session, "t", "id");
 }

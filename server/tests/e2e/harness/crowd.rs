@@ -18,9 +18,18 @@ impl Crowd {
     pub fn add(
         &mut self,
         server: &Server,
+        work: impl FnMut(&mut Session) -> Result<(), Failure> + Send + 'static,
+    ) {
+        self.add_session(server.connect(), work);
+    }
+
+    /// Like `add`, with a session that is open already.
+    pub fn add_session(
+        &mut self,
+        mut session: Session,
         mut work: impl FnMut(&mut Session) -> Result<(), Failure> + Send + 'static,
     ) {
-        let (mut session, dismissed) = (server.connect(), Arc::clone(&self.dismissed));
+        let dismissed = Arc::clone(&self.dismissed);
         self.threads.push(thread::spawn(move || {
             while !dismissed.load(Ordering::Relaxed) {
                 work(&mut session)?;

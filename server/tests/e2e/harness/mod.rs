@@ -47,3 +47,8 @@ pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     wait_for(what, || condition().then_some(()));
 }
+
+/// The seed of a randomized test: 1, unless `COHORT_SEED` gives another.
+pub fn seed() -> u64 {
+    std::env::var("COHORT_SEED").map_or(1, |seed| seed.parse().expect("a number in COHORT_SEED"))
+}

@@ -68,7 +68,7 @@ use std::{env, fs, panic, thread};
 use similar::TextDiff;
 
 use player::Player;
-use target::Target;
+pub use target::Target;
 
 const SCRIPTS_AT_ONCE: usize = 2;
 
@@ -116,13 +116,10 @@ fn scripts_under(folder: &Path) -> Vec<PathBuf> {
 fn check(path: &Path) {
     let expected = fs::read_to_string(path).unwrap();
     let items = parse::parse(&expected);
-    let target = if env::var_os("COHORT_REFERENCE").is_none() {
-        Target::cohort()
-    } else if items.iter().any(|item| item.action.controls_server()) {
+    let target = Target::from_environment();
+    if matches!(target, Target::Reference { .. }) && items.iter().any(|item| item.action.controls_server()) {
         return eprintln!("skipped {}", path.display());
-    } else {
-        Target::reference()
-    };
+    }
     let mut player = Player::new(target);
     let actual = player.play(&items);
     if actual != expected && env::var_os("COHORT_REWRITE").is_some() {

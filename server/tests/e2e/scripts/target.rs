@@ -16,11 +16,11 @@ pub enum Target {
 }
 
 impl Target {
-    pub fn cohort() -> Self {
-        Self::Cohort { server: None, settings: Vec::new() }
-    }
-
-    pub fn reference() -> Self {
+    /// Cohort, unless `COHORT_REFERENCE` is set.
+    pub fn from_environment() -> Self {
+        if env::var_os("COHORT_REFERENCE").is_none() {
+            return Self::Cohort { server: None, settings: Vec::new() };
+        }
         let database = format!("cohort_script_{}", fastrand::u64(..));
         connect_to_reference("postgres").run(&format!("CREATE DATABASE {database}"));
         Self::Reference { database }
