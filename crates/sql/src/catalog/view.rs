@@ -163,10 +163,16 @@ impl SessionCatalog {
         }
     }
 
+    /// Locks a relation until the transaction ends, and takes in any change to it.
+    #[inline]
+    pub fn lock(&self, txn: &Txn, oid: Oid, mode: LockMode) -> Result<()> {
+        txn.lock(LockTag::Relation(oid), mode, Scope::Transaction, true).sql()?;
+        self.refresh(txn)
+    }
+
     /// Locks an object until the transaction ends, and gives its latest definition if it still exists.
     pub fn open_oid(&self, txn: &Txn, oid: Oid, mode: LockMode) -> Result<Option<Object>> {
-        txn.lock(LockTag::Relation(oid), mode, Scope::Transaction, true).sql()?;
-        self.refresh(txn)?;
+        self.lock(txn, oid, mode)?;
         Ok(self.current().get(oid).cloned().inspect(|object| self.note_object(object)))
     }
 

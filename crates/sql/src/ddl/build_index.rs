@@ -13,7 +13,7 @@ use crate::catalog::{Index, Table};
 use crate::engine_error::OrSql;
 use crate::exec::Sorter;
 use crate::session::Session;
-use crate::table::{Decoder, describe_key, encode_key, until_error, with_table};
+use crate::table::{Decoder, Entry, KeyMaker, until_error, with_table};
 
 /// What the sorter carries with each key: `page << 17 | slot << 1 | must be unique`. Equal keys agree
 /// in the last bit, so they come out in the order of their TIDs.
@@ -26,16 +26,17 @@ fn unpack(payload: u64) -> (Tid, bool) {
 }
 
 /// Returns the CSN from which the index is valid.
-pub(super) fn build(session: &Session, table: &Rc<Table>, index: &Index) -> Result<u64> {
+pub(super) fn build(session: &Session, table: &Rc<Table>, index: &Rc<Index>) -> Result<u64> {
+    let maker = &KeyMaker::new(session, table, index)?;
     let mut sorter = Sorter::new(session);
-    let valid_from = for_each_key(session, table, index, |key, payload, _| sorter.push(key, payload))?;
+    let valid_from = for_each_key(session, table, maker, |key, payload, _| sorter.push(key, payload))?;
     sorter.sort()?;
     let mut builder = index.btree().builder(&session.txn);
     let mut previous = None;
     for (key, payload) in sorter.iter() {
         let (tid, unique) = unpack(payload);
         if unique && previous == Some(key) {
-            return Err(duplicate(session, table, index, key));
+            return Err(duplicate(session, table, maker, key));
         }
         previous = Some(key);
         builder.push(key, tid).sql()?;
@@ -49,15 +50,17 @@ pub(super) fn build(session: &Session, table: &Rc<Table>, index: &Index) -> Resu
 fn for_each_key(
     session: &Session,
     table: &Rc<Table>,
-    index: &Index,
+    maker: &KeyMaker,
     mut each: impl FnMut(&[u8], u64, &[Value]) -> Result<()>,
 ) -> Result<u64> {
-    let decoder = Decoder::in_place(table, index.keys.iter().map(|key| key.column));
+    let decoder = Decoder::in_place(table, maker.index.columns());
     let (mut values, mut key) = (vec![Value::Null; table.columns.len()], Vec::new());
     let mut visit = |tid, row: &[u8]| {
         decoder.decode(&session.txn, row, &mut values)?;
-        let unique = encode_key(session, table, index, &values, &mut key)?;
-        each(&key, pack(tid, unique), &values)
+        match maker.encode(session, table, &values, &mut key)? {
+            Entry::None => Ok(()),
+            entry => each(&key, pack(tid, entry == Entry::Unique), &values),
+        }
     };
     match table.heap().scan_for_index(&session.txn, |row| until_error(visit(row.tid, row.data))).sql()? {
         ControlFlow::Continue(valid_from) => Ok(valid_from),
@@ -67,16 +70,17 @@ fn for_each_key(
 
 /// A key cannot be turned back into values, so this looks for a row that has it.
 #[cold]
-fn duplicate(session: &Session, table: &Rc<Table>, index: &Index, wanted: &[u8]) -> Error {
+fn duplicate(session: &Session, table: &Rc<Table>, maker: &KeyMaker, wanted: &[u8]) -> Error {
+    let index = &maker.index;
     let error = error!(UNIQUE_VIOLATION, "could not create unique index \"{}\"", index.name);
     let error = with_table(error, session, table).with_constraint(&index.name);
-    let search = for_each_key(session, table, index, |key, _, values| {
+    let search = for_each_key(session, table, maker, |key, _, values| {
         if key != wanted {
             return Ok(());
         }
         Err(error
             .clone()
-            .with_detail(format!("Key {} is duplicated.", describe_key(session, table, index, values)?)))
+            .with_detail(format!("Key {} is duplicated.", maker.describe(session, table, values)?)))
     });
     search.err().unwrap_or(error)
 }

@@ -252,9 +252,10 @@ fn validate(session: &Session, before: &Table, table: &Rc<Table>) -> Result<()> 
     let mut values = vec![Value::Null; table.columns.len()];
     let relation = &table.name;
     for_each_row(&session.txn, table, &session.txn.latest_snapshot().sql()?, |row| {
+        let row = row.data;
         let mut reader = table.layout().reader(row)?;
         for &column in &not_null {
-            if matches!(reader.field(column)?, Field::Null) {
+            if matches!(table.field(&mut reader, column)?, Field::Null) {
                 let name = &table.columns[column].name;
                 let error = error!(
                     NOT_NULL_VIOLATION,

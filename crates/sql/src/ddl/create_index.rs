@@ -121,7 +121,7 @@ impl NewIndex {
             options: self.options,
         };
         if rows == Rows::Existing {
-            index.valid_from = build_index::build(session, table, &index)?;
+            index.valid_from = build_index::build(session, table, &Rc::new(index.clone()))?;
         }
         session.catalog.put(&session.txn, Object::Index(Rc::new(index)))
     }

@@ -81,6 +81,9 @@ impl<'a> Batch<'a> {
                 session.txn.tick().sql()?;
             }
         }
+        if !self.writer.as_child.is_empty() {
+            rows.iter().try_for_each(|row| self.writer.queue_checks(session, row, &mut self.work))?;
+        }
         self.bytes.clear();
         self.ends.clear();
         Ok(())

@@ -1,17 +1,15 @@
-//! From a stored row to values, and from values to an index key.
+//! From a stored row to values.
 
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use cohort_storage::{MAX_KEY, Snapshot, Txn};
+use cohort_storage::{Row, Snapshot, Txn};
 use cohort_types::row::{self, Field};
-use cohort_types::{Type, Value, key};
-use cohort_wire::{Error, Result, error};
+use cohort_types::{Type, Value};
+use cohort_wire::{Error, Result};
 
-use super::violation::with_table;
-use crate::catalog::{Index, Table};
+use crate::catalog::Table;
 use crate::engine_error::OrSql;
-use crate::session::Session;
 
 /// Reads some of a table's columns.
 #[derive(Clone, Debug)]
@@ -51,7 +49,7 @@ impl Decoder {
         }
         let mut reader = self.table.layout().reader(row)?;
         for &Wanted { column, slot, ty } in &self.wanted {
-            slots[slot] = match reader.field(column)? {
+            slots[slot] = match self.table.field(&mut reader, column)? {
                 Field::Null => Value::Null,
                 Field::Inline(contents) => row::decode(ty, contents)?,
                 Field::External(pointer) => self.load(txn, ty, pointer)?,
@@ -68,34 +66,6 @@ impl Decoder {
     }
 }
 
-/// Replaces `out` with the index's key for a row, given by column position. Returns whether the key
-/// must be the only one of its kind: in most unique indexes, one with a NULL in it need not.
-#[inline]
-pub fn encode_key(
-    session: &Session,
-    table: &Table,
-    index: &Index,
-    row: &[Value],
-    out: &mut Vec<u8>,
-) -> Result<bool> {
-    out.clear();
-    let mut has_null = false;
-    for part in &index.keys {
-        has_null |= row[part.column].is_null();
-        key::append(out, part.ty, &row[part.column], part.order);
-    }
-    if out.len() > MAX_KEY {
-        let (size, name) = (out.len(), &index.name);
-        let error = error!(
-            PROGRAM_LIMIT_EXCEEDED,
-            "index row size {size} exceeds btree maximum {MAX_KEY} for index \"{name}\""
-        )
-        .with_hint("Values larger than 1/3 of a buffer page cannot be indexed.");
-        return Err(with_table(error, session, table).with_constraint(name));
-    }
-    Ok(index.unique && (index.nulls_not_distinct || !has_null))
-}
-
 /// Adapts the result of a scan's callback: an error ends the scan.
 #[inline]
 pub fn until_error(result: Result<()>) -> ControlFlow<Error> {
@@ -107,12 +77,7 @@ pub fn for_each_row(
     txn: &Txn,
     table: &Table,
     snapshot: &Snapshot,
-    mut each: impl FnMut(&[u8]) -> Result<()>,
+    mut each: impl FnMut(Row<'_>) -> Result<()>,
 ) -> Result<()> {
-    table
-        .heap()
-        .scan(txn, snapshot, |row| until_error(each(row.data)))
-        .sql()?
-        .break_value()
-        .map_or(Ok(()), Err)
+    table.heap().scan(txn, snapshot, |row| until_error(each(row))).sql()?.break_value().map_or(Ok(()), Err)
 }

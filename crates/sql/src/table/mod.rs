@@ -1,7 +1,7 @@
 //! Rows on their way to and from the engine, which sees only bytes.
 //!
 //! ```text
-//! values -> encode -> NOT NULL, CHECK -> move big fields out -> heap -> index entries, uniqueness
+//! values -> encode -> NOT NULL, CHECK -> move big fields out -> heap -> index entries -> queued checks
 //! ```
 //!
 //! Every step after the first works on the encoded row and decodes only the columns that it needs,
@@ -10,16 +10,22 @@
 
 mod batch;
 mod decode;
+mod enforce;
+mod entries;
+mod link;
 mod oversized;
 mod pending;
 mod scratch;
 mod update;
 mod violation;
+mod watch;
 mod write;
 
 pub use batch::Batch;
-pub use decode::{Decoder, encode_key, for_each_row, until_error};
+pub use decode::{Decoder, for_each_row, until_error};
+pub use entries::{Entry, KeyMaker};
+pub use link::{Conversion, Link};
 pub use pending::Pending;
 pub use update::Updater;
-pub use violation::{clip, describe_key, with_table};
+pub use violation::{clip, with_table};
 pub use write::{Writer, bind_check, bind_default};

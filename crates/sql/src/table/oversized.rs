@@ -46,8 +46,9 @@ fn move_out(
 ) -> Result<()> {
     let row = &buffer[start..];
     let mut reader = table.layout().reader(row)?;
-    let mut fields =
-        (0..table.columns.len()).map(|column| reader.field(column)).collect::<Result<Vec<_>>>()?;
+    let mut fields = (0..table.columns.len())
+        .map(|column| table.field(&mut reader, column))
+        .collect::<Result<Vec<_>>>()?;
     let mut candidates: Vec<_> = (variable_columns(table, 0..fields.len()).into_iter())
         .filter_map(|column| {
             if let Field::Inline(contents) = fields[column] { Some((column, contents)) } else { None }

@@ -22,6 +22,7 @@ use cohort_syntax::ast::QualifiedName;
 use cohort_wire::{Result, error};
 use imbl::{OrdMap, Vector};
 
+use super::enforce::{Links, enforce};
 use crate::catalog::{Catalog, Namespace, Object, Oid, Table, Timing};
 use crate::session::Session;
 
@@ -39,7 +40,7 @@ pub(super) enum Kind {
     ParentDeleted,
     /// A parent's key changed. The event has the old key and then the new.
     ParentUpdated,
-    /// A deferrable unique index has more than one entry with this key.
+    /// A deferrable unique index has more than one entry with this key, which is in the index's form.
     Duplicate,
 }
 
@@ -81,6 +82,7 @@ impl<'a> Iterator for Events<'a> {
 
 #[derive(Default)]
 pub struct Pending {
+    links: Links,
     due: RefCell<Vec<u8>>,
     held: RefCell<Vec<u8>>,
     /// `None` until the transaction defers something or runs SET CONSTRAINTS.
@@ -137,7 +139,7 @@ impl Pending {
     fn drain(&self, session: &Session) -> Result<()> {
         while !self.due.borrow().is_empty() {
             let mut round = self.due.take();
-            let _ = session;
+            enforce(session, &self.links, &round)?;
             if round.capacity() <= MAX_KEPT_BYTES && self.due.borrow().is_empty() {
                 round.clear();
                 self.due.replace(round);

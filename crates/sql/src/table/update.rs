@@ -5,11 +5,11 @@
 
 use std::rc::Rc;
 
-use cohort_storage::{Changes, Outcome, Row, RowBuf, Snapshot, Tid};
+use cohort_storage::{Changes, Outcome, Row, RowBuf, RowMode, Snapshot, Tid};
 use cohort_types::Value;
 use cohort_wire::Result;
 
-use super::scratch::Scratch;
+use super::scratch::{Scratch, Work};
 use super::{Writer, oversized};
 use crate::catalog::Table;
 use crate::engine_error::OrSql;
@@ -23,7 +23,7 @@ pub struct Updater {
     sources: Box<[Option<u16>]>,
     /// The assigned columns that can be out of line.
     variable: Box<[usize]>,
-    /// The assigned columns that are in an index, each with whether some such index is unique.
+    /// The assigned columns that are in an index, each with whether a foreign key could refer to it.
     indexed: Box<[(usize, bool)]>,
 }
 
@@ -37,13 +37,24 @@ impl Updater {
         let in_order = || (0..sources.len()).filter(|&column| sources[column].is_some());
         let mut writer = Writer::new(session, table)?;
         writer.not_null.retain(|&column| sources[column].is_some());
+        for watches in [&mut writer.as_child, &mut writer.as_parent] {
+            watches.retain(|watch| watch.columns.iter().any(|&column| sources[column].is_some()));
+        }
         let indexed = in_order().filter_map(|column| {
-            let holders =
-                writer.indexes.iter().filter(|index| index.keys.iter().any(|key| key.column == column));
-            Some((column, holders.map(|index| index.unique).max()?))
+            let indexes = writer.indexes.iter().map(|maker| &maker.index);
+            let holders = indexes.filter(|index| index.columns().any(|other| other == column));
+            Some((
+                column,
+                holders.map(|index| (index.unique || index.is_deferrable()) && index.is_plain()).max()?,
+            ))
         });
         let (indexed, variable) = (indexed.collect(), oversized::variable_columns(table, in_order()));
         Ok(Self { writer, assigned: assigned.into(), sources: sources.into(), variable, indexed })
+    }
+
+    /// The strongest row lock that an update may need.
+    pub fn row_mode(&self) -> RowMode {
+        if self.indexed.iter().any(|&(_, is_key)| is_key) { RowMode::Update } else { RowMode::NoKeyUpdate }
     }
 
     /// Takes a value for each assigned column, of the column's type and typmod. Unless the outcome is
@@ -65,6 +76,7 @@ impl Updater {
             self.writer.admit(session, row, 0, work)?;
             let outcome = match table.heap().update(txn, snapshot, old.tid, row, changes, newer).sql()? {
                 Outcome::Done(updated) => {
+                    self.queue_checks(session, old.data, row, work)?;
                     oversized::delete(txn, table, old.data, &self.variable)?;
                     if updated.needs_index_entries {
                         self.writer.index(session, row, updated.tid, work)?;
@@ -81,6 +93,22 @@ impl Updater {
             }
             Ok(outcome)
         })
+    }
+
+    /// Queues the foreign keys whose columns have changed.
+    #[inline]
+    fn queue_checks(&self, session: &Session, old: &[u8], new: &[u8], work: &mut Work) -> Result<()> {
+        for watch in &self.writer.as_parent {
+            if watch.differs(old, new)? {
+                watch.parent_ended(session, old, Some(new), work)?;
+            }
+        }
+        for watch in &self.writer.as_child {
+            if watch.differs(old, new)? {
+                watch.child_written(session, new, work)?;
+            }
+        }
+        Ok(())
     }
 
     /// Overwrites the fields in a copy of the row, if none of them changes its width.
@@ -105,7 +133,7 @@ impl Updater {
         for (column, source) in self.sources.iter().enumerate() {
             match *source {
                 Some(place) => writer.value(&values[usize::from(place)])?,
-                None => writer.field(reader.field(column)?),
+                None => writer.field(self.writer.table.field(&mut reader, column)?),
             }
         }
         Ok(())
@@ -116,10 +144,10 @@ impl Updater {
     fn changes(&self, old: &[u8], new: &[u8]) -> Result<Changes> {
         let mut changes = Changes::Plain;
         if !self.indexed.is_empty() {
-            let layout = self.writer.table.layout();
-            let (mut old, mut new) = (layout.reader(old)?, layout.reader(new)?);
+            let table = &self.writer.table;
+            let (mut old, mut new) = (table.layout().reader(old)?, table.layout().reader(new)?);
             for &(column, unique) in &self.indexed {
-                if old.field(column)? != new.field(column)? {
+                if table.field(&mut old, column)? != table.field(&mut new, column)? {
                     if unique {
                         return Ok(Changes::Key);
                     }

@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use cohort_syntax::quote_ident;
-use cohort_types::{Value, text};
+use cohort_types::{Type, Value, text};
 use cohort_wire::{Error, Result, error};
 
-use super::Decoder;
-use crate::catalog::{Index, Table};
+use super::{Decoder, KeyMaker};
+use crate::catalog::Table;
 use crate::session::Session;
 
 /// How much of each value a failing row shows.
@@ -34,9 +33,10 @@ pub(super) fn check(session: &Session, table: &Rc<Table>, check: &str, row: &[u8
 }
 
 #[cold]
-pub(super) fn unique(session: &Session, table: &Table, index: &Index, row: &[Value]) -> Error {
+pub(super) fn unique(session: &Session, table: &Table, maker: &KeyMaker, row: &[Value]) -> Error {
+    let index = &maker.index;
     let error = error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{}\"", index.name);
-    match describe_key(session, table, index, row) {
+    match maker.describe(session, table, row) {
         Ok(key) => with_table(error, session, table)
             .with_constraint(&index.name)
             .with_detail(format!("Key {key} already exists.")),
@@ -50,11 +50,11 @@ pub fn with_table(mut error: Error, session: &Session, table: &Table) -> Error {
     error.with_table(&table.name)
 }
 
-/// `(a, b)=(1, 2)`, for a row given by column position.
-pub fn describe_key(session: &Session, table: &Table, index: &Index, row: &[Value]) -> Result<String> {
-    let names: Vec<_> = index.keys.iter().map(|key| quote_ident(&table.columns[key.column].name)).collect();
-    let values = index.keys.iter().map(|key| show(session, table, key.column, row));
-    Ok(format!("({})=({})", names.join(", "), values.collect::<Result<Vec<_>>>()?.join(", ")))
+/// `(a, b)=(1, 2)`
+pub(super) fn describe_key(session: &Session, parts: Vec<(String, Type, Value)>) -> Result<String> {
+    let values = parts.iter().map(|(_, ty, value)| show(session, *ty, value)).collect::<Result<Vec<_>>>()?;
+    let names: Vec<_> = parts.into_iter().map(|(name, ..)| name).collect();
+    Ok(format!("({})=({})", names.join(", "), values.join(", ")))
 }
 
 fn with_failing_row(error: Error, session: &Session, table: &Rc<Table>, row: &[u8]) -> Error {
@@ -62,8 +62,9 @@ fn with_failing_row(error: Error, session: &Session, table: &Rc<Table>, row: &[u
         let columns = || table.live_columns().map(|(column, _)| column);
         let mut values = vec![Value::Null; table.columns.len()];
         Decoder::in_place(table, columns()).decode(&session.txn, row, &mut values)?;
-        let shown = columns()
-            .map(|column| Ok(clip(&show(session, table, column, &values)?, MAX_SHOWN_BYTES).into_owned()));
+        let shown = columns().map(|column| {
+            Ok(clip(&show(session, table.columns[column].ty, &values[column])?, MAX_SHOWN_BYTES).into_owned())
+        });
         shown.collect::<Result<Vec<_>>>()
     };
     match describe() {
@@ -73,12 +74,8 @@ fn with_failing_row(error: Error, session: &Session, table: &Rc<Table>, row: &[u
     }
 }
 
-fn show(session: &Session, table: &Table, column: usize, row: &[Value]) -> Result<String> {
-    if row[column].is_null() {
-        Ok("null".into())
-    } else {
-        text::to_string(table.columns[column].ty, &row[column], session)
-    }
+fn show(session: &Session, ty: Type, value: &Value) -> Result<String> {
+    if value.is_null() { Ok("null".into()) } else { text::to_string(ty, value, session) }
 }
 
 /// Cuts a text for a message, and marks the cut.

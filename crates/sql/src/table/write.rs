@@ -8,10 +8,12 @@ use cohort_types::Value;
 use cohort_types::row::Field;
 use cohort_wire::{Error, Result};
 
+use super::pending::{Event, Kind};
 use super::scratch::{Scratch, Work};
-use super::{Batch, Decoder, encode_key, oversized, violation};
+use super::watch::Watch;
+use super::{Batch, Decoder, Entry, KeyMaker, oversized, violation};
 use crate::bind::Clause;
-use crate::catalog::{Column, Index, Table};
+use crate::catalog::{Column, KeyConstraint, Oid, Table};
 use crate::engine_error::OrSql;
 use crate::plan::RowExpr;
 use crate::session::Session;
@@ -19,7 +21,10 @@ use crate::session::Session;
 /// All that can be worked out about writing to a table before any row is known.
 pub struct Writer {
     pub(super) table: Rc<Table>,
-    pub(super) indexes: Box<[Rc<Index>]>,
+    pub(super) indexes: Box<[KeyMaker]>,
+    /// The foreign keys that the table has, and those that refer to it.
+    pub(super) as_child: Vec<Watch>,
+    pub(super) as_parent: Vec<Watch>,
     /// The columns to test for NULL.
     pub(super) not_null: Vec<usize>,
     /// By name, which is the order that they are tested in.
@@ -35,7 +40,10 @@ impl Writer {
         if table.is_system() {
             return Err(Error::unsupported("changing a system relation"));
         }
-        let indexes: Box<[_]> = session.catalog.current().indexes(table.oid).into();
+        let catalog = session.catalog.current();
+        let indexes = catalog.indexes(table.oid).iter().map(|index| KeyMaker::new(session, table, index));
+        let indexes: Box<[_]> = indexes.collect::<Result<_>>()?;
+        let keys = || catalog.foreign_keys(table.oid).iter();
         let checks = table
             .checks
             .iter()
@@ -50,11 +58,16 @@ impl Writer {
                 .map(|(at, _)| at)
                 .collect(),
             checked_columns: Decoder::in_place(table, checks.iter().flat_map(|(_, check)| check.columns())),
-            indexed_columns: Decoder::in_place(
-                table,
-                indexes.iter().flat_map(|index| &index.keys).map(|key| key.column),
-            ),
+            indexed_columns: Decoder::in_place(table, indexes.iter().flat_map(|maker| maker.index.columns())),
             variable_columns: oversized::variable_columns(table, 0..table.columns.len()),
+            as_child: keys()
+                .filter(|key| key.table == table.oid)
+                .map(|key| Watch::new(key, table, &key.columns))
+                .collect(),
+            as_parent: keys()
+                .filter(|key| key.parent == table.oid)
+                .map(|key| Watch::new(key, table, &key.referenced))
+                .collect(),
             checks,
             indexes,
         })
@@ -67,7 +80,55 @@ impl Writer {
             self.admit(session, row, 0, work)?;
             let tid = self.table.heap().insert(&session.txn, row).sql()?;
             self.add_entries(session, values, tid, &mut work.key)?;
+            self.queue_checks(session, row, work)?;
             Ok(tid)
+        })
+    }
+
+    /// Inserts unless a live row has the same key in one of the `arbiters`, and then puts that row in `found`.
+    ///
+    /// Having found no such row, it may still lose a race for the key. It then deletes its own row and
+    /// looks again. It never waits while it holds an arbiter's key, so two inserters cannot deadlock.
+    pub fn insert_unless_conflict(
+        &self,
+        session: &Session,
+        values: &[Value],
+        arbiters: &[Oid],
+        found: &mut RowBuf,
+    ) -> Result<Option<Tid>> {
+        let (txn, table, heap) = (&session.txn, &*self.table, self.table.heap());
+        let among =
+            |wanted| self.indexes.iter().filter(move |maker| arbiters.contains(&maker.index.oid) == wanted);
+        Scratch::with(|Scratch { row, work }| {
+            self.table.layout().write(row, values)?;
+            self.admit(session, row, 0, work)?;
+            let key = &mut work.key;
+            let tid = 'attempt: loop {
+                for maker in among(true) {
+                    if maker.encode(session, table, values, key)? == Entry::Unique
+                        && maker.index.btree().find_live(txn, heap, key, None, found).sql()?
+                    {
+                        return oversized::delete(txn, table, row, &self.variable_columns).map(|()| None);
+                    }
+                }
+                let tid = heap.insert(txn, row).sql()?;
+                for maker in among(true) {
+                    let tree = maker.index.btree();
+                    match maker.encode(session, table, values, key)? {
+                        Entry::Shared => tree.insert(txn, key, tid).sql()?,
+                        Entry::Unique if !tree.try_insert_unique(txn, heap, key, tid).sql()? => {
+                            heap.retract(txn, tid).sql()?;
+                            txn.tick().sql()?;
+                            continue 'attempt;
+                        }
+                        Entry::Unique | Entry::None => {}
+                    }
+                }
+                break tid;
+            };
+            among(false).try_for_each(|maker| self.add_entry(session, maker, values, tid, key))?;
+            self.queue_checks(session, row, work)?;
+            Ok(Some(tid))
         })
     }
 
@@ -85,6 +146,9 @@ impl Writer {
     ) -> Result<Outcome<()>> {
         let outcome = self.table.heap().delete(&session.txn, snapshot, old.tid, newer).sql()?;
         if let Outcome::Done(()) = outcome {
+            for watch in &self.as_parent {
+                Scratch::with(|scratch| watch.parent_ended(session, old.data, None, &mut scratch.work))?;
+            }
             oversized::delete(&session.txn, &self.table, old.data, &self.variable_columns)?;
         }
         Ok(outcome)
@@ -130,15 +194,43 @@ impl Writer {
     }
 
     fn add_entries(&self, session: &Session, row: &[Value], tid: Tid, key: &mut Vec<u8>) -> Result<()> {
-        for index in &self.indexes {
-            if !encode_key(session, &self.table, index, row, key)? {
-                index.btree().insert(&session.txn, key, tid).sql()?;
-            } else if index.btree().insert_unique(&session.txn, self.table.heap(), key, tid).sql()?.is_some()
-            {
-                return Err(violation::unique(session, &self.table, index, row));
+        self.indexes.iter().try_for_each(|maker| self.add_entry(session, maker, row, tid, key))
+    }
+
+    #[inline]
+    fn add_entry(
+        &self,
+        session: &Session,
+        maker: &KeyMaker,
+        row: &[Value],
+        tid: Tid,
+        key: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (txn, index) = (&session.txn, &maker.index);
+        match (maker.encode(session, &self.table, row, key)?, index.constraint) {
+            (Entry::None, _) => Ok(()),
+            (Entry::Shared, _) => index.btree().insert(txn, key, tid).sql(),
+            (Entry::Unique, Some(KeyConstraint { timing, .. })) if !index.unique => {
+                if index.btree().insert_deferred(txn, key, tid).sql()? {
+                    session
+                        .pending
+                        .push(Event { kind: Kind::Duplicate, constraint: index.oid, key }, timing)?;
+                }
+                Ok(())
+            }
+            (Entry::Unique, _) => {
+                match index.btree().insert_unique(txn, self.table.heap(), key, tid).sql()? {
+                    Some(_) => Err(violation::unique(session, &self.table, maker, row)),
+                    None => Ok(()),
+                }
             }
         }
-        Ok(())
+    }
+
+    /// Queues the foreign key checks of a new row.
+    #[inline]
+    pub(super) fn queue_checks(&self, session: &Session, row: &[u8], work: &mut Work) -> Result<()> {
+        self.as_child.iter().try_for_each(|watch| watch.child_written(session, row, work))
     }
 }
 
@@ -154,7 +246,7 @@ pub fn bind_default(session: &Session, column: &Column) -> Result<Option<RowExpr
 }
 
 /// An offset into stored text means nothing in the client's query.
-fn without_offset(mut error: Error) -> Error {
+pub(super) fn without_offset(mut error: Error) -> Error {
     error.offset = None;
     error
 }
