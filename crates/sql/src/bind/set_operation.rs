@@ -53,8 +53,8 @@ impl Binder<'_> {
         }
         let names = left.names.clone();
         (left, right) = (self.conform(left, &columns)?, self.conform(right, &columns)?);
-        let named = names.iter().cloned().zip(columns.iter().cloned()).collect();
-        self.scope().ranges.push(Range { columns: named, ..Range::default() });
+        let outputs = names.iter().cloned().zip(columns.iter().cloned()).collect();
+        self.scope().ranges.push(Range { columns: outputs, ..Range::default() });
         let operation = SetOperation {
             op: *op,
             all: *all,

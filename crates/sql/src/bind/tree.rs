@@ -261,7 +261,7 @@ impl Source {
             Self::Table(_) => {}
             Self::Cte(scan) => scan.outer.iter_mut().for_each(|column| each(column, Use::Value)),
             Self::SetOperation(operation) => {
-                operation.sides.iter_mut().for_each(|side| side.for_each_expr(each))
+                operation.sides.iter_mut().for_each(|side| side.for_each_expr(each));
             }
             Self::Subquery(subquery) => subquery.query.for_each_expr(each),
             Self::Values { rows, .. } => {
@@ -314,7 +314,7 @@ impl Source {
             Self::Subquery(subquery) => all.extend(subquery.slots.iter().copied()),
             Self::SetOperation(operation) => all.extend(operation.columns.iter().filter_map(Expr::as_slot)),
             Self::Values { slots, .. } | Self::Cte(CteScan { slots, .. }) => {
-                all.extend(slots.iter().copied())
+                all.extend(slots.iter().copied());
             }
             Self::Functions { calls, ordinality } => {
                 all.extend(calls.iter().map(|(slot, _)| *slot).chain(*ordinality));

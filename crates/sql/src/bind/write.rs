@@ -21,9 +21,6 @@ type Assigned = Vec<(usize, Expr)>;
 impl Binder<'_> {
     pub(super) fn insert(&mut self, insert: &ast::Insert) -> Result<Statement> {
         self.with(insert.with.as_ref())?;
-        if let Some(on_conflict) = &insert.on_conflict {
-            return Err(Error::unsupported("ON CONFLICT").at(on_conflict.offset));
-        }
         let (relation, range) = self.target(&insert.table, insert.alias.as_ref(), "INSERT")?;
         let table = relation.table.clone();
         let mut columns = Vec::new();
@@ -122,7 +119,7 @@ impl Binder<'_> {
             Some(Overriding::User) if column.identity.is_some() => self.column_default(column),
             None if is_always_generated(column) => {
                 let message = format!("cannot insert a non-DEFAULT value into column \"{}\"", column.name);
-                Err(generated_always(message, column).with_hint("Use OVERRIDING SYSTEM VALUE to override."))
+                Err(generated_always(&message, column).with_hint("Use OVERRIDING SYSTEM VALUE to override."))
             }
             _ => Ok(value),
         }
@@ -249,7 +246,7 @@ impl Binder<'_> {
         }
         if value.is_some() && is_always_generated(column) {
             return Err(generated_always(
-                format!("column \"{name}\" can only be updated to DEFAULT"),
+                &format!("column \"{name}\" can only be updated to DEFAULT"),
                 column,
             ));
         }
@@ -404,7 +401,7 @@ fn is_always_generated(column: &Column) -> bool {
     column.identity.is_some_and(|identity| identity.always)
 }
 
-fn generated_always(message: String, column: &Column) -> Error {
+fn generated_always(message: &str, column: &Column) -> Error {
     error!(GENERATED_ALWAYS, "{message}")
         .with_detail(format!("Column \"{}\" is an identity column defined as GENERATED ALWAYS.", column.name))
 }

@@ -15,6 +15,7 @@
 
 mod aggregate;
 mod combine;
+mod conflict;
 mod eval;
 mod hash_table;
 mod join;

@@ -1,6 +1,6 @@
 //! INSERT, UPDATE and DELETE.
 
-use cohort_storage::{Outcome, Row, Tid};
+use cohort_storage::{Outcome, Row, RowBuf, Tid};
 use cohort_wire::Result;
 
 use super::lock::StoredRow;
@@ -12,8 +12,12 @@ impl<'a> Executor<'a> {
     pub(super) fn insert(&mut self, insert: &Insert, out: &mut Consumer<'_, 'a>) -> Flow {
         let (session, relation) = (self.session, &insert.relation);
         let mut batch = insert.batched.then(|| insert.writer.batch());
+        let mut found = RowBuf::default();
         self.run(&insert.input, &mut |executor| {
             executor.assign(relation.first, &insert.values)?;
+            if let Some(conflict) = &insert.conflict {
+                return if executor.upsert(insert, conflict, &mut found)? { out(executor) } else { Ok(()) };
+            }
             let row = &executor.frame[relation.first..relation.ctid()];
             if let Some(batch) = &mut batch {
                 batch.push(session, row)?;

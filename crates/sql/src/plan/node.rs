@@ -10,7 +10,7 @@ use cohort_types::key::Order;
 
 use super::{Expr, Slot};
 use crate::bind::{ConflictUpdate, Grouping, Relation, RowLock};
-use crate::catalog::Index;
+use crate::catalog::{Index, Oid};
 use crate::table::{Decoder, Updater, Writer};
 
 pub enum Node {
@@ -233,7 +233,7 @@ pub struct Insert {
 
 /// ON CONFLICT. A row that is updated instead is yielded like an inserted one.
 pub struct Conflict {
-    pub arbiters: Vec<Rc<Index>>,
+    pub arbiters: Vec<Oid>,
     /// Where the row that is in the way goes. It is all NULL if there is none.
     pub existing: Relation,
     /// `None` for DO NOTHING.

@@ -63,6 +63,7 @@ impl Planner<'_> {
             let message = "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters";
             return Err(error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "{message}"));
         }
+        let arbiters = arbiters.iter().map(|index| index.oid).collect();
         let update = update.map(|mut update| {
             update.values.iter_mut().chain(&mut update.filter).for_each(|expr| self.simplify(expr));
             Updater::new(self.binder.session, &existing.table, &update.columns)
