@@ -35,8 +35,7 @@ SELECT pg_get_serial_sequence('t', 'a'), pg_get_serial_sequence('public.t', 'c')
 --> pg_get_serial_sequence | pg_get_serial_sequence | pg_get_serial_sequence
 --> public.t_a_seq | public.t_c_seq | NULL
 --> SELECT 1
-SELECT pg_get_serial_sequence('t', 'e');
---> pg_get_serial_sequence
+INSERT INTO t (d) VALUES (length(pg_get_serial_sequence('t', 'e')));
 --> ERROR 42703: column "e" of relation "t" does not exist
 SELECT setval('t_c_seq', 100), nextval('t_c_seq'), currval('t_c_seq'), lastval();
 --> setval | nextval | currval | lastval

@@ -73,8 +73,7 @@ a: COMMIT;
 a: BEGIN; INSERT INTO t VALUES (20) ON CONFLICT (id) DO UPDATE SET n = 0 WHERE false;
 --> BEGIN
 --> INSERT 0 0
-b: SELECT id FROM t WHERE id = 20 FOR SHARE NOWAIT;
---> id
+b: DELETE FROM t WHERE id = (SELECT id FROM t WHERE id = 20 FOR SHARE NOWAIT);
 --> ERROR 55P03: could not obtain lock on row in relation "t"
 a: COMMIT;
 --> COMMIT
