@@ -93,6 +93,8 @@ pub struct Session {
     notifications: Notifications,
     /// The database, role, temporary schema and search path as bytes: all that a text's meaning depends on.
     environment: RefCell<Rc<[u8]>>,
+    /// The last one that the session made, or zero. The catalog knows it only after a refresh.
+    temporary_schema: Cell<u32>,
     statements: RefCell<Named<Rc<Command>>>,
     portals: RefCell<Named<Portal>>,
     paused_queries: Cell<usize>,
@@ -142,6 +144,7 @@ impl Session {
             transaction: Transaction::default(),
             notifications: Notifications::default(),
             environment: RefCell::default(),
+            temporary_schema: Cell::new(0),
             statements: RefCell::default(),
             portals: RefCell::default(),
             paused_queries: Cell::new(0),
@@ -169,7 +172,7 @@ impl Session {
         self.stop_listening();
         self.abort();
         self.txn.unlock_session();
-        if self.catalog.temporary_schema().is_some() {
+        if self.temporary_schema.get() != 0 {
             self.drop_temporary_schema();
         }
     }

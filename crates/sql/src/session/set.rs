@@ -108,7 +108,7 @@ impl Session {
             let path = self.settings.value(Id::SearchPath);
             self.catalog.set_search_path(split_names(path.as_str()).unwrap_or_default().into());
             let catalog = &self.catalog;
-            let oids = [catalog.database(), catalog.role(), catalog.temporary_schema().unwrap_or(0)];
+            let oids = [catalog.database(), catalog.role(), self.temporary_schema.get()];
             let oids = oids.map(u32::to_be_bytes);
             self.environment
                 .replace(Rc::from([oids.as_flattened(), path.as_str().as_bytes(), &[0]].concat()));
@@ -118,6 +118,7 @@ impl Session {
     /// From here on the session shares no plan, since any name may mean one of its own tables.
     pub(crate) fn set_temporary_schema(&self, oid: u32) {
         self.catalog.set_temporary_schema(oid);
+        self.temporary_schema.set(oid);
         self.settings.search_path_changed.set(true);
         self.follow_search_path();
     }
