@@ -72,16 +72,18 @@ fn first_objects(password: String) -> [Object; 3] {
 /// VACUUM. Each table is done in a transaction of its own, so that its lock is soon released.
 pub fn vacuum(session: &Session, statement: &Maintenance) -> Result<()> {
     let options = Options::parse(statement, "VACUUM")?;
-    for oid in targets(session, statement)? {
+    for (oid, name) in named_targets(session, statement)? {
         let (txn, tag) = (&session.txn, LockTag::Relation(oid));
         if txn.lock(tag, VACUUM_LOCK, Scope::Transaction, !options.skip_locked).sql()? {
             session.catalog.refresh(txn)?;
             if let Some((heap, indexes)) = files(&session.catalog.current(), oid) {
                 heap.vacuum(txn, &indexes, false, tag).sql()?;
                 options.report(session, oid, heap);
+            } else if !statement.tables.is_empty() {
+                warn_gone(session, "vacuum", &name);
             }
         } else if !statement.tables.is_empty() {
-            warn_skipped(session, "vacuum", oid);
+            warn_skipped(session, "vacuum", &name);
         }
         session.commit_and_continue()?;
     }
@@ -91,11 +93,17 @@ pub fn vacuum(session: &Session, statement: &Maintenance) -> Result<()> {
 /// ANALYZE. The engine keeps the planner's estimates up by itself, so this only takes the locks.
 pub fn analyze(session: &Session, statement: &Maintenance) -> Result<()> {
     let options = Options::parse(statement, "ANALYZE")?;
-    for oid in targets(session, statement)? {
+    for (oid, name) in named_targets(session, statement)? {
         let (txn, tag) = (&session.txn, LockTag::Relation(oid));
         if !txn.lock(tag, VACUUM_LOCK, Scope::Transaction, !options.skip_locked).sql()? {
-            warn_skipped(session, "analyze", oid);
-        } else if !session.in_transaction_block() {
+            warn_skipped(session, "analyze", &name);
+            continue;
+        }
+        session.catalog.refresh(txn)?;
+        if session.catalog.current().get(oid).is_none() && !statement.tables.is_empty() {
+            warn_gone(session, "analyze", &name);
+        }
+        if !session.in_transaction_block() {
             txn.unlock(tag, VACUUM_LOCK, Scope::Transaction);
         }
     }
@@ -191,12 +199,17 @@ fn target(
     Ok(Some(if table.is_system() { CATALOG_TABLE } else { table.oid }))
 }
 
-fn warn_skipped(session: &Session, verb: &str, oid: Oid) {
-    session.warning(error!(
-        LOCK_NOT_AVAILABLE,
-        "skipping {verb} of \"{}\" --- lock not available",
-        name_of(session, oid)
-    ));
+/// With their names, for the warning that one has been dropped by the time its turn comes.
+fn named_targets(session: &Session, statement: &Maintenance) -> Result<Vec<(Oid, String)>> {
+    Ok(targets(session, statement)?.into_iter().map(|oid| (oid, name_of(session, oid))).collect())
+}
+
+fn warn_skipped(session: &Session, verb: &str, name: &str) {
+    session.warning(error!(LOCK_NOT_AVAILABLE, "skipping {verb} of \"{name}\" --- lock not available"));
+}
+
+fn warn_gone(session: &Session, verb: &str, name: &str) {
+    session.warning(error!(UNDEFINED_TABLE, "skipping {verb} of \"{name}\" --- relation no longer exists"));
 }
 
 fn name_of(session: &Session, oid: Oid) -> String {

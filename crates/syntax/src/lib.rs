@@ -19,12 +19,14 @@ mod keyword;
 mod lexer;
 mod literal;
 mod parser;
+mod rewrite;
 
 use ast::{Expr, Statement, TypeName};
 use cohort_wire::Result;
 pub use fingerprint::{LiteralClass, LiteralSpan, fingerprint};
 pub use identifier::{MAX_IDENTIFIER_BYTES, parse_qualified_name, quote_ident, split_identifiers};
 pub use parser::MAX_DEPTH;
+pub use rewrite::{rename_columns, resolve_relations};
 
 /// Parses statements separated by semicolons. Empty ones are left out.
 pub fn parse(sql: &str) -> Result<Vec<Statement>> {

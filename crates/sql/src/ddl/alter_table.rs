@@ -1,54 +1,281 @@
-//! ALTER TABLE.
+//! ALTER TABLE, and ALTER INDEX.
+//!
+//! The table is locked once, in the strongest mode that any action needs. Each action then starts
+//! from the definition that the one before has stored.
+
+use std::rc::Rc;
 
 use cohort_storage::LockMode;
-use cohort_syntax::ast::{AlterAction, QualifiedName};
-use cohort_wire::{Error, Result, SqlState, error};
+use cohort_syntax::ast::{
+    AlterAction, ColumnChange, Constraint, ConstraintKind, Ident, Persistence, QualifiedName,
+};
+use cohort_wire::{Error, Result, error};
 
-use super::constraint::{self, Rows};
-use super::{open_for_change, skip};
+use super::constraint::{self, Rows, timing};
+use super::dependency::{Behavior, Item, drop_items};
+use super::{
+    check_idle, check_not_system, column, current_table, edit_table, foreign_key, options, rename, rewrite,
+    sequence, skip,
+};
+use crate::catalog::{Catalog, ForeignKey, Index, Namespace, Object, Table, TableKind, undefined_relation};
 use crate::session::Session;
 
-pub(super) fn alter_table(
+pub(super) fn alter_relation(
     session: &Session,
     name: &QualifiedName,
     if_exists: bool,
     actions: &[AlterAction],
 ) -> Result<()> {
-    let table = match open_for_change(session, name, LockMode::AccessExclusive) {
-        Err(error)
-            if if_exists
-                && [SqlState::UNDEFINED_TABLE, SqlState::INVALID_SCHEMA_NAME].contains(&error.code) =>
-        {
+    let mode = actions.iter().map(lock_mode).max().unwrap_or(LockMode::AccessExclusive);
+    let table = match (session.catalog.open_relation(&session.txn, name, mode, true)?, actions) {
+        (None, _) if if_exists => {
             skip(session, &error!(UNDEFINED_TABLE, "relation \"{}\" does not exist", name.name));
             return Ok(());
         }
-        opened => opened?,
+        (None, _) => return session.catalog.check_schema(name).and(Err(undefined_relation(name))),
+        (Some(Object::Table(_)), _) => session.catalog.open_table(&session.txn, name, mode)?,
+        (Some(other), [AlterAction::Rename(new)]) => return rename::relation(session, &other, &new.name),
+        (Some(_), _) => return Err(Error::unsupported("altering an index or a sequence in this way")),
     };
-    let constraints = actions.iter().map(|action| match action {
-        AlterAction::AddConstraint(constraint) => Ok(constraint),
-        other => Err(Error::unsupported(format_args!("ALTER TABLE ... {}", action_name(other)))),
-    });
-    constraint::add(session, table, &constraints.collect::<Result<Vec<_>>>()?, Rows::Existing)
+    check_not_system(&table)?;
+    check_idle(session, &table, "ALTER TABLE")?;
+    let mut actions: Vec<_> = actions.iter().collect();
+    actions.sort_by_key(|action| phase(action));
+    let mut constraints = Vec::new();
+    for action in actions {
+        match action {
+            AlterAction::AddConstraint(constraint) => constraints.push(constraint),
+            _ => {
+                add_constraints(session, &table, &mut constraints)?;
+                apply(session, &current_table(session, table.oid)?, action)?;
+            }
+        }
+    }
+    add_constraints(session, &table, &mut constraints)
 }
 
-fn action_name(action: &AlterAction) -> &'static str {
-    match action {
-        AlterAction::Rename(_) => "RENAME",
-        AlterAction::SetSchema(_) => "SET SCHEMA",
-        AlterAction::SetOwner(_) => "OWNER TO",
-        AlterAction::SetOptions(_) | AlterAction::Sequence(_) => "SET",
-        AlterAction::ResetOptions(_) => "RESET",
-        AlterAction::SetPersistence(_) => "SET LOGGED or UNLOGGED",
-        AlterAction::AddColumn { .. } => "ADD COLUMN",
-        AlterAction::DropColumn { .. } => "DROP COLUMN",
-        AlterAction::RenameColumn { .. } => "RENAME COLUMN",
-        AlterAction::AlterColumn { .. } => "ALTER COLUMN",
-        AlterAction::AddConstraint(_) => "ADD CONSTRAINT",
-        AlterAction::DropConstraint { .. } => "DROP CONSTRAINT",
-        AlterAction::RenameConstraint { .. } => "RENAME CONSTRAINT",
-        AlterAction::AlterConstraint { .. } => "ALTER CONSTRAINT",
-        AlterAction::ValidateConstraint(_) => "VALIDATE CONSTRAINT",
-        AlterAction::AddEnumLabel { .. } => "ADD VALUE",
-        AlterAction::RenameEnumLabel { .. } => "RENAME VALUE",
+/// Adds those that have been gathered, with one pass over the rows for all the checks among them.
+fn add_constraints(session: &Session, table: &Table, constraints: &mut Vec<&Constraint>) -> Result<()> {
+    if constraints.is_empty() {
+        return Ok(());
     }
+    constraint::add(session, current_table(session, table.oid)?, &std::mem::take(constraints), Rows::Existing)
+}
+
+fn lock_mode(action: &AlterAction) -> LockMode {
+    match action {
+        AlterAction::AddConstraint(Constraint { kind: ConstraintKind::ForeignKey(_), .. }) => {
+            foreign_key::ADD_LOCK
+        }
+        AlterAction::ValidateConstraint(_) | AlterAction::SetOptions(_) | AlterAction::ResetOptions(_) => {
+            LockMode::ShareUpdateExclusive
+        }
+        _ => LockMode::AccessExclusive,
+    }
+}
+
+/// Whatever the order written, drops come first, and constraints after the columns that they name.
+fn phase(action: &AlterAction) -> u8 {
+    match action {
+        AlterAction::DropColumn { .. }
+        | AlterAction::DropConstraint { .. }
+        | AlterAction::AlterColumn {
+            change: ColumnChange::DropDefault | ColumnChange::DropNotNull | ColumnChange::DropIdentity { .. },
+            ..
+        } => 0,
+        AlterAction::AlterColumn { change: ColumnChange::SetType { .. }, .. } => 1,
+        AlterAction::AddColumn { .. } => 2,
+        AlterAction::AddConstraint(_) | AlterAction::AlterColumn { change: ColumnChange::SetNotNull, .. } => {
+            3
+        }
+        _ => 4,
+    }
+}
+
+fn apply(session: &Session, table: &Rc<Table>, action: &AlterAction) -> Result<()> {
+    let relation = &table.name;
+    let position = |Ident { name, .. }: &Ident| {
+        table.find_column(name).ok_or_else(|| {
+            error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{relation}\" does not exist")
+        })
+    };
+    let excuse = |error: Error, allowed: bool| allowed.then(|| skip(session, &error)).ok_or(error);
+    let find = |name: &Ident| Found::named(&session.catalog.current(), table, &name.name);
+    match action {
+        AlterAction::Rename(name) => rename::relation(session, &Object::Table(Rc::clone(table)), &name.name),
+        AlterAction::RenameColumn { from, to } => rename::column(session, table, &from.name, &to.name),
+        AlterAction::AddColumn { column, if_not_exists, .. } if position(&column.name).is_ok() => excuse(
+            error!(
+                DUPLICATE_COLUMN,
+                "column \"{}\" of relation \"{relation}\" already exists", column.name.name
+            ),
+            *if_not_exists,
+        ),
+        AlterAction::AddColumn { column, constraints, .. } => {
+            column::add(session, table, column, constraints)
+        }
+        AlterAction::AlterColumn { name, change } => column::alter(session, table, position(name)?, change),
+        AlterAction::DropColumn { name, if_exists, cascade } => match position(name) {
+            Ok(at) => drop_items(session, &[Item::Column(table.oid, at)], Behavior::of(*cascade)),
+            Err(error) => excuse(error, *if_exists),
+        },
+        AlterAction::DropConstraint { name, if_exists, cascade } => {
+            let item = match find(name) {
+                Err(error) => return excuse(error, *if_exists),
+                Ok(Found::NotNull(at)) => {
+                    return column::alter(session, table, at, &ColumnChange::DropNotNull);
+                }
+                Ok(Found::Check(place)) => Item::Check(table.oid, table.checks[place].oid),
+                Ok(Found::Key(index)) => Item::Object(index.oid),
+                Ok(Found::ForeignKey(key)) => Item::Object(key.oid),
+            };
+            drop_items(session, &[item], Behavior::of(*cascade))
+        }
+        AlterAction::RenameConstraint { from, to } => {
+            let found = find(from).map_err(|_| {
+                error!(
+                    UNDEFINED_OBJECT,
+                    "constraint \"{}\" for table \"{relation}\" does not exist", from.name
+                )
+            })?;
+            if find(to).is_ok() {
+                return Err(error!(
+                    DUPLICATE_OBJECT,
+                    "constraint \"{}\" for relation \"{relation}\" already exists", to.name
+                ));
+            }
+            found.rename(session, table, to.name.clone())
+        }
+        AlterAction::AlterConstraint { name, deferrable, initially_deferred } => {
+            let Found::ForeignKey(key) = find(name)? else {
+                return Err(error!(
+                    WRONG_OBJECT_TYPE,
+                    "constraint \"{}\" of relation \"{relation}\" is not a foreign key constraint", name.name
+                ));
+            };
+            session.catalog.lock(&session.txn, key.parent, foreign_key::ADD_LOCK)?;
+            put_key(session, ForeignKey { timing: timing(*deferrable, *initially_deferred), ..key })
+        }
+        AlterAction::ValidateConstraint(name) => find(name)?.validate(session, table),
+        AlterAction::SetOptions(given) | AlterAction::ResetOptions(given) => {
+            let is_set = matches!(action, AlterAction::SetOptions(_));
+            let new = if is_set { options::parse(given, options::FOR_TABLES)? } else { Vec::new() };
+            edit_table(session, table.oid, |table| {
+                table
+                    .options
+                    .retain(|old| given.iter().all(|option| old.split('=').next() != Some(&option.name)));
+                table.options.extend(new);
+            })
+        }
+        AlterAction::SetPersistence(persistence) => set_persistence(session, table, *persistence),
+        AlterAction::SetSchema(_) => Err(Error::unsupported("ALTER TABLE ... SET SCHEMA")),
+        AlterAction::SetOwner(_) => Err(Error::unsupported("ALTER TABLE ... OWNER TO")),
+        _ => Err(error!(INTERNAL_ERROR, "action does not apply to a table")),
+    }
+}
+
+fn put_key(session: &Session, key: ForeignKey) -> Result<()> {
+    session.catalog.put(&session.txn, Object::ForeignKey(Rc::new(key)))
+}
+
+/// A constraint of a table.
+enum Found {
+    NotNull(usize),
+    Check(usize),
+    Key(Rc<Index>),
+    ForeignKey(ForeignKey),
+}
+
+impl Found {
+    fn named(catalog: &Catalog, table: &Table, name: &str) -> Result<Self> {
+        let not_null = table
+            .columns
+            .iter()
+            .position(|column| column.not_null.as_ref().is_some_and(|rule| rule.name == name));
+        let index =
+            catalog.indexes(table.oid).iter().find(|index| index.constraint.is_some() && index.name == name);
+        let key = catalog
+            .find(Namespace::ForeignKeys(table.oid), name)
+            .and_then(|key| catalog.foreign_key(key.oid()));
+        (not_null.map(Self::NotNull))
+            .or(table.checks.iter().position(|check| check.name == name).map(Self::Check))
+            .or(index.cloned().map(Self::Key))
+            .or(key.map(|key| Self::ForeignKey(ForeignKey::clone(key))))
+            .ok_or_else(|| {
+                error!(
+                    UNDEFINED_OBJECT,
+                    "constraint \"{name}\" of relation \"{}\" does not exist", table.name
+                )
+            })
+    }
+
+    fn rename(self, session: &Session, table: &Table, name: String) -> Result<()> {
+        match self {
+            Self::NotNull(at) => edit_table(session, table.oid, |table| {
+                if let Some(rule) = &mut table.columns.edit()[at].not_null {
+                    rule.name = name;
+                }
+            }),
+            Self::Check(place) => edit_table(session, table.oid, |table| table.checks[place].name = name),
+            Self::Key(index) => rename::relation(session, &Object::Index(index), &name),
+            Self::ForeignKey(key) => put_key(session, ForeignKey { name, ..key }),
+        }
+    }
+
+    /// Writers may go on meanwhile, since the constraint already binds them.
+    fn validate(self, session: &Session, table: &Rc<Table>) -> Result<()> {
+        match self {
+            Self::Check(place) if !table.checks[place].validated => {
+                let mut table = Rc::clone(table);
+                Rc::make_mut(&mut table).checks[place].validated = true;
+                constraint::validate(session, &table, &[], &table.checks[place..=place])?;
+                session.catalog.put(&session.txn, Object::Table(table))
+            }
+            Self::ForeignKey(key) if !key.validated => {
+                session.catalog.lock(&session.txn, key.parent, LockMode::RowShare)?;
+                foreign_key::validate(session, &Rc::new(key.clone()))?;
+                put_key(session, ForeignKey { validated: true, ..key })
+            }
+            Self::Key(index) => Err(error!(
+                WRONG_OBJECT_TYPE,
+                "cannot validate constraint \"{}\" of relation \"{}\"", index.name, table.name
+            )
+            .with_detail("This operation is not supported for this type of constraint.")),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn set_persistence(session: &Session, table: &Rc<Table>, persistence: Persistence) -> Result<()> {
+    let (catalog, name) = (session.catalog.current(), &table.name);
+    let (kind, own, opposite) = match persistence {
+        Persistence::Permanent => (TableKind::Logged, "logged", "unlogged"),
+        _ => (TableKind::Unlogged, "unlogged", "logged"),
+    };
+    if table.kind == TableKind::Temporary {
+        return Err(error!(
+            INVALID_TABLE_DEFINITION,
+            "cannot change logged status of table \"{name}\" because it is temporary"
+        ));
+    } else if table.kind == kind {
+        return Ok(());
+    }
+    // No logged child may be left with an unlogged parent.
+    let others = catalog
+        .foreign_keys(table.oid)
+        .iter()
+        .map(|key| if kind == TableKind::Logged { key.parent } else { key.table });
+    let mut others = others.filter(|&oid| oid != table.oid).filter_map(|oid| catalog.table(oid));
+    if let Some(other) = others.find(|other| other.kind != kind) {
+        return Err(error!(
+            INVALID_TABLE_DEFINITION,
+            "could not change table \"{name}\" to {own} because it references {opposite} table \"{}\"",
+            other.name
+        ));
+    }
+    rewrite::rewrite(session, table, Table { kind, ..Table::clone(table) }, None)?;
+    catalog.owned_sequences(table.oid).iter().try_for_each(|owned| {
+        let owned = session.catalog.open_sequence(&session.txn, owned.oid, LockMode::AccessExclusive)?;
+        sequence::set_persistence(session, &owned, persistence)
+    })
 }

@@ -1,7 +1,8 @@
 //! Adding constraints to a table, new or old.
 //!
 //! NOT NULL and CHECK are part of the table's definition. PRIMARY KEY and UNIQUE are indexes, and a
-//! primary key makes its columns NOT NULL too.
+//! primary key makes its columns NOT NULL too. Foreign keys come last, since one may refer to a key
+//! that the same statement adds.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -13,9 +14,9 @@ use cohort_types::row::Field;
 use cohort_wire::{Error, Result, error};
 
 use super::create_index::{self, NewIndex};
-use super::{naming, new_oid, options};
+use super::{foreign_key, naming, new_oid, options};
 use crate::bind::Clause;
-use crate::catalog::{Check, KeyConstraint, NotNull, Object, Table};
+use crate::catalog::{Check, KeyConstraint, Namespace, NotNull, Object, Table, Timing};
 use crate::engine_error::OrSql;
 use crate::plan::RowExpr;
 use crate::session::Session;
@@ -34,6 +35,7 @@ pub(super) enum Rows {
 struct Key<'a> {
     name: Option<&'a Ident>,
     primary: bool,
+    timing: Timing,
     index: NewIndex,
 }
 
@@ -47,7 +49,7 @@ struct Editor<'a> {
     has_primary_key: bool,
 }
 
-/// Adds the constraints and stores the table, which the caller has locked exclusively.
+/// Adds the constraints and stores the table, which the caller has locked.
 pub(super) fn add(
     session: &Session,
     table: Rc<Table>,
@@ -56,8 +58,13 @@ pub(super) fn add(
 ) -> Result<()> {
     let catalog = session.catalog.current();
     let keys = || catalog.indexes(table.oid).iter().filter(|index| index.constraint.is_some());
-    let names =
-        table.constraint_names().map(String::from).chain(keys().map(|index| index.name.clone())).collect();
+    let foreign = catalog.members(Namespace::ForeignKeys(table.oid)).map(Object::name);
+    let names = table
+        .constraint_names()
+        .chain(keys().map(|index| &*index.name))
+        .chain(foreign)
+        .map(String::from)
+        .collect();
     let has_primary_key = keys().any(|index| index.is_primary());
     let before = Rc::clone(&table);
     let mut editor = Editor { session, table, rows, names, keys: Vec::new(), has_primary_key };
@@ -76,7 +83,37 @@ pub(super) fn add(
     for key in keys {
         editor.create_index(key)?;
     }
-    if rows == Rows::Existing { validate(session, &before, &editor.table) } else { Ok(()) }
+    let table = Rc::clone(&editor.table);
+    if rows == Rows::Existing {
+        let is_new = |&column: &usize| table.columns[column].not_null != before.columns[column].not_null;
+        let not_null: Vec<_> = (0..table.columns.len()).filter(is_new).collect();
+        validate(session, &table, &not_null, &table.checks[before.checks.len()..])?;
+    }
+    for constraint in constraints {
+        let ConstraintKind::ForeignKey(given) = &constraint.kind else { continue };
+        let columns: Vec<_> = given.columns.iter().map(|column| column.name.as_str()).collect();
+        let name = editor.constraint_name(constraint.name.as_ref(), &columns, "fkey")?;
+        let key = foreign_key::add(
+            session,
+            &table,
+            name,
+            constraint,
+            given,
+            rows == Rows::None || !constraint.not_valid,
+        )?;
+        if rows == Rows::Existing && key.validated {
+            foreign_key::validate(session, &key)?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn timing(deferrable: bool, initially_deferred: bool) -> Timing {
+    match (deferrable, initially_deferred) {
+        (_, true) => Timing::InitiallyDeferred,
+        (true, false) => Timing::InitiallyImmediate,
+        (false, false) => Timing::NotDeferrable,
+    }
 }
 
 impl<'a> Editor<'a> {
@@ -84,29 +121,37 @@ impl<'a> Editor<'a> {
         let name = constraint.name.as_ref();
         let lacking = |feature| Err(Error::unsupported(feature).at(constraint.offset));
         match &constraint.kind {
-            ConstraintKind::ForeignKey(_) => lacking("a foreign key"),
+            ConstraintKind::ForeignKey(_) => Ok(()),
             ConstraintKind::UniqueUsingIndex { .. } => lacking("a constraint with USING INDEX"),
-            _ if constraint.deferrable || constraint.initially_deferred => lacking("a deferrable constraint"),
             ConstraintKind::NotNull(_) if constraint.not_valid => lacking("NOT NULL with NOT VALID"),
-            ConstraintKind::Unique { include, .. } if !include.is_empty() => lacking("INCLUDE"),
             ConstraintKind::NotNull(column) => {
                 let position =
                     self.table.find_column(&column.name).ok_or_else(|| self.no_such_column(column))?;
                 self.add_not_null(position, name)
             }
             ConstraintKind::Check(expression) => self.add_check(expression, name, !constraint.not_valid),
-            ConstraintKind::Unique { primary, columns, nulls_not_distinct, options, .. } => {
+            ConstraintKind::Unique { primary, columns, nulls_not_distinct, options, include } => {
                 let positions = self.key_columns(columns, *primary, constraint.offset)?;
+                let keys = positions
+                    .into_iter()
+                    .map(|column| create_index::column_key(&self.table, column, Order::ASC));
+                let included = |Ident { name, .. }: &Ident| {
+                    self.table.find_column(name).ok_or_else(|| {
+                        error!(UNDEFINED_COLUMN, "column \"{name}\" named in key does not exist")
+                            .at(constraint.offset)
+                    })
+                };
+                let timing = timing(constraint.deferrable, constraint.initially_deferred);
                 let index = NewIndex {
-                    keys: create_index::keys(
-                        &self.table,
-                        positions.into_iter().map(|column| (column, Order::ASC)),
-                    )?,
-                    unique: true,
+                    keys: create_index::checked(keys.collect())?,
+                    include: include.iter().map(included).collect::<Result<_>>()?,
+                    predicate: None,
+                    inputs: Vec::new(),
+                    unique: timing == Timing::NotDeferrable,
                     nulls_not_distinct: *nulls_not_distinct,
                     options: options::parse(options, options::FOR_INDEXES)?,
                 };
-                self.keys.push(Key { name, primary: *primary, index });
+                self.keys.push(Key { name, primary: *primary, timing, index });
                 Ok(())
             }
         }
@@ -179,18 +224,16 @@ impl<'a> Editor<'a> {
             naming::claim_or_skip(session, table.schema, &given.name, false)?;
             self.take_name(given)?
         } else {
+            let columns = key.index.keys.iter().map(|part| &part.column).chain(&key.index.include);
+            let columns = columns.map(|&column| table.columns[column].name.as_str());
             let (columns, label) =
-                if key.primary { (Vec::new(), "pkey") } else { (key.index.column_names(&table), "key") };
+                if key.primary { (Vec::new(), "pkey") } else { (columns.collect(), "key") };
             naming::generate(&table.name, &columns, label, |name| {
                 Ok(!self.names.contains(name) && naming::claim_relation(session, table.schema, name)?)
             })?
         };
         self.names.insert(name.clone());
-        let constraint = KeyConstraint {
-            oid: new_oid(session)?,
-            primary: key.primary,
-            timing: crate::catalog::Timing::default(),
-        };
+        let constraint = KeyConstraint { oid: new_oid(session)?, primary: key.primary, timing: key.timing };
         key.index.create(session, &table, name, Some(constraint), self.rows)
     }
 
@@ -228,6 +271,8 @@ fn merge_equal(mut keys: Vec<Key<'_>>) -> Vec<Key<'_>> {
     for key in keys {
         let equal = |other: &&mut Key<'_>| {
             other.index.keys == key.index.keys
+                && other.index.include == key.index.include
+                && other.timing == key.timing
                 && other.index.nulls_not_distinct == key.index.nulls_not_distinct
         };
         match merged.iter_mut().find(equal) {
@@ -238,11 +283,14 @@ fn merge_equal(mut keys: Vec<Key<'_>>) -> Vec<Key<'_>> {
     merged
 }
 
-/// Tests the rows, in one pass, against the NOT NULL and CHECK constraints that are new in `table`.
-fn validate(session: &Session, before: &Table, table: &Rc<Table>) -> Result<()> {
-    let is_new = |&column: &usize| table.columns[column].not_null != before.columns[column].not_null;
-    let not_null: Vec<_> = (0..table.columns.len()).filter(is_new).collect();
-    let checks = table.checks[before.checks.len()..].iter().filter(|check| check.validated);
+/// Tests the rows in one pass: these columns for NULL, and those of the checks that are marked valid.
+pub(super) fn validate(
+    session: &Session,
+    table: &Rc<Table>,
+    not_null: &[usize],
+    checks: &[Check],
+) -> Result<()> {
+    let checks = checks.iter().filter(|check| check.validated);
     let checks = checks.map(|check| Ok((&check.name, bind_check(session, table, &check.expression)?)));
     let checks: Vec<_> = checks.collect::<Result<_>>()?;
     if not_null.is_empty() && checks.is_empty() {
@@ -254,7 +302,7 @@ fn validate(session: &Session, before: &Table, table: &Rc<Table>) -> Result<()> 
     for_each_row(&session.txn, table, &session.txn.latest_snapshot().sql()?, |row| {
         let row = row.data;
         let mut reader = table.layout().reader(row)?;
-        for &column in &not_null {
+        for &column in not_null {
             if matches!(table.field(&mut reader, column)?, Field::Null) {
                 let name = &table.columns[column].name;
                 let error = error!(

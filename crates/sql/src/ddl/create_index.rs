@@ -4,97 +4,148 @@ use std::rc::Rc;
 
 use cohort_storage::LockMode;
 use cohort_syntax::ast::{self, CreateIndex, ExprKind};
+use cohort_syntax::parse_expr;
 use cohort_types::key::Order;
 use cohort_wire::{Error, Result, error};
 
 use super::constraint::Rows;
-use super::{build_index, check_collation, naming, new_file, new_oid, open_for_change, options};
+use super::{build_index, check_collation, check_idle, naming, new_file, new_oid, open_for_change, options};
+use crate::bind::Clause;
 use crate::catalog::system::SYSTEM_COLUMNS;
 use crate::catalog::{Index, IndexKey, KeyConstraint, Object, Table};
+use crate::plan::RowExpr;
 use crate::session::Session;
+use crate::table::without_offset;
 
 const MAX_INDEX_COLUMNS: usize = 32;
 
 /// An index that has been checked, and has no name or file yet.
 pub(super) struct NewIndex {
     pub keys: Vec<IndexKey>,
+    pub include: Vec<usize>,
+    pub predicate: Option<String>,
+    pub inputs: Vec<usize>,
     pub unique: bool,
     pub nulls_not_distinct: bool,
     pub options: Vec<String>,
 }
 
 pub(super) fn create_index(session: &Session, create: &CreateIndex) -> Result<()> {
-    let lacking = [
-        (create.concurrently, "CREATE INDEX CONCURRENTLY"),
-        (create.predicate.is_some(), "a partial index"),
-        (!create.include.is_empty(), "INCLUDE"),
-    ];
-    if let Some((_, feature)) = lacking.iter().find(|(used, _)| *used) {
-        return Err(Error::unsupported(feature));
+    if create.concurrently {
+        return Err(Error::unsupported("CREATE INDEX CONCURRENTLY"));
     }
     // Share keeps out writers and vacuum, and lets in readers and other index builds.
     let table = open_for_change(session, &create.table, LockMode::Share)?;
-    let parts = create.keys.iter().map(|key| key_part(&table, key)).collect::<Result<Vec<_>>>()?;
+    check_idle(session, &table, "CREATE INDEX")?;
+    let mut inputs = Vec::new();
+    if let Some(predicate) = &create.predicate {
+        inputs.extend(bind(session, &table, &predicate.node, Clause::IndexPredicate)?.columns());
+    }
+    let parts = create.keys.iter().map(|key| key_part(session, &table, key, &mut inputs));
+    let keys = checked(parts.collect::<Result<_>>()?)?;
+    let include = create.include.iter().map(|column| position(&table, &column.name));
     let index = NewIndex {
-        keys: keys(&table, parts.into_iter())?,
+        keys,
+        include: include.collect::<Result<_>>()?,
+        predicate: create.predicate.as_ref().map(|predicate| predicate.text.clone()),
+        inputs,
         unique: create.unique,
         nulls_not_distinct: create.nulls_not_distinct,
         options: options::parse(&create.options, options::FOR_INDEXES)?,
     };
+    let names = create.keys.iter().map(|key| key.expr.node.column_name().unwrap_or("expr"));
+    let names: Vec<_> = names.chain(create.include.iter().map(|column| column.name.as_str())).collect();
     let name = match &create.name {
         Some(given) if naming::claim_or_skip(session, table.schema, &given.name, create.if_not_exists)? => {
             given.name.clone()
         }
         Some(_) => return Ok(()),
-        None => naming::generate(&table.name, &index.column_names(&table), "idx", |name| {
+        None => naming::generate(&table.name, &names, "idx", |name| {
             naming::claim_relation(session, table.schema, name)
         })?,
     };
     index.create(session, &table, name, None, Rows::Existing)
 }
 
-fn key_part(table: &Table, key: &ast::IndexKey) -> Result<(usize, Order)> {
-    let name = match &key.expr.node.kind {
-        ExprKind::Column(parts) if parts.len() == 1 => &parts[0],
-        _ => return Err(Error::unsupported("an index on an expression").at(key.expr.node.offset)),
-    };
-    if SYSTEM_COLUMNS.contains(&name.as_str()) {
+fn position(table: &Table, name: &str) -> Result<usize> {
+    if SYSTEM_COLUMNS.contains(&name) {
         return Err(Error::unsupported("index creation on system columns"));
     }
-    let column = table
-        .find_column(name)
-        .ok_or_else(|| error!(UNDEFINED_COLUMN, "column \"{name}\" does not exist"))?;
-    check_collation(key.collation.as_ref(), table.columns[column].ty)?;
+    table.find_column(name).ok_or_else(|| error!(UNDEFINED_COLUMN, "column \"{name}\" does not exist"))
+}
+
+fn bind(session: &Session, table: &Rc<Table>, expr: &ast::Expr, clause: Clause) -> Result<RowExpr> {
+    let what = if clause == Clause::IndexPredicate { "predicate" } else { "expression" };
+    Some(RowExpr::value(session, table, expr, clause)?).filter(RowExpr::is_immutable).ok_or_else(|| {
+        error!(INVALID_OBJECT_DEFINITION, "functions in index {what} must be marked IMMUTABLE")
+    })
+}
+
+/// Adds the columns that an expression reads to `inputs`.
+fn key_part(
+    session: &Session,
+    table: &Rc<Table>,
+    key: &ast::IndexKey,
+    inputs: &mut Vec<usize>,
+) -> Result<IndexKey> {
+    let order = Order { descending: key.descending, nulls_first: key.nulls_first };
+    let part = match &key.expr.node.kind {
+        ExprKind::Column(parts) if parts.len() == 1 => column_key(table, position(table, &parts[0])?, order),
+        _ => {
+            let bound = bind(session, table, &key.expr.node, Clause::IndexExpression)?;
+            inputs.extend(bound.columns());
+            IndexKey {
+                column: IndexKey::NO_COLUMN,
+                expression: Some(key.expr.text.clone()),
+                ty: bound.ty(),
+                order,
+            }
+        }
+    };
+    check_collation(key.collation.as_ref(), part.ty)?;
     if let Some(class) = &key.operator_class {
         return Err(Error::unsupported("an operator class").at(class.offset));
     }
-    Ok((column, Order { descending: key.descending, nulls_first: key.nulls_first }))
+    Ok(part)
 }
 
-/// Checks that a B-tree can hold these columns.
-pub(super) fn keys(
-    table: &Table,
-    parts: impl ExactSizeIterator<Item = (usize, Order)>,
-) -> Result<Vec<IndexKey>> {
-    if parts.len() > MAX_INDEX_COLUMNS {
+pub(super) fn column_key(table: &Table, column: usize, order: Order) -> IndexKey {
+    IndexKey { column, expression: None, ty: table.columns[column].ty, order }
+}
+
+/// Checks that a B-tree can hold these keys.
+pub(super) fn checked(keys: Vec<IndexKey>) -> Result<Vec<IndexKey>> {
+    if keys.len() > MAX_INDEX_COLUMNS {
         return Err(error!(TOO_MANY_COLUMNS, "cannot use more than {MAX_INDEX_COLUMNS} columns in an index"));
     }
-    let key = |(column, order): (usize, Order)| {
-        let ty = table.columns[column].ty;
-        if !ty.is_orderable() {
-            return Err(error!(UNDEFINED_OBJECT, "data type {ty} has no default operator class for access method \"btree\"")
-                .with_hint("You must specify an operator class for the index or define a default operator class for the data type."));
+    if let Some(IndexKey { ty, .. }) = keys.iter().find(|key| !key.ty.is_orderable()) {
+        return Err(error!(UNDEFINED_OBJECT, "data type {ty} has no default operator class for access method \"btree\"")
+            .with_hint("You must specify an operator class for the index or define a default operator class for the data type."));
+    }
+    Ok(keys)
+}
+
+/// Brings the definitions of a table's indexes in line with the types of its columns.
+pub(super) fn retype(session: &Session, table: &Rc<Table>) -> Result<()> {
+    let bind = |text: &str, clause| bind(session, table, &parse_expr(text)?, clause).map_err(without_offset);
+    for index in session.catalog.current().indexes(table.oid) {
+        index.predicate.as_deref().map(|text| bind(text, Clause::IndexPredicate)).transpose()?;
+        let mut keys = index.keys.clone();
+        for key in &mut keys {
+            key.ty = match &key.expression {
+                Some(text) => bind(text, Clause::IndexExpression)?.ty(),
+                None => table.columns[key.column].ty,
+            };
         }
-        Ok(IndexKey { column, expression: None, ty, order })
-    };
-    parts.map(key).collect()
+        session.catalog.put(
+            &session.txn,
+            Object::Index(Rc::new(Index { keys: checked(keys)?, ..Index::clone(index) })),
+        )?;
+    }
+    Ok(())
 }
 
 impl NewIndex {
-    pub fn column_names<'a>(&self, table: &'a Table) -> Vec<&'a str> {
-        self.keys.iter().map(|key| table.columns[key.column].name.as_str()).collect()
-    }
-
     /// Builds the index and stores its definition, under a name that the caller has claimed.
     pub fn create(
         self,
@@ -111,9 +162,9 @@ impl NewIndex {
             table: table.oid,
             file: new_file(session, table)?,
             keys: self.keys,
-            include: Vec::new(),
-            predicate: None,
-            inputs: Vec::new(),
+            include: self.include,
+            predicate: self.predicate,
+            inputs: self.inputs,
             unique: self.unique,
             nulls_not_distinct: self.nulls_not_distinct,
             constraint,

@@ -5,12 +5,17 @@
 
 mod alter_table;
 mod build_index;
+mod column;
 mod constraint;
 mod create_index;
 mod create_table;
+mod dependency;
 mod drop;
+mod foreign_key;
 mod naming;
 mod options;
+mod rename;
+mod rewrite;
 mod sequence;
 pub mod temporary;
 mod truncate;
@@ -22,7 +27,7 @@ use cohort_syntax::ast::{Ddl, ObjectKind, QualifiedName, StatementKind};
 use cohort_types::Type;
 use cohort_wire::{Error, Result, SqlState, error};
 
-use crate::catalog::{Oid, Table, TableKind};
+use crate::catalog::{Object, Oid, Table, TableKind};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -33,10 +38,10 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
     session.catalog.refresh(&session.txn)?;
     let ddl = match statement {
         StatementKind::Ddl(ddl) => &**ddl,
-        // No sequence belongs to a table and no table refers to another, so neither option has work to do.
-        StatementKind::Truncate { tables, restart_identity: _, cascade: _ } => {
+        StatementKind::Truncate { tables, restart_identity, cascade } => {
             session.require_writable("TRUNCATE TABLE")?;
-            return truncate::truncate(session, tables).map(|()| "TRUNCATE TABLE");
+            return truncate::truncate(session, tables, *restart_identity, *cascade)
+                .map(|()| "TRUNCATE TABLE");
         }
         _ => return Err(error!(INTERNAL_ERROR, "statement is not DDL")),
     };
@@ -45,7 +50,13 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
         Ddl::CreateTable(create) => create_table::create_table(session, create).map(|()| "CREATE TABLE"),
         Ddl::CreateIndex(create) => create_index::create_index(session, create).map(|()| "CREATE INDEX"),
         Ddl::Alter { kind: ObjectKind::Table, name, if_exists, actions } => {
-            alter_table::alter_table(session, name, *if_exists, actions).map(|()| "ALTER TABLE")
+            alter_table::alter_relation(session, name, *if_exists, actions).map(|()| "ALTER TABLE")
+        }
+        Ddl::Alter { kind: ObjectKind::Index, name, if_exists, actions } => {
+            alter_table::alter_relation(session, name, *if_exists, actions).map(|()| "ALTER INDEX")
+        }
+        Ddl::Drop(drop) if drop.kind == ObjectKind::Sequence => {
+            drop::drop_relations(session, drop).map(|()| "DROP SEQUENCE")
         }
         Ddl::CreateSequence { name, persistence, if_not_exists, options } => {
             sequence::create_sequence(session, name, *persistence, *if_not_exists, options)
@@ -107,6 +118,29 @@ fn check_not_system(table: &Table) -> Result<()> {
     Ok(())
 }
 
+/// Refuses `command` while the session itself still has business with the table, which no lock shows.
+fn check_idle(session: &Session, table: &Table, command: &str) -> Result<()> {
+    if session.has_open_portal_on(table.oid) {
+        return Err(error!(
+            OBJECT_IN_USE,
+            "cannot {command} \"{}\" because it is being used by active queries in this session", table.name
+        ));
+    }
+    session.pending.check_none_on(&session.catalog.current(), table, command)
+}
+
+/// The definition of a table that the session has locked.
+fn current_table(session: &Session, oid: Oid) -> Result<Rc<Table>> {
+    let found = session.catalog.current().table(oid).cloned();
+    found.ok_or_else(|| error!(UNDEFINED_TABLE, "relation with OID {oid} does not exist"))
+}
+
+fn edit_table(session: &Session, oid: Oid, edit: impl FnOnce(&mut Table)) -> Result<()> {
+    let mut table = current_table(session, oid)?;
+    edit(Rc::make_mut(&mut table));
+    session.catalog.put(&session.txn, Object::Table(table))
+}
+
 fn new_oid(session: &Session) -> Result<Oid> {
     session.txn.engine().allocate_oid().sql()
 }
@@ -118,8 +152,11 @@ fn new_file(session: &Session, table: &Table) -> Result<u32> {
 
 /// Turns the error for a missing or existing object into the notice that `IF [NOT] EXISTS` gives.
 fn skip(session: &Session, error: &Error) {
-    let code =
-        if error.code == SqlState::DUPLICATE_TABLE { error.code } else { SqlState::SUCCESSFUL_COMPLETION };
+    let code = if [SqlState::DUPLICATE_TABLE, SqlState::DUPLICATE_COLUMN].contains(&error.code) {
+        error.code
+    } else {
+        SqlState::SUCCESSFUL_COMPLETION
+    };
     session.notice(Error::new(code, format!("{}, skipping", error.message)));
 }
 

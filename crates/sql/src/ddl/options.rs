@@ -11,14 +11,15 @@ use cohort_wire::{Error, Result, error};
 
 use crate::catalog::Table;
 
-pub(super) const FOR_TABLES: &[&str] = &["fillfactor", "autovacuum_enabled", "vacuum_truncate"];
+pub(super) const FOR_TABLES: &[&str] =
+    &["fillfactor", "autovacuum_enabled", "vacuum_truncate", "parallel_workers"];
 pub(super) const FOR_INDEXES: &[&str] = &["fillfactor", "deduplicate_items"];
 
 /// How the names of PostgreSQL's other storage parameters begin.
-const LACKING: &[&str] =
-    &["autovacuum_", "vacuum_", "toast", "parallel_workers", "log_autovacuum_", "user_catalog_table"];
+const LACKING: &[&str] = &["autovacuum_", "vacuum_", "toast", "log_autovacuum_", "user_catalog_table"];
 
 const FILLFACTORS: RangeInclusive<i32> = 10..=100;
+const PARALLEL_WORKERS: RangeInclusive<i32> = 0..=1024;
 
 /// Checks the options, and gives each as `name=value`.
 pub(super) fn parse(options: &[NamedOption], known: &[&str]) -> Result<Vec<String>> {
@@ -37,7 +38,9 @@ pub(super) fn parse(options: &[NamedOption], known: &[&str]) -> Result<Vec<Strin
             return Err(error!(INVALID_PARAMETER_VALUE, "parameter \"{name}\" specified more than once"));
         }
         if name == "fillfactor" {
-            check_fillfactor(value)?;
+            check_integer(name, value, &FILLFACTORS)?;
+        } else if name == "parallel_workers" {
+            check_integer(name, value, &PARALLEL_WORKERS)?;
         } else if parse_bool(value).is_none() {
             return Err(error!(
                 INVALID_PARAMETER_VALUE,
@@ -49,19 +52,13 @@ pub(super) fn parse(options: &[NamedOption], known: &[&str]) -> Result<Vec<Strin
     Ok(parsed)
 }
 
-fn check_fillfactor(value: &str) -> Result<()> {
+fn check_integer(name: &str, value: &str, range: &RangeInclusive<i32>) -> Result<()> {
     match value.trim().parse() {
-        Ok(percent) if FILLFACTORS.contains(&percent) => Ok(()),
-        Ok(_) => {
-            Err(error!(INVALID_PARAMETER_VALUE, "value {value} out of bounds for option \"fillfactor\"")
-                .with_detail(format!(
-                    "Valid values are between \"{}\" and \"{}\".",
-                    FILLFACTORS.start(),
-                    FILLFACTORS.end()
-                )))
-        }
+        Ok(number) if range.contains(&number) => Ok(()),
+        Ok(_) => Err(error!(INVALID_PARAMETER_VALUE, "value {value} out of bounds for option \"{name}\"")
+            .with_detail(format!("Valid values are between \"{}\" and \"{}\".", range.start(), range.end()))),
         Err(_) => {
-            Err(error!(INVALID_PARAMETER_VALUE, "invalid value for integer option \"fillfactor\": {value}"))
+            Err(error!(INVALID_PARAMETER_VALUE, "invalid value for integer option \"{name}\": {value}"))
         }
     }
 }

@@ -122,6 +122,9 @@ pub(super) fn alter_sequence(
         match action {
             AlterAction::Sequence(options) => alter(session, &sequence, options)?,
             AlterAction::SetPersistence(persistence) => set_persistence(session, &sequence, *persistence)?,
+            AlterAction::Rename(name) => {
+                super::rename::relation(session, &Object::Sequence(sequence), &name.name)?
+            }
             AlterAction::SetSchema(_) => return Err(Error::unsupported("ALTER SEQUENCE ... SET SCHEMA")),
             AlterAction::SetOwner(_) => return Err(Error::unsupported("ALTER SEQUENCE ... OWNER TO")),
             _ => return Err(error!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", sequence.name)),
@@ -149,7 +152,11 @@ pub(super) fn restart(session: &Session, sequence: &Sequence) -> Result<()> {
     replace_file(session, Sequence::clone(&sequence), sequence.initial_state())
 }
 
-fn set_persistence(session: &Session, sequence: &Sequence, persistence: Persistence) -> Result<()> {
+pub(super) fn set_persistence(
+    session: &Session,
+    sequence: &Sequence,
+    persistence: Persistence,
+) -> Result<()> {
     if sequence.kind == TableKind::Temporary {
         return Err(error!(
             INVALID_TABLE_DEFINITION,

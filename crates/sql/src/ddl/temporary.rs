@@ -9,6 +9,7 @@ use cohort_storage::{LockMode, Txn};
 use cohort_syntax::ast::{Persistence, QualifiedName};
 use cohort_wire::{Result, error};
 
+use super::dependency::{Behavior, Item, drop_items};
 use super::{new_oid, truncate};
 use crate::catalog::{Catalog, Namespace, Object, Oid, OnCommit, Schema, Table, TableKind, store};
 use crate::session::Session;
@@ -78,10 +79,10 @@ pub fn before_commit(session: &Session) -> Result<()> {
         check_children_are_emptied(&catalog, table)?;
         if table.heap().stats(session.txn.engine()).pages > 0 {
             session.catalog.open_oid(&session.txn, table.oid, LockMode::AccessExclusive)?;
-            truncate::truncate(session, &[cohort_syntax::parse_qualified_name(&table.name)?])?;
+            truncate::empty(session, table)?;
         }
     }
-    drop_all(session, tables(OnCommit::Drop).cloned().map(Object::Table).collect())
+    drop_all(session, tables(OnCommit::Drop).map(|table| table.oid))
 }
 
 fn check_children_are_emptied(catalog: &Catalog, table: &Table) -> Result<()> {
@@ -116,19 +117,11 @@ fn drop_whole(session: &Session, schema: &Rc<Schema>) -> Result<()> {
 fn drop_members(session: &Session, schema: &Schema) -> Result<()> {
     let catalog = session.catalog.current();
     let members = catalog.members(Namespace::Relations(schema.oid));
-    drop_all(session, members.filter(|member| !matches!(member, Object::Index(_))).cloned().collect())
+    drop_all(session, members.map(Object::oid))
 }
 
-fn drop_objects(session: &Session, objects: &[Object]) -> Result<()> {
-    let catalog = session.catalog.current();
-    let indexes = objects.iter().flat_map(|it| catalog.indexes(it.oid())).cloned().map(Object::Index);
-    indexes.chain(objects.iter().cloned()).try_for_each(|it| session.catalog.remove(&session.txn, &it))
-}
-
-fn drop_all(session: &Session, relations: Vec<Object>) -> Result<()> {
-    let lock =
-        |it: Object| session.catalog.open_oid(&session.txn, it.oid(), LockMode::AccessExclusive).transpose();
-    drop_objects(session, &relations.into_iter().filter_map(lock).collect::<Result<Vec<_>>>()?)
+fn drop_all(session: &Session, relations: impl Iterator<Item = Oid>) -> Result<()> {
+    drop_items(session, &relations.map(Item::Object).collect::<Vec<_>>(), Behavior::Quiet)
 }
 
 /// Removes every temporary schema from the catalog, before there is any session. Its files are then orphans.

@@ -1,38 +1,77 @@
 //! TRUNCATE gives a table and its indexes new, empty files. The old ones go at commit.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use cohort_storage::{FileId, LockMode};
 use cohort_syntax::ast::QualifiedName;
 use cohort_wire::{Result, SqlState, error};
 
-use super::{new_file, open_for_change};
+use super::{check_idle, new_file, open_for_change, sequence};
 use crate::catalog::{Index, Object, Table};
 use crate::session::Session;
 
-pub(super) fn truncate(session: &Session, names: &[QualifiedName]) -> Result<()> {
-    let mut tables = BTreeMap::new();
+pub(super) fn truncate(
+    session: &Session,
+    names: &[QualifiedName],
+    restart_identity: bool,
+    cascade: bool,
+) -> Result<()> {
+    let (mut tables, mut listed) = (Vec::new(), HashSet::new());
     for name in names {
         let table =
             open_for_change(session, name, LockMode::AccessExclusive).map_err(|error| match error.code {
                 SqlState::WRONG_OBJECT_TYPE => error!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", name.name),
                 _ => error,
             })?;
-        tables.insert(table.oid, table);
+        tables.extend(listed.insert(table.oid).then_some(table));
     }
-    let (txn, catalog) = (&session.txn, session.catalog.current());
-    for table in tables.values() {
-        let replace = |old| {
-            txn.drop_file(FileId(old));
-            new_file(session, table)
-        };
-        let emptied = Table { file: replace(table.file)?, ..Table::clone(table) };
-        session.catalog.put(txn, Object::Table(Rc::new(emptied)))?;
-        for index in catalog.indexes(table.oid) {
-            let emptied = Index { file: replace(index.file)?, valid_from: 0, ..Index::clone(index) };
-            session.catalog.put(txn, Object::Index(Rc::new(emptied)))?;
+    let mut next = 0;
+    while let Some(table) = tables.get(next).cloned() {
+        next += 1;
+        check_idle(session, &table, "TRUNCATE")?;
+        let catalog = session.catalog.current();
+        for key in catalog.foreign_keys(table.oid).iter().filter(|key| listed.insert(key.table)) {
+            let child = catalog.table(key.table).map_or("", |child| &child.name);
+            if !cascade {
+                return Err(error!(
+                    FEATURE_NOT_SUPPORTED,
+                    "cannot truncate a table referenced in a foreign key constraint"
+                )
+                .with_detail(format!("Table \"{child}\" references \"{}\".", table.name))
+                .with_hint(format!(
+                    "Truncate table \"{child}\" at the same time, or use TRUNCATE ... CASCADE."
+                )));
+            }
+            session.notice(error!(SUCCESSFUL_COMPLETION, "truncate cascades to table \"{child}\""));
+            if let Some(Object::Table(child)) =
+                session.catalog.open_oid(&session.txn, key.table, LockMode::AccessExclusive)?
+            {
+                tables.push(child);
+            }
         }
+    }
+    for table in &tables {
+        empty(session, table)?;
+        for owned in session.catalog.current().owned_sequences(table.oid).iter().filter(|_| restart_identity)
+        {
+            sequence::restart(session, owned)?;
+        }
+    }
+    Ok(())
+}
+
+/// Stores this definition of a table, which the caller has locked, with empty files.
+pub(super) fn empty(session: &Session, table: &Table) -> Result<()> {
+    let replace = |old| {
+        session.txn.drop_file(FileId(old));
+        new_file(session, table)
+    };
+    let emptied = Table { file: replace(table.file)?, ..table.clone() };
+    session.catalog.put(&session.txn, Object::Table(Rc::new(emptied)))?;
+    for index in session.catalog.current().indexes(table.oid) {
+        let emptied = Index { file: replace(index.file)?, valid_from: 0, ..Index::clone(index) };
+        session.catalog.put(&session.txn, Object::Index(Rc::new(emptied)))?;
     }
     Ok(())
 }

@@ -73,6 +73,21 @@ impl Writer {
         })
     }
 
+    /// Stores rows in the heap alone, and tests nothing.
+    pub fn unchecked(table: &Rc<Table>) -> Self {
+        Self {
+            table: Rc::clone(table),
+            indexes: Box::default(),
+            as_child: Vec::new(),
+            as_parent: Vec::new(),
+            not_null: Vec::new(),
+            checks: Box::default(),
+            checked_columns: Decoder::in_place(table, []),
+            indexed_columns: Decoder::in_place(table, []),
+            variable_columns: oversized::variable_columns(table, 0..table.columns.len()),
+        }
+    }
+
     /// Takes a value for every column, of the column's type and typmod.
     pub fn insert(&self, session: &Session, values: &[Value]) -> Result<Tid> {
         Scratch::with(|Scratch { row, work }| {
@@ -246,7 +261,7 @@ pub fn bind_default(session: &Session, column: &Column) -> Result<Option<RowExpr
 }
 
 /// An offset into stored text means nothing in the client's query.
-pub(super) fn without_offset(mut error: Error) -> Error {
+pub fn without_offset(mut error: Error) -> Error {
     error.offset = None;
     error
 }

@@ -18,6 +18,7 @@ macro_rules! relation {
     };
 }
 
+mod activity;
 mod relations;
 pub(super) mod sequences;
 mod server;
@@ -39,6 +40,8 @@ pub const PG_CLASS_OID: Oid = 1259;
 pub const SYSTEM_COLUMNS: [&str; 6] = ["ctid", "xmin", "cmin", "xmax", "cmax", "tableoid"];
 
 const RELATIONS: &[Relation] = &[
+    activity::PG_LOCKS,
+    activity::PG_PREPARED_XACTS,
     relations::PG_ATTRIBUTE,
     relations::PG_CLASS,
     relations::PG_INDEX,
@@ -73,7 +76,7 @@ mod column_types {
         ($($name:ident)*) => { $(pub const $name: Type = Type::$name;)* };
     }
 
-    same!(BOOL CHAR FLOAT4 INT2 INT4 INT8 NAME OID REGTYPE TEXT TEXT_ARRAY XID);
+    same!(BOOL CHAR FLOAT4 INT2 INT4 INT8 NAME OID REGTYPE TEXT TEXT_ARRAY TIMESTAMPTZ XID);
     pub const ACLITEM_ARRAY: Type = Type::TEXT_ARRAY;
     pub const ANYARRAY: Type = Type::TEXT_ARRAY;
     pub const INT2VECTOR: Type = Type::INT2.array().expect("int2 has arrays");

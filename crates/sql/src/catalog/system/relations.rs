@@ -4,7 +4,7 @@ use std::iter;
 use std::rc::Rc;
 
 use cohort_storage::Engine;
-use cohort_types::{Array, Dimension, Value};
+use cohort_types::{Array, Dimension, NO_TYPMOD, Value};
 
 use super::{FIRST_VIEW_OID, PG_CLASS_OID, letter, text_array, types};
 use crate::catalog::{Column, Index, IndexKey, Object, Oid, Table, TableKind};
@@ -75,10 +75,9 @@ impl Class {
 
     /// Each column with the relation's OID and its own number.
     fn attributes(self) -> impl Iterator<Item = (Oid, i16, Column)> {
-        let indexed = |key: &IndexKey| Column {
-            not_null: None,
-            default: None,
-            ..self.table.columns[key.column].clone()
+        let indexed = |key: &IndexKey| match self.table.columns.get(key.column) {
+            Some(column) => Column::new(&column.name, column.ty, column.typmod),
+            None => Column::new("expr", key.ty, NO_TYPMOD),
         };
         let columns =
             self.either(|table| table.columns.to_vec(), |index| index.keys.iter().map(indexed).collect());
@@ -106,7 +105,7 @@ relation! {
         reltoastrelid: OID = 0,
         relhasindex: BOOL = class.has_indexes,
         relisshared: BOOL = false,
-        relpersistence: CHAR = letter(if class.table.kind == TableKind::Unlogged { b'u' } else { b'p' }),
+        relpersistence: CHAR = letter(match class.table.kind { TableKind::Unlogged => b'u', TableKind::Temporary => b't', _ => b'p' }),
         relkind: CHAR = letter(class.kind()),
         relnatts: INT2 = class.either(|table| table.columns.len(), |index| index.keys.len()) as i16,
         relchecks: INT2 = i16::try_from(class.either(|table| table.checks.len(), |_| 0)).unwrap_or(i16::MAX),
@@ -142,9 +141,9 @@ relation! {
         attstorage: CHAR = types::storage(column.ty),
         attcompression: CHAR = letter(0),
         attnotnull: BOOL = column.not_null.is_some(),
-        atthasdef: BOOL = column.default.is_some(),
-        atthasmissing: BOOL = false,
-        attidentity: CHAR = letter(0),
+        atthasdef: BOOL = column.default.is_some() && column.identity.is_none(),
+        atthasmissing: BOOL = column.missing.is_some(),
+        attidentity: CHAR = letter(column.identity.map_or(0, |identity| if identity.always { b'a' } else { b'd' })),
         attgenerated: CHAR = letter(0),
         attisdropped: BOOL = column.dropped,
         attislocal: BOOL = true,
@@ -171,23 +170,23 @@ relation! {
         indrelid: OID = index.table,
         indnatts: INT2 = index.keys.len() as i16,
         indnkeyatts: INT2 = index.keys.len() as i16,
-        indisunique: BOOL = index.unique,
+        indisunique: BOOL = index.unique || index.is_deferrable(),
         indnullsnotdistinct: BOOL = index.nulls_not_distinct,
         indisprimary: BOOL = index.is_primary(),
         indisexclusion: BOOL = false,
-        indimmediate: BOOL = true,
+        indimmediate: BOOL = !index.is_deferrable(),
         indisclustered: BOOL = false,
         indisvalid: BOOL = true,
         indcheckxmin: BOOL = false,
         indisready: BOOL = true,
         indislive: BOOL = true,
         indisreplident: BOOL = false,
-        indkey: INT2VECTOR = vector(&index, |key| key.column as i64 + 1),
+        indkey: INT2VECTOR = vector(&index, |key| if key.expression.is_some() { 0 } else { key.column as i64 + 1 }),
         indcollation: OIDVECTOR = vector(&index, |key| types::collation(key.ty).into()),
         indclass: OIDVECTOR = vector(&index, |_| 0),
         indoption: INT2VECTOR = vector(&index, |key| i64::from(key.order.descending) | i64::from(key.order.nulls_first) << 1),
         indexprs: PG_NODE_TREE = Value::Null,
-        indpred: PG_NODE_TREE = Value::Null,
+        indpred: PG_NODE_TREE = index.predicate.as_deref(),
     }
 }
 

@@ -1,0 +1,319 @@
+//! Defining a column, and the forms of ALTER TABLE that add or change one.
+
+use std::rc::Rc;
+
+use cohort_storage::LockMode;
+use cohort_syntax::ast::{
+    self, ColumnChange, ColumnDef, ColumnDefault, Constraint, ConstraintKind, Expr, ExprKind, QualifiedName,
+    SequenceOptions, Sourced, TypeName,
+};
+use cohort_syntax::resolve_relations;
+use cohort_types::function::Volatility;
+use cohort_types::{CastContext, NO_TYPMOD, Type, row, text};
+use cohort_wire::{Error, Result, SqlState, error};
+
+use super::constraint::{self, Rows};
+use super::dependency::{Behavior, Item, drop_items};
+use super::{check_collation, create_index, current_table, edit_table, foreign_key, rewrite, sequence};
+use crate::catalog::system::SYSTEM_COLUMNS;
+use crate::catalog::{Column, Identity, Object, Oid, Table};
+use crate::plan::RowExpr;
+use crate::session::Session;
+use crate::table::bind_default;
+
+const MAX_COLUMNS: usize = 1600;
+
+pub(super) fn check_name(name: &str) -> Result<()> {
+    if SYSTEM_COLUMNS.contains(&name) {
+        return Err(error!(DUPLICATE_COLUMN, "column name \"{name}\" conflicts with a system column name"));
+    }
+    Ok(())
+}
+
+/// Appends a column to a definition, and creates its sequence if it has one. It then gives the NOT NULL
+/// constraint that goes with that.
+pub(super) fn append(
+    session: &Session,
+    table: &mut Table,
+    definition: &ColumnDef,
+) -> Result<Option<Constraint>> {
+    let (name, at) = (&definition.name.name, table.columns.len());
+    if at == MAX_COLUMNS {
+        return Err(error!(TOO_MANY_COLUMNS, "tables can have at most {MAX_COLUMNS} columns"));
+    }
+    check_name(name)?;
+    let serial = serial_type(&definition.type_name)?;
+    let (ty, typmod) = match serial {
+        Some(ty) => (ty, NO_TYPMOD),
+        None => resolve_type(session, name, &definition.type_name)?,
+    };
+    check_collation(definition.collation.as_ref(), ty)?;
+    table.columns.edit().push(Column::new(name, ty, typmod));
+    match (&definition.default, serial) {
+        (None, None) => return Ok(None),
+        (None, Some(_)) => {
+            let oid = sequence::create_owned(session, table, at, &SequenceOptions::default(), false)?;
+            draw_from(&mut table.columns.edit()[at], oid);
+        }
+        (Some(default), Some(_)) => {
+            let what = if matches!(default, ColumnDefault::Expr(_)) {
+                "multiple default values"
+            } else {
+                "both default and identity"
+            };
+            return Err(error!(
+                SYNTAX_ERROR,
+                "{what} specified for column \"{name}\" of table \"{}\"", table.name
+            ));
+        }
+        (Some(ColumnDefault::Expr(default)), _) => {
+            return set_default(session, &mut table.columns.edit()[at], default).map(|()| None);
+        }
+        (Some(ColumnDefault::Identity(identity)), _) => make_identity(session, table, at, identity)?,
+        (Some(ColumnDefault::Generated { .. }), _) => return Err(Error::unsupported("a generated column")),
+    }
+    Ok(Some(not_null(name)))
+}
+
+fn not_null(column: &str) -> Constraint {
+    let kind = ConstraintKind::NotNull(ast::Ident { name: column.into(), offset: 0 });
+    Constraint { name: None, kind, deferrable: false, initially_deferred: false, not_valid: false, offset: 0 }
+}
+
+fn serial_type(name: &TypeName) -> Result<Option<Type>> {
+    let ty = match name.name.name.as_str() {
+        "smallserial" | "serial2" => Type::INT2,
+        "serial" | "serial4" => Type::INT4,
+        "bigserial" | "serial8" => Type::INT8,
+        _ => return Ok(None),
+    };
+    if name.array_dimensions > 0 {
+        return Err(error!(FEATURE_NOT_SUPPORTED, "array of serial is not implemented").at(name.name.offset));
+    }
+    ty.typmod(&name.modifiers).map(|_| Some(ty))
+}
+
+fn resolve_type(session: &Session, column: &str, name: &TypeName) -> Result<(Type, i32)> {
+    let (ty, typmod) = session.catalog.resolve_type(name)?;
+    if ty.is_pseudo() {
+        return Err(error!(INVALID_TABLE_DEFINITION, "column \"{column}\" has pseudo-type {ty}"));
+    }
+    Ok((ty, typmod))
+}
+
+/// The stored text names relations by OID, so that neither a rename nor the search path can change it.
+fn set_default(session: &Session, column: &mut Column, default: &Sourced<Expr>) -> Result<()> {
+    RowExpr::default(session, column, &default.node)?;
+    column.sequences.clear();
+    column.default = Some(resolve_relations(&default.text, |name| {
+        let oid = text::parse_with_typmod(Type::REGCLASS, NO_TYPMOD, CastContext::Implicit, name, session)?
+            .as_int() as Oid;
+        if let Some(Object::Sequence(_)) =
+            session.catalog.open_oid(&session.txn, oid, LockMode::AccessShare)?
+        {
+            column.sequences.push(oid);
+        }
+        Ok(oid)
+    })?);
+    Ok(())
+}
+
+fn draw_from(column: &mut Column, sequence: Oid) {
+    (column.default, column.sequences) = (Some(format!("nextval('{sequence}'::regclass)")), vec![sequence]);
+}
+
+fn make_identity(session: &Session, table: &mut Table, at: usize, identity: &ast::Identity) -> Result<()> {
+    if !table.columns[at].ty.is_integer() {
+        return Err(error!(
+            INVALID_PARAMETER_VALUE,
+            "identity column type must be smallint, integer, or bigint"
+        ));
+    }
+    let sequence = sequence::create_owned(session, table, at, &identity.options, true)?;
+    let column = &mut table.columns.edit()[at];
+    column.identity = Some(Identity { always: identity.always, sequence });
+    draw_from(column, sequence);
+    Ok(())
+}
+
+/// ADD COLUMN. Unless the default is volatile, its value is kept once for all the existing rows.
+pub(super) fn add(
+    session: &Session,
+    old: &Rc<Table>,
+    definition: &ColumnDef,
+    constraints: &[Constraint],
+) -> Result<()> {
+    let (mut table, at) = (Table::clone(old), old.columns.len());
+    let implied = append(session, &mut table, definition)?;
+    match bind_default(session, &table.columns[at])? {
+        Some(default) if default.volatility() == Volatility::Volatile => {
+            rewrite::rewrite(session, old, table, Some((at, &default)))?;
+        }
+        default => {
+            let value = default.map(|default| default.eval(session, &[])).transpose()?;
+            if let Some(value) = value.filter(|value| !value.is_null()) {
+                let column = &mut table.columns.edit()[at];
+                row::encode(column.missing.insert(Vec::new()), column.ty, &value)?;
+            }
+            session.catalog.put(&session.txn, Object::Table(Rc::new(table)))?;
+        }
+    }
+    let constraints: Vec<_> = constraints.iter().chain(&implied).collect();
+    constraint::add(session, current_table(session, old.oid)?, &constraints, Rows::Existing)
+}
+
+/// ALTER COLUMN
+pub(super) fn alter(session: &Session, old: &Rc<Table>, at: usize, change: &ColumnChange) -> Result<()> {
+    let (mut table, column) = (Table::clone(old), &old.columns[at]);
+    let subject = format!("column \"{}\" of relation \"{}\"", column.name, old.name);
+    let wrong_state = |state: &str| error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "{subject} {state}");
+    match (change, column.identity) {
+        (ColumnChange::SetType { type_name, collation, using }, _) => {
+            return set_type(session, old, at, type_name, collation.as_ref(), using.as_ref());
+        }
+        (ColumnChange::SetDefault(_) | ColumnChange::DropNotNull, Some(_)) => {
+            return Err(error!(SYNTAX_ERROR, "{subject} is an identity column"));
+        }
+        (ColumnChange::DropDefault, Some(_)) => {
+            return Err(error!(SYNTAX_ERROR, "{subject} is an identity column")
+                .with_hint("Use ALTER TABLE ... ALTER COLUMN ... DROP IDENTITY instead."));
+        }
+        (ColumnChange::SetDefault(default), None) => {
+            set_default(session, &mut table.columns.edit()[at], default)?
+        }
+        (ColumnChange::DropDefault, None) => {
+            return drop_items(session, &[Item::Default(old.oid, at)], Behavior::Restrict);
+        }
+        (ColumnChange::SetNotNull, _) => {
+            return constraint::add(session, Rc::clone(old), &[&not_null(&column.name)], Rows::Existing);
+        }
+        (ColumnChange::DropNotNull, None) => {
+            let catalog = session.catalog.current();
+            if catalog
+                .indexes(old.oid)
+                .iter()
+                .any(|index| index.is_primary() && index.columns().any(|key| key == at))
+            {
+                return Err(error!(
+                    INVALID_TABLE_DEFINITION,
+                    "column \"{}\" is in a primary key", column.name
+                ));
+            }
+            table.columns.edit()[at].not_null = None;
+        }
+        (ColumnChange::AddIdentity(_), Some(_)) => return Err(wrong_state("is already an identity column")),
+        (ColumnChange::AddIdentity(_), None) if column.not_null.is_none() => {
+            return Err(wrong_state("must be declared NOT NULL before identity can be added"));
+        }
+        (ColumnChange::AddIdentity(_), None) if column.default.is_some() => {
+            return Err(wrong_state("already has a default value"));
+        }
+        (ColumnChange::AddIdentity(identity), None) => make_identity(session, &mut table, at, identity)?,
+        (ColumnChange::AlterIdentity { always, options }, Some(identity)) => {
+            alter_sequence(session, identity, options)?;
+            table.columns.edit()[at].identity =
+                Some(Identity { always: always.unwrap_or(identity.always), ..identity });
+        }
+        (ColumnChange::DropIdentity { .. }, Some(identity)) => {
+            return drop_items(
+                session,
+                &[Item::Default(old.oid, at), Item::Object(identity.sequence)],
+                Behavior::Restrict,
+            );
+        }
+        (ColumnChange::DropIdentity { if_exists: true }, None) => {
+            super::skip(session, &wrong_state("is not an identity column"))
+        }
+        (ColumnChange::AlterIdentity { .. } | ColumnChange::DropIdentity { .. }, None) => {
+            return Err(wrong_state("is not an identity column"));
+        }
+        (ColumnChange::SetExpression(_) | ColumnChange::DropExpression { .. }, _) => {
+            return Err(Error::unsupported("a generated column"));
+        }
+        (ColumnChange::SetStatistics(_), _) => {
+            return Err(Error::unsupported("ALTER COLUMN ... SET STATISTICS"));
+        }
+    }
+    session.catalog.put(&session.txn, Object::Table(Rc::new(table)))
+}
+
+fn alter_sequence(session: &Session, identity: Identity, options: &SequenceOptions) -> Result<()> {
+    let catalog = session.catalog.current();
+    catalog.sequence(identity.sequence).map_or(Ok(()), |own| sequence::alter(session, own, options))
+}
+
+fn set_type(
+    session: &Session,
+    old: &Rc<Table>,
+    at: usize,
+    type_name: &TypeName,
+    collation: Option<&QualifiedName>,
+    using: Option<&Expr>,
+) -> Result<()> {
+    let (before, name) = (&old.columns[at], &old.columns[at].name);
+    let (ty, typmod) = resolve_type(session, name, type_name)?;
+    check_collation(collation, ty)?;
+    let column = Column { ty, typmod, ..before.clone() };
+    let uncastable = |what: &str| {
+        error!(DATATYPE_MISMATCH, "{what}column \"{name}\" cannot be cast automatically to type {ty}")
+    };
+    let itself = Expr { kind: ExprKind::Column(vec![name.clone()]), offset: 0 };
+    let value =
+        RowExpr::converted(session, old, using.unwrap_or(&itself), &column).map_err(|error| match using {
+            _ if error.code != SqlState::DATATYPE_MISMATCH => error,
+            Some(_) => {
+                uncastable("result of USING clause for ").with_hint("You might need to add an explicit cast.")
+            }
+            None => uncastable("").with_hint(format!(
+                "You might need to specify \"USING {}::{}\".",
+                cohort_syntax::quote_ident(name),
+                ty.format(typmod)
+            )),
+        })?;
+    bind_default(session, &column).map_err(|_| uncastable("default for "))?;
+    if let Some(identity) = column.identity {
+        alter_sequence(
+            session,
+            identity,
+            &SequenceOptions { data_type: Some(type_name.clone()), ..SequenceOptions::default() },
+        )?;
+    }
+
+    let keys = session.catalog.current().foreign_keys(old.oid).to_vec();
+    let keys: Vec<_> = (keys.into_iter())
+        .filter(|key| {
+            key.table == old.oid && key.columns.contains(&at)
+                || key.parent == old.oid && key.referenced.contains(&at)
+        })
+        .collect();
+    for oid in keys.iter().flat_map(|key| [key.table, key.parent]) {
+        session.catalog.lock(&session.txn, oid, LockMode::AccessExclusive)?;
+    }
+    edit_table(session, old.oid, |table| table.columns.edit()[at] = column)?;
+    let new = current_table(session, old.oid)?;
+    create_index::retype(session, &new)?;
+    for key in &keys {
+        foreign_key::check_types(
+            key,
+            &*current_table(session, key.table)?,
+            &*current_table(session, key.parent)?,
+        )?;
+    }
+    if using.is_none() && keeps_bytes(before, &new.columns[at]) {
+        return Ok(());
+    }
+    rewrite::rewrite(session, old, Table::clone(&new), Some((at, &value)))?;
+    let new = current_table(session, old.oid)?;
+    let not_null = before.not_null.as_ref().map(|_| at);
+    constraint::validate(session, &new, not_null.as_slice(), &new.checks)?;
+    let catalog = session.catalog.current();
+    let mut keys = keys.iter().filter_map(|key| catalog.foreign_key(key.oid)).filter(|key| key.validated);
+    keys.try_for_each(|key| foreign_key::validate(session, key))
+}
+
+/// Whether every stored value and key stays as it is, as when a `varchar` is lengthened.
+fn keeps_bytes(from: &Column, to: &Column) -> bool {
+    let is_text = |column: &Column| [Type::TEXT, Type::VARCHAR].contains(&column.ty);
+    (from.ty, from.typmod) == (to.ty, to.typmod)
+        || is_text(from) && is_text(to) && (to.typmod == NO_TYPMOD || (0..=to.typmod).contains(&from.typmod))
+}
