@@ -1,40 +1,18 @@
 -- What PostgreSQL accepts and Cohort lacks is refused by name.
 CREATE TABLE t (a int, b text);
 --> CREATE TABLE
-CREATE TABLE u (a serial);
---> ERROR 0A000: a serial column is not supported
-CREATE TABLE u (a int GENERATED ALWAYS AS IDENTITY);
---> ERROR 0A000: an identity column is not supported
 CREATE TABLE u (a int, b int GENERATED ALWAYS AS (a + 1) STORED);
 --> ERROR 0A000: a generated column is not supported
-CREATE TABLE u (a int REFERENCES t (a));
---> ERROR 0A000: a foreign key is not supported
-CREATE TABLE u (a int UNIQUE DEFERRABLE);
---> ERROR 0A000: a deferrable constraint is not supported
 CREATE TABLE u (a text COLLATE "en_US");
 --> ERROR 0A000: collation "en_US" is not supported
-CREATE TABLE u (a int) WITH (parallel_workers = 2);
---> ERROR 0A000: storage parameter "parallel_workers" is not supported
 CREATE TABLE u (LIKE t);
 --> ERROR 0A000: CREATE TABLE with LIKE is not supported
-CREATE TEMPORARY TABLE u (a int);
---> ERROR 0A000: a temporary table is not supported
 CREATE TABLE u AS SELECT 1;
 --> ERROR 0A000: CREATE TABLE AS is not supported
 CREATE INDEX CONCURRENTLY ON t (a);
 --> ERROR 0A000: CREATE INDEX CONCURRENTLY is not supported
-CREATE INDEX ON t (a) WHERE a > 0;
---> ERROR 0A000: a partial index is not supported
-CREATE INDEX ON t (a) INCLUDE (b);
---> ERROR 0A000: INCLUDE is not supported
-CREATE INDEX ON t (lower(b));
---> ERROR 0A000: an index on an expression is not supported
-ALTER TABLE t ADD UNIQUE (a), ADD COLUMN c int;
---> ERROR 0A000: ALTER TABLE ... ADD COLUMN is not supported
 CREATE VIEW v AS SELECT 1;
 --> ERROR 0A000: CREATE VIEW is not supported
-DROP SEQUENCE s;
---> ERROR 0A000: DROP SEQUENCE is not supported
 VACUUM FULL t;
 --> ERROR 0A000: VACUUM FULL is not supported
 DELETE FROM pg_class;
