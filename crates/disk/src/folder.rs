@@ -51,6 +51,12 @@ impl Folder {
         }
     }
 
+    /// A file without a name, which is gone once it is closed, or after a crash.
+    pub fn temporary_file(&self) -> Result<File> {
+        let inner = tempfile::tempfile_in(&self.path).context("create a temporary file in", &self.path)?;
+        Ok(File { inner, path: self.path.join("(temporary file)") })
+    }
+
     /// Locks the file `name` until this process and all its children have closed it. `None` if
     /// somebody else has the lock.
     pub fn try_lock(&self, name: &str) -> Result<Option<File>> {

@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use cohort_txn::{Csn, Error, Interrupts, ProcId, Result};
 
-use crate::Locks;
+use crate::mode::{Key, Modes};
 use crate::objects::HeldObjects;
 use crate::queues::State;
+use crate::{LockMode, LockTag, Locks, RowId};
 
 /// Says which savepoints a lock was taken under. It grows with each savepoint of a transaction, and
 /// rolling back to one releases the locks of its epoch and later ones.
@@ -69,11 +70,48 @@ impl Locker {
         }
     }
 
+    /// Waits for the transactions that now hold `tag` in conflict with `mode`, without standing in
+    /// the way of later ones.
+    pub fn outwait(&self, tag: LockTag, mode: LockMode, interrupts: &Interrupts) -> Result<()> {
+        let (me, key, mode) = (self.proc, Key::from(tag), Modes::from(mode));
+        let ended = |proc: ProcId| self.locks.ended[proc.index()].load();
+        // The second round is for those that were prepared meanwhile.
+        for only_prepared in [false, true] {
+            let manager = self.locks.manager();
+            let counts: Vec<_> = self.locks.transactions.procs.ids().map(ended).collect();
+            let holders = manager
+                .holders_against(key, me, mode)
+                .filter(|proc| !only_prepared || manager.prepared[proc.index()] != 0);
+            let holders: Vec<_> =
+                holders.filter_map(|proc| Some((proc, *counts.get(proc.index())?))).collect();
+            drop(manager);
+            for (holder, count) in holders {
+                while ended(holder) == count {
+                    // It waits in a queue of its own, on a row of no table.
+                    let key = Key::row(RowId { page: me.0.into(), slot: 0 });
+                    let mut manager = self.locks.manager();
+                    let wait = &mut manager.queues.waits[me.index()];
+                    (wait.key, wait.version, wait.mode, wait.state) = (key, key, mode, State::Asleep);
+                    manager.queues.insert(me);
+                    manager.watch(me, holder);
+                    drop(manager);
+                    if ended(holder) == count {
+                        self.sleep(interrupts)?;
+                    }
+                    self.locks.manager().leave_queue(me);
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Releases the transaction's locks from `epoch` on, and wakes those who wait for its rows. Its
     /// writes of that time must already be committed, aborted or undone. `needs` is what the
     /// transaction has seen or committed.
     pub fn release(&self, epoch: Epoch, needs: Csn) {
         self.leave_row_queue(None);
+        let ended = &self.locks.ended[self.proc.index()];
+        ended.store_release(ended.load().wrapping_add((epoch == 0).into()));
         if self.row_epoch.get().is_some_and(|latest| latest >= epoch) {
             while !self.locks.manager().holds.remove_listed(self.proc, epoch, needs.0, RELEASE_BATCH) {}
             self.row_epoch.set(epoch.checked_sub(1));

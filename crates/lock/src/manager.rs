@@ -25,6 +25,8 @@ pub struct Locks {
     /// Per slot: set when somebody starts to watch it, so that a release with no watchers can skip
     /// the latch.
     pub(crate) is_watched: &'static [Padded<AtomicU32>],
+    /// Per slot: how many of its transactions have ended.
+    pub(crate) ended: &'static [Padded<AtomicU32>],
     tables: Latched<Tables>,
 }
 
@@ -70,6 +72,7 @@ impl Locks {
             transactions,
             fast_path: FastPath::new(segment, procs),
             buckets: tables.holds.buckets,
+            ended: segment.shared_slice(procs),
             is_watched: segment.shared_slice(procs),
             tables: Latched::new(segment, tables),
         }

@@ -117,6 +117,7 @@ impl Locks {
             strong_table(key, mode).inspect(|&table| _ = self.fast_path.strong_count(table).fetch_sub(1));
             manager.advance_queue(key);
         }
+        self.ended[owner.index()].fetch_add(1);
         manager.wake_watchers(owner);
     }
 }

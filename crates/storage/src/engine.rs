@@ -100,6 +100,11 @@ impl Engine {
             .map_err(|_| Error::Limit("all object identifiers are used up".into()))
     }
 
+    /// For a sort or a hash that outgrows its memory.
+    pub fn temporary_file(&self) -> Result<cohort_disk::File> {
+        Ok(self.cluster.folder.temporary_file()?)
+    }
+
     pub fn insert_lsn(&self) -> u64 {
         self.cluster.wal.reserved().0
     }

@@ -35,7 +35,7 @@ mod txn;
 
 pub use btree::{Btree, Builder, KeyRange, MAX_KEY};
 pub use cluster::{Cluster, Config, Role};
-pub use cohort_disk::Folder;
+pub use cohort_disk::{File, Folder};
 pub use cohort_lock::{LockMode, LockTag, RowMode, Scope};
 pub use cohort_shmem::{fiber, fork};
 pub use cohort_txn::{Error, Limits, Result, Signal};

@@ -60,8 +60,12 @@ impl Btree {
         txn.track(|tracker| tracker.wrote_key(self.0.0, key))
     }
 
+    /// An entry that is there already is not added again.
     #[inline]
     pub(super) fn put(engine: &Engine, leaf: &mut PageMut, index: usize, entry: &[u8]) {
+        if index < leaf.count() && leaf.item(index) == entry {
+            return;
+        }
         let changes = [Change::init(PageKind::Node, 0), Change::InsertEntry { index, entry }];
         let first = usize::from(!leaf.is_new());
         engine.change(leaf, &changes[first..]);

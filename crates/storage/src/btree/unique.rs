@@ -51,6 +51,21 @@ impl Btree {
         self.insert(txn, key, tid).map(|()| true)
     }
 
+    /// For building an index beside writers: adds the entry for the chain at `root` unless they
+    /// have. Returns false if the key is to be `unique` and two live rows have it.
+    pub fn insert_missing(self, txn: &Txn, heap: Heap, key: &[u8], root: Tid, unique: bool) -> Result<bool> {
+        if !unique {
+            return self.insert(txn, key, root).map(|()| true);
+        }
+        let check = Check { heap, key, except: Some(root), policy: WaitPolicy::Wait };
+        if self.insert_checked(txn, check, root)?.is_none() {
+            return Ok(true);
+        }
+        // If the row has ended since it was read, an old snapshot may still need its entry.
+        self.insert(txn, key, root)?;
+        Ok(!matches!(heap.liveness(txn, root, WaitPolicy::Wait, &mut RowBuf::default())?, Liveness::Live))
+    }
+
     /// Finds the live row with this key, other than `except`. It waits for concurrent writers.
     pub fn find_live(
         self,
@@ -103,7 +118,9 @@ impl Btree {
             }
             for &root in &walk.tids {
                 match heap.liveness(txn, root, policy, found)? {
-                    Liveness::Live if Some(found.row().tid) != except => return Ok(Some(found.row().tid)),
+                    Liveness::Live if except.is_none_or(|tid| tid != root && tid != found.row().tid) => {
+                        return Ok(Some(found.row().tid));
+                    }
                     Liveness::Busy => return Ok(Some(root)),
                     Liveness::Dead => dead.push(root),
                     Liveness::Live | Liveness::Ended => {}

@@ -58,7 +58,8 @@ impl Heap {
         self.for_each_page(txn, Some(snapshot), choose, each)
     }
 
-    /// Gives every live row, under the TID of its chain's root. Writers must be locked out.
+    /// Gives every live row, under the TID of its chain's root. Writers must be locked out, or
+    /// else be adding their own entries to the new index.
     ///
     /// Older versions are left out, and may differ in the new index's columns. So the index is valid
     /// only for snapshots at or after the returned CSN.
@@ -71,11 +72,15 @@ impl Heap {
         let choose = |page: &Page, number, found: &mut Found| {
             for root in 0..page.count() {
                 for (slot, version) in chain(page, root) {
-                    if txn.current_fate(version.xmin(), version.has(Flags::XMIN_COMMITTED))? == Fate::Aborted
-                    {
+                    // What another transaction has not committed counts for nothing.
+                    let fate = |xid, hint| match txn.current_fate(xid, version.has(hint)) {
+                        Ok(Fate::Running(_)) if !txn.is_mine(xid) => Ok(Fate::Aborted),
+                        other => other,
+                    };
+                    if fate(version.xmin(), Flags::XMIN_COMMITTED)? == Fate::Aborted {
                         break;
                     }
-                    match txn.current_fate(version.xmax(), version.has(Flags::XMAX_COMMITTED))? {
+                    match fate(version.xmax(), Flags::XMAX_COMMITTED)? {
                         Fate::Aborted => {
                             found.push_as(page, slot, Tid { page: number, slot: root as u16 });
                             break;

@@ -233,6 +233,11 @@ impl Txn {
         granted
     }
 
+    /// Waits for the transactions that now hold `tag` in conflict with `mode`, and blocks nobody.
+    pub fn wait_for_lockers(&self, tag: LockTag, mode: LockMode) -> Result<()> {
+        self.locker.outwait(tag, mode, &self.interrupts)
+    }
+
     /// Undoes one [`Self::lock`], and tells whether there was one.
     pub fn unlock(&self, tag: LockTag, mode: LockMode, scope: Scope) -> bool {
         self.locker.unlock(tag, mode, scope)
