@@ -51,7 +51,7 @@ impl Manager<'_> {
         }
         let mut moved = Vec::new();
         while let Some(cycle) = self.find_cycle(me, |_| true) {
-            let movable = cycle.iter().find(|(proc, edge)| *edge == Edge::Queue && !moved.contains(proc));
+            let movable = cycle.iter().rfind(|(proc, edge)| *edge == Edge::Queue && !moved.contains(proc));
             let Some(&(proc, _)) = movable else { return Err(self.deadlock(&cycle)) };
             moved.push(proc);
             self.queues.remove(proc);
