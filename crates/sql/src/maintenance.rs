@@ -72,7 +72,7 @@ fn first_objects(password: String) -> [Object; 3] {
 /// VACUUM. Each table is done in a transaction of its own, so that its lock is soon released.
 pub fn vacuum(session: &Session, statement: &Maintenance) -> Result<()> {
     let options = Options::parse(statement, "VACUUM")?;
-    for (oid, name) in named_targets(session, statement)? {
+    for (oid, name) in named_targets(session, statement, &options)? {
         let (txn, tag) = (&session.txn, LockTag::Relation(oid));
         if txn.lock(tag, VACUUM_LOCK, Scope::Transaction, !options.skip_locked).sql()? {
             session.catalog.refresh(txn)?;
@@ -93,7 +93,7 @@ pub fn vacuum(session: &Session, statement: &Maintenance) -> Result<()> {
 /// ANALYZE. The engine keeps the planner's estimates up by itself, so this only takes the locks.
 pub fn analyze(session: &Session, statement: &Maintenance) -> Result<()> {
     let options = Options::parse(statement, "ANALYZE")?;
-    for (oid, name) in named_targets(session, statement)? {
+    for (oid, name) in named_targets(session, statement, &options)? {
         let (txn, tag) = (&session.txn, LockTag::Relation(oid));
         if !txn.lock(tag, VACUUM_LOCK, Scope::Transaction, !options.skip_locked).sql()? {
             warn_skipped(session, "analyze", &name);
@@ -200,7 +200,18 @@ fn target(
 }
 
 /// With their names, for the warning that one has been dropped by the time its turn comes.
-fn named_targets(session: &Session, statement: &Maintenance) -> Result<Vec<(Oid, String)>> {
+fn named_targets(
+    session: &Session,
+    statement: &Maintenance,
+    options: &Options,
+) -> Result<Vec<(Oid, String)>> {
+    // A name is looked up under a brief lock, so that it is judged after any DDL in progress.
+    for (name, _) in statement.tables.iter().filter(|_| !options.skip_locked) {
+        if let Some(found) = session.catalog.open_relation(&session.txn, name, LockMode::AccessShare, true)? {
+            let table = if let Object::Index(index) = &found { index.table } else { found.oid() };
+            session.txn.unlock(LockTag::Relation(table), LockMode::AccessShare, Scope::Transaction);
+        }
+    }
     Ok(targets(session, statement)?.into_iter().map(|oid| (oid, name_of(session, oid))).collect())
 }
 

@@ -68,7 +68,7 @@ fn end_of(text: &str, offset: u32, tokens: usize) -> usize {
 }
 
 /// Subqueries are not entered: no stored expression has one.
-#[expect(clippy::enum_glob_use, reason = "the match names every variant")]
+#[allow(clippy::enum_glob_use, reason = "the match names every variant")]
 fn operands(expr: &Expr) -> Vec<&Expr> {
     use ExprKind::*;
     match &expr.kind {

@@ -43,12 +43,11 @@ pub(super) fn alter_relation(
     actions.sort_by_key(|action| phase(action));
     let mut constraints = Vec::new();
     for action in actions {
-        match action {
-            AlterAction::AddConstraint(constraint) => constraints.push(constraint),
-            _ => {
-                add_constraints(session, &table, &mut constraints)?;
-                apply(session, &current_table(session, table.oid)?, action)?;
-            }
+        if let AlterAction::AddConstraint(constraint) = action {
+            constraints.push(constraint);
+        } else {
+            add_constraints(session, &table, &mut constraints)?;
+            apply(session, &current_table(session, table.oid)?, action)?;
         }
     }
     add_constraints(session, &table, &mut constraints)

@@ -179,7 +179,7 @@ pub(super) fn alter(session: &Session, old: &Rc<Table>, at: usize, change: &Colu
                 .with_hint("Use ALTER TABLE ... ALTER COLUMN ... DROP IDENTITY instead."));
         }
         (ColumnChange::SetDefault(default), None) => {
-            set_default(session, &mut table.columns.edit()[at], default)?
+            set_default(session, &mut table.columns.edit()[at], default)?;
         }
         (ColumnChange::DropDefault, None) => {
             return drop_items(session, &[Item::Default(old.oid, at)], Behavior::Restrict);
@@ -222,7 +222,7 @@ pub(super) fn alter(session: &Session, old: &Rc<Table>, at: usize, change: &Colu
             );
         }
         (ColumnChange::DropIdentity { if_exists: true }, None) => {
-            super::skip(session, &wrong_state("is not an identity column"))
+            super::skip(session, &wrong_state("is not an identity column"));
         }
         (ColumnChange::AlterIdentity { .. } | ColumnChange::DropIdentity { .. }, None) => {
             return Err(wrong_state("is not an identity column"));

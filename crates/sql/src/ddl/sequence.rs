@@ -123,7 +123,7 @@ pub(super) fn alter_sequence(
             AlterAction::Sequence(options) => alter(session, &sequence, options)?,
             AlterAction::SetPersistence(persistence) => set_persistence(session, &sequence, *persistence)?,
             AlterAction::Rename(name) => {
-                super::rename::relation(session, &Object::Sequence(sequence), &name.name)?
+                super::rename::relation(session, &Object::Sequence(sequence), &name.name)?;
             }
             AlterAction::SetSchema(_) => return Err(Error::unsupported("ALTER SEQUENCE ... SET SCHEMA")),
             AlterAction::SetOwner(_) => return Err(Error::unsupported("ALTER SEQUENCE ... OWNER TO")),

@@ -7,7 +7,7 @@ use cohort_types::function::Volatility;
 use cohort_types::{Type, Value};
 use cohort_wire::Result;
 
-use super::{BitSet, Expr, Op, Options, Planner, Slot};
+use super::{BitSet, Expr, Options, Planner, Slot};
 use crate::bind::{Binder, Clause, Relation};
 use crate::catalog::{Column, Table};
 use crate::exec;
@@ -87,24 +87,6 @@ impl RowExpr {
 
     pub fn is_immutable(&self) -> bool {
         self.volatility() == Volatility::Immutable
-    }
-
-    /// The relations that it names in `regclass` literals.
-    pub fn relations(&self, session: &Session) -> Result<Vec<u32>> {
-        let mut literals = Vec::new();
-        self.expr.visit(&mut |node| {
-            if node.ty == Type::REGCLASS
-                && node.args.iter().all(|arg| matches!(arg.op, Op::Const(_)))
-                && node.as_slot().is_none()
-            {
-                literals.push(exec::evaluate_constant(session, node));
-            }
-        });
-        literals
-            .into_iter()
-            .filter(|oid| !matches!(oid, Ok(Value::Null)))
-            .map(|oid| Ok(oid?.as_int() as u32))
-            .collect()
     }
 
     /// The positions of the columns that the expression reads, in ascending order.

@@ -12,10 +12,10 @@
 //! COMMITTED it may not change a child that its own snapshot cannot see, and gets 40001 instead.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use cohort_storage::{Intent, Isolation, LockMode, Outcome, Row, RowBuf, RowMode, Snapshot, WaitPolicy};
+use cohort_storage::{Age, Intent, Isolation, LockMode, Outcome, Row, RowBuf, RowMode, Snapshot, WaitPolicy};
 use cohort_types::{Cast, CastContext, Value, apply_typmod};
 use cohort_wire::{Error, Result, error};
 
@@ -30,6 +30,9 @@ use crate::session::Session;
 const KEYS_PER_PASS: usize = 256 * 1024;
 /// A round with fewer events takes them strictly in order, which decides what error comes first.
 const MIN_EVENTS_TO_GATHER: usize = 32;
+
+/// Events of one sort are for the same end of the same constraint.
+type Sort = (Oid, Kind);
 
 /// The links that a session has used since the catalog last changed.
 #[derive(Default)]
@@ -82,9 +85,9 @@ struct Round<'a> {
 pub(super) fn enforce(session: &Session, links: &Links, queue: &[u8]) -> Result<()> {
     let mut round = Round { session, snapshot: None, buffer: Vec::new(), newer: RowBuf::default() };
     let (mut events, mut values) = (Events(queue), Vec::new());
-    let mut opened: Vec<((Oid, Kind), Option<Rc<Link>>)> = Vec::new();
+    let mut opened: Vec<(Sort, Option<Rc<Link>>)> = Vec::new();
     // How many of the next events of each sort have been handled ahead of their turn.
-    let mut gathered: HashMap<(Oid, Kind), usize> = HashMap::new();
+    let mut gathered: HashMap<Sort, usize> = HashMap::new();
     let may_gather = Events(queue).nth(MIN_EVENTS_TO_GATHER).is_some();
     while let Some(event) = events.next() {
         session.txn.tick().sql()?;
@@ -116,7 +119,7 @@ pub(super) fn enforce(session: &Session, links: &Links, queue: &[u8]) -> Result<
                 }
             }
         }
-        round.visit_children(link, event.kind, keys)?;
+        round.visit_children(link, event.kind, &keys)?;
     }
     Ok(())
 }
@@ -166,43 +169,51 @@ impl Round<'_> {
     }
 
     /// Deals with the children of keys that have no parent.
-    fn visit_children(&mut self, link: &Link, kind: Kind, mut keys: Vec<Vec<Value>>) -> Result<()> {
+    fn visit_children(&mut self, link: &Link, kind: Kind, keys: &[Vec<Value>]) -> Result<()> {
         let (session, txn) = (self.session, &self.session.txn);
         if kind == Kind::Child {
             // The row may have gone or changed since. Another's row can only predate a NOT VALID key.
-            return link.for_each_child(session, &txn.latest_snapshot().sql()?, &keys, false, |row, key| {
+            return link.for_each_child(session, &txn.latest_snapshot().sql()?, keys, false, |row, key| {
                 if txn.xid_if_assigned() == Some(row.xmin) { Err(link.orphan(session, key)) } else { Ok(()) }
             });
         }
         let action = action(link, kind);
-        // Under SERIALIZABLE, this also takes the read locks.
-        let mut visible = HashSet::new();
-        if is_repeatable(session) {
-            link.for_each_child(session, &txn.snapshot(Intent::Write).sql()?, &keys, true, |row, _| {
-                visible.insert(row.tid);
-                Ok(())
-            })?;
-        }
         if matches!(action, Action::Check | Action::Restrict) {
-            return self.refuse_children(link, &keys, action);
+            self.refuse_children(link, keys, action)?;
+        } else {
+            self.change_children(link, kind, keys)?;
         }
+        if txn.isolation() == Isolation::Serializable {
+            // The latest snapshot has taken no read locks. This comes last, so that a violation is told as such.
+            link.for_each_child(session, &txn.snapshot(Intent::Write).sql()?, keys, true, |_, _| Ok(()))?;
+        }
+        Ok(())
+    }
+
+    fn change_children(&mut self, link: &Link, kind: Kind, keys: &[Vec<Value>]) -> Result<()> {
+        let (session, txn, heap) = (self.session, &self.session.txn, link.child.table.heap());
         self.snapshot = None;
+        let own = is_repeatable(session).then(|| txn.snapshot(Intent::Write)).transpose().sql()?;
         let snapshot = txn.latest_snapshot().sql()?;
-        link.for_each_child(session, &snapshot, &keys, true, |row, key| {
-            if is_repeatable(session) && !visible.contains(&row.tid) {
+        link.for_each_child(session, &snapshot, keys, true, |row, key| {
+            if let Some(own) = &own
+                && heap.fetch(txn, &snapshot, row.tid, &mut self.newer).sql()?
+                && own.age_of(txn, &self.newer).sql()? == Age::TooNew
+            {
                 return Err(concurrent_update());
             }
             self.follow(link, row, |row, newer| act(session, link, kind, &snapshot, row, key, newer))
                 .map(drop)
         })?;
-        if action == Action::SetDefault {
+        if action(link, kind) == Action::SetDefault {
             // The default may be the very key that has gone.
-            for key in std::mem::take(&mut keys) {
-                if !self.lock_parent(link, &txn.latest_snapshot().sql()?, &key)? {
-                    keys.push(key);
+            let mut gone = Vec::new();
+            for key in keys {
+                if !self.lock_parent(link, &txn.latest_snapshot().sql()?, key)? {
+                    gone.push(key.clone());
                 }
             }
-            self.refuse_children(link, &keys, Action::Check)?;
+            self.refuse_children(link, &gone, Action::Check)?;
         }
         Ok(())
     }
@@ -291,8 +302,8 @@ fn act(
 
 fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
-        Some(made) => Ok(made),
-        None => make().map(|made| cell.get_or_init(|| made)),
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
     }
 }
 

@@ -10,7 +10,7 @@ use crate::catalog::Oid;
 use crate::session::Session;
 
 /// From 1970 to 2000, where timestamps count from.
-const TIMESTAMP_EPOCH: Duration = Duration::from_secs(946_684_800);
+const TIMESTAMP_EPOCH: Duration = Duration::from_hours(10_957 * 24);
 
 /// Each with the names of its owner and its database.
 fn prepared(session: &Session) -> Vec<(Prepared, [Option<String>; 2])> {

@@ -6,19 +6,20 @@ use std::rc::Rc;
 use cohort_storage::Engine;
 use cohort_types::{Array, Dimension, NO_TYPMOD, Value};
 
-use super::{FIRST_VIEW_OID, PG_CLASS_OID, letter, text_array, types};
-use crate::catalog::{Column, Index, IndexKey, Object, Oid, Table, TableKind};
+use super::{FIRST_VIEW_OID, PG_CLASS_OID, letter, sequences, text_array, types};
+use crate::catalog::{Column, Index, IndexKey, Object, Oid, Sequence, Table, TableKind};
 use crate::session::Session;
 
 const HEAP_METHOD: Oid = 2;
 const BTREE_METHOD: Oid = 403;
 
-/// A table, or one of its indexes.
+/// A table, one of its indexes, or a sequence as the table that it reads as.
 struct Class {
     engine: &'static Engine,
     table: Rc<Table>,
     index: Option<Rc<Index>>,
     has_indexes: bool,
+    sequence: Option<Rc<Sequence>>,
 }
 
 /// Those of the session's database, in the order of their creation.
@@ -27,13 +28,21 @@ fn classes(session: &Session) -> Vec<Class> {
     let class = |object: &Object| match object {
         Object::Index(index) => {
             let table = Rc::clone(catalog.table(index.table)?);
-            Some(Class { engine, table, index: Some(Rc::clone(index)), has_indexes: false })
+            Some(Class { engine, table, index: Some(Rc::clone(index)), has_indexes: false, sequence: None })
         }
         Object::Table(table) => Some(Class {
             engine,
             table: Rc::clone(table),
             index: None,
             has_indexes: !catalog.indexes(table.oid).is_empty(),
+            sequence: None,
+        }),
+        Object::Sequence(sequence) => Some(Class {
+            engine,
+            table: Rc::new(sequences::as_table(sequence)),
+            index: None,
+            has_indexes: false,
+            sequence: Some(Rc::clone(sequence)),
         }),
         _ => None,
     };
@@ -52,6 +61,9 @@ impl Class {
     }
 
     fn kind(&self) -> u8 {
+        if self.sequence.is_some() {
+            return b'S';
+        }
         self.either(
             |table| if table.is_system() && table.oid >= FIRST_VIEW_OID { b'v' } else { b'r' },
             |_| b'i',
@@ -95,7 +107,7 @@ relation! {
         reltype: OID = 0,
         reloftype: OID = 0,
         relowner: OID = class.table.owner,
-        relam: OID = class.either(|_| if class.kind() == b'v' { 0 } else { HEAP_METHOD }, |_| BTREE_METHOD),
+        relam: OID = class.either(|_| if class.kind() == b'r' { HEAP_METHOD } else { 0 }, |_| BTREE_METHOD),
         relfilenode: OID = class.either(|table| table.file, |index| index.file),
         reltablespace: OID = 0,
         relpages: INT4 = i32::try_from(class.pages()).unwrap_or(i32::MAX),
@@ -105,7 +117,7 @@ relation! {
         reltoastrelid: OID = 0,
         relhasindex: BOOL = class.has_indexes,
         relisshared: BOOL = false,
-        relpersistence: CHAR = letter(match class.table.kind { TableKind::Unlogged => b'u', TableKind::Temporary => b't', _ => b'p' }),
+        relpersistence: CHAR = letter(match class.sequence.as_ref().map_or(class.table.kind, |sequence| sequence.kind) { TableKind::Unlogged => b'u', TableKind::Temporary => b't', _ => b'p' }),
         relkind: CHAR = letter(class.kind()),
         relnatts: INT2 = class.either(|table| table.columns.len(), |index| index.keys.len()) as i16,
         relchecks: INT2 = i16::try_from(class.either(|table| table.checks.len(), |_| 0)).unwrap_or(i16::MAX),
