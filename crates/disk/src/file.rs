@@ -16,6 +16,8 @@ pub struct File {
 }
 
 impl File {
+    pub const BLOCK: u64 = 4096;
+
     pub fn size(&self) -> Result<u64> {
         Ok(self.inner.metadata().context("stat file", &self.path)?.len())
     }
@@ -43,6 +45,12 @@ impl File {
 
     pub fn write_at(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         self.inner.write_all_at(bytes, offset).context("write to file", &self.path)
+    }
+
+    /// From now on, writes must be of whole blocks of [`Self::BLOCK`] bytes, aligned in memory too.
+    /// They bypass the kernel's cache where the file system can, which makes a sync cheaper.
+    pub fn bypass_cache(&self) {
+        _ = rustix::fs::fcntl_setfl(&self.inner, rustix::fs::OFlags::DIRECT);
     }
 
     /// Sets disk space aside without changing the size, so that a full disk shows now.

@@ -176,10 +176,10 @@ impl Engine {
         self.flush_wanted.get().is_some()
     }
 
-    /// Gets the wanted flush under way: `here`, blocking this process, or in the WAL writer.
-    pub fn start_flush(&self, here: bool) {
+    /// Gets the wanted flush under way. A backend that `is_idle` does a quick one itself.
+    pub fn start_flush(&self, is_idle: bool) {
         match self.flush_wanted.take() {
-            Some(lsn) if here => self.flush_now(lsn),
+            Some(lsn) if is_idle && self.cluster.wal.is_flush_quick() => self.flush_now(lsn),
             Some(lsn) => self.cluster.wal.request_flush(lsn),
             None => {}
         }

@@ -61,7 +61,7 @@ impl Engine {
         }
         checkpoints.set_last_crash(if crashed { wal.flushed() } else { Lsn(control.last_crash.get()) });
         prepared.restore(self.cluster)?;
-        wal.segments().adopt(wal.flushed())?;
+        wal.open()?;
         transactions.xids.resume_at(config.first_xid);
         transactions.start();
         Ok(())

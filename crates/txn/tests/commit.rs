@@ -30,9 +30,9 @@ impl World {
         let mut segment = Segment::new(1 << 26).unwrap();
         let wakeups = leak(Wakeups::new(&mut segment, 0, SLOTS).unwrap());
         let segments = Segments::new(&mut segment, folder.child("wal").unwrap(), SEGMENT);
-        segments.adopt(Lsn(SEGMENT)).unwrap();
         let wal = leak(Wal::new(&mut segment, wakeups, segments, 1 << 16));
         wal.start_at(Lsn(SEGMENT));
+        wal.open().unwrap();
         let sizes = Sizes { processes: 2, proc_slots: SLOTS, clog_buffers };
         let txns = leak(Transactions::new(&mut segment, wakeups, wal, folder.child("clog").unwrap(), sizes));
         txns.start();

@@ -2,11 +2,12 @@
 //!
 //! Records are copied into a ring of buffers. Any process may flush the ring, one at a time, and a
 //! flush takes everything that is whole, so one fsync serves all the commits that have gathered.
-//! Backends normally leave that to the WAL writer: they [`Wal::request_flush`] and carry on.
+//! Unless flushes are quick, backends leave them to the WAL writer:
+//! they [`Wal::request_flush`] and carry on.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cohort_disk::{File, Result};
 use cohort_shmem::atomic::AtomicU64;
@@ -19,6 +20,8 @@ use crate::{Lsn, Segments};
 
 /// The most that is handed to the kernel in one call.
 const WRITE_SIZE: u64 = 256 << 10;
+const QUICK_FLUSH_MICROS: u64 = 400;
+const QUICK_FLUSH_BYTES: u64 = 64 << 10;
 
 #[derive(FromZeros)]
 #[repr(C)]
@@ -28,6 +31,8 @@ struct Shared {
     requested: AtomicU64,
     writer: WaitList,
     flushes: AtomicU64,
+    /// A moving average of how long they take.
+    flush_micros: AtomicU64,
 }
 
 /// What a process needs only while it is the flusher.
@@ -40,7 +45,7 @@ struct Output {
 pub struct Wal {
     shared: &'static Shared,
     ring: ByteRing,
-    /// Below this the ring may be overwritten. It rises only under `flusher`.
+    /// Below this one's block the ring may be overwritten. It rises only under `flusher`.
     flushed: Watermark,
     segments: Segments,
     favourite_lock: AtomicUsize,
@@ -65,6 +70,17 @@ impl Wal {
         self.flushed.raise(end.0);
     }
 
+    /// Gets ready to append where [`Self::start_at`] said.
+    pub fn open(&self) -> Result<()> {
+        let (end, size) = (self.flushed.get(), self.segments.size());
+        // A flush writes whole blocks, so the ring needs the start of the last one.
+        let mut tail = vec![0; (end % File::BLOCK) as usize];
+        let start = end - end % File::BLOCK;
+        self.segments.existing(end / size)?.map_or(Ok(()), |file| file.read_at(start % size, &mut tail))?;
+        self.ring.write(start, &tail);
+        self.segments.adopt(Lsn(end))
+    }
+
     pub fn set_process_number(&self, number: usize) {
         self.favourite_lock.store(number, Relaxed);
     }
@@ -85,6 +101,13 @@ impl Wal {
 
     pub fn flushed_mark(&self) -> Watermark {
         self.flushed
+    }
+
+    /// Whether a flush now would be over about as soon as another process could be woken to do it.
+    pub fn is_flush_quick(&self) -> bool {
+        let flushed = self.flushed.get();
+        self.shared.flush_micros.load() <= QUICK_FLUSH_MICROS
+            && self.reserved().0 - flushed <= QUICK_FLUSH_BYTES
     }
 
     pub fn flush_count(&self) -> u64 {
@@ -111,7 +134,8 @@ impl Wal {
     #[inline]
     fn copy_in(&self, insertion: &Insertion<'_>, mut position: u64, mut bytes: &[u8]) {
         loop {
-            let room = (self.flushed.get() + self.ring.capacity()).saturating_sub(position);
+            let room = (self.flushed.get() / File::BLOCK * File::BLOCK + self.ring.capacity())
+                .saturating_sub(position);
             let (now, later) = bytes.split_at(bytes.len().min(room as usize));
             self.ring.write(position, now);
             if later.is_empty() {
@@ -136,14 +160,23 @@ impl Wal {
         if flushed >= lsn.0.min(whole) {
             return;
         }
+        // More may have become whole during the wait for the latch.
+        let whole = whole.max(self.shared.insertion.wait_until_whole(0));
+        let start = Instant::now();
         self.write_and_sync(flushed, whole).unwrap_or_else(|error| error.fatal());
         self.shared.flushes.count(1);
+        self.shared
+            .flush_micros
+            .store_release((7 * self.shared.flush_micros.load() + start.elapsed().as_micros() as u64) / 8);
         self.flushed.raise(whole);
     }
 
-    fn write_and_sync(&self, mut position: u64, end: u64) -> Result<()> {
+    fn write_and_sync(&self, start: u64, end: u64) -> Result<()> {
+        let mut position = start - start % File::BLOCK;
         let mut output = self.output.lock().unwrap_or_else(PoisonError::into_inner);
         let Output { segment, chunk } = &mut *output;
+        chunk.resize((WRITE_SIZE + File::BLOCK) as usize, 0);
+        let aligned = chunk.as_ptr().align_offset(File::BLOCK as usize);
         let size = self.segments.size();
         while position < end {
             let number = position / size;
@@ -153,10 +186,13 @@ impl Wal {
             };
             let stop = end.min((number + 1) * size);
             while position < stop {
-                chunk.resize((stop - position).min(WRITE_SIZE) as usize, 0);
-                self.ring.read(position, chunk);
-                file.write_at(position % size, chunk)?;
-                position += chunk.len() as u64;
+                let len = (stop - position).min(WRITE_SIZE);
+                let blocks = &mut chunk[aligned..][..len.next_multiple_of(File::BLOCK) as usize];
+                let (filled, padding) = blocks.split_at_mut(len as usize);
+                self.ring.read(position, filled);
+                padding.fill(0);
+                file.write_at(position % size, blocks)?;
+                position += len;
             }
             file.sync();
         }

@@ -49,7 +49,7 @@ impl Segments {
 
     pub(crate) fn open_for_writing(&self, number: u64) -> Result<File> {
         self.prepare(Lsn(number * self.size))?;
-        self.folder.file(&number.to_string())
+        self.folder.file(&number.to_string()).inspect(File::bypass_cache)
     }
 
     /// Makes sure that there are segments to hold the log up to `lsn`.
@@ -108,7 +108,7 @@ impl Segments {
     }
 
     /// Takes stock of the segments that the log, which ends at `end`, can grow into.
-    pub fn adopt(&self, end: Lsn) -> Result<()> {
+    pub(crate) fn adopt(&self, end: Lsn) -> Result<()> {
         let mut ready = end.0 / self.size;
         while self.existing(ready)?.is_some() {
             ready += 1;

@@ -19,9 +19,9 @@ fn open(directory: &tempfile::TempDir, end: Lsn, buffers: usize) -> Wal {
     let mut segment = Segment::new(1 << 16).unwrap();
     let wakeups = leak(Wakeups::new(&mut segment, 0, 1).unwrap());
     let segments = Segments::new(&mut segment, Folder::open(directory.path()).unwrap(), SEGMENT);
-    segments.adopt(end).unwrap();
     let wal = Wal::new(&mut segment, wakeups, segments, buffers);
     wal.start_at(end);
+    wal.open().unwrap();
     wal
 }
 
@@ -41,8 +41,8 @@ fn read(wal: &Wal, from: Lsn) -> Vec<Vec<u8>> {
 #[test]
 fn records_larger_than_the_ring_and_a_segment_read_back() {
     let directory = tempfile::tempdir().unwrap();
-    let wal = open(&directory, START, 1024);
-    let contents: Vec<_> = [0, 1, 900, 10_000, 3].map(|len| vec![len as u8; len]).into();
+    let wal = open(&directory, START, 8192);
+    let contents: Vec<_> = [0, 1, 900, 20_000, 3].map(|len| vec![len as u8; len]).into();
     contents.iter().for_each(|content| wal.flush(append(&wal, content)));
     assert_eq!(read(&wal, START), contents);
 }
@@ -50,7 +50,7 @@ fn records_larger_than_the_ring_and_a_segment_read_back() {
 #[test]
 fn old_records_in_a_recycled_segment_are_not_part_of_the_log() {
     let directory = tempfile::tempdir().unwrap();
-    let wal = open(&directory, START, 1024);
+    let wal = open(&directory, START, 8192);
     let fill_segment = || (0..64).map(|_| append(&wal, &[7; 54])).last().unwrap();
     let end = fill_segment();
     assert_eq!(end, Lsn(2 * SEGMENT));
@@ -64,14 +64,14 @@ fn old_records_in_a_recycled_segment_are_not_part_of_the_log() {
 #[test]
 fn records_beyond_a_torn_one_do_not_come_back() {
     let directory = tempfile::tempdir().unwrap();
-    let wal = open(&directory, START, 1024);
+    let wal = open(&directory, START, 8192);
     append(&wal, b"torn");
     wal.flush(append(&wal, b"ghost"));
     Folder::open(directory.path()).unwrap().file("1").unwrap().write_at(10, b"?").unwrap();
     assert!(read(&wal, START).is_empty());
 
     wal.segments().erase_after(START).unwrap();
-    let wal = open(&directory, START, 1024);
+    let wal = open(&directory, START, 8192);
     wal.flush(append(&wal, b"next"));
     assert_eq!(read(&wal, START), [b"next"]);
 }
@@ -104,11 +104,11 @@ fn a_flusher_never_passes_an_unfinished_insertion() {
 fn inserters_that_overrun_the_ring_neither_deadlock_nor_lose_bytes() {
     check(200, || {
         let directory = tempfile::tempdir().unwrap();
-        let wal = unscheduled(|| leak(open(&directory, START, 32)));
-        let threads = [1, 2, 3].map(|fill| spawn(move || wal.flush(append(wal, &[fill; 30]))));
+        let wal = unscheduled(|| leak(open(&directory, START, 8192)));
+        let threads = [1, 2, 3].map(|fill| spawn(move || wal.flush(append(wal, &[fill; 7000]))));
         threads.into_iter().for_each(|thread| thread.join().unwrap());
         let mut contents = read(wal, START);
         contents.sort();
-        assert_eq!(contents, [[1; 30], [2; 30], [3; 30]]);
+        assert_eq!(contents, [[1; 7000], [2; 7000], [3; 7000]]);
     });
 }

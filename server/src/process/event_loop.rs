@@ -3,7 +3,11 @@
 //!
 //! A flush costs as much CPU as a whole transaction, so a busy backend lets commits gather. It asks
 //! for a flush when it has run out of other work, or when the first of them has waited long enough.
-//! A backend with one active session flushes by itself, which saves two switches of process.
+//! In the first case, and if the disk has been answering quickly, it flushes by itself, which saves
+//! two switches of process.
+//!
+//! Going to sleep and being woken costs more than a statement does. So while requests come close
+//! together, a backend with nothing to do keeps polling for a moment, and offers its core to others.
 
 use std::cell::{Cell, OnceCell};
 use std::future::poll_fn;
@@ -16,20 +20,19 @@ use cohort_storage::fiber::{Fiber, Step};
 use tokio::net::unix::pipe;
 use tokio::runtime::{Builder, LocalOptions, LocalRuntime};
 use tokio::sync::Notify;
-use tokio::task::Id;
 
 const MAX_FLUSH_DELAY: Duration = Duration::from_millis(1);
-/// A session counts as alone once it has had this many turns in a row.
-const TURNS_ALONE: u64 = 64;
+const IDLE_POLLING: Duration = Duration::from_micros(50);
 
 struct EventLoop {
     engine: &'static Engine,
     /// Counts the times that a fiber has run.
     turns: Cell<u64>,
-    /// The task that ran last, and the turn from which no other has.
-    streak: Cell<(Option<Id>, u64)>,
+    idle_since: Cell<Option<Instant>>,
+    /// Whether polling would have bridged the last idle spell.
+    is_busy: Cell<bool>,
     flush_due: Cell<Option<Instant>>,
-    flusher: Notify,
+    housekeeper: Notify,
 }
 
 thread_local! {
@@ -41,9 +44,11 @@ fn current() -> &'static EventLoop {
 }
 
 pub fn start(engine: &'static Engine) -> io::Result<LocalRuntime> {
-    let (turns, streak, flush_due, flusher) = Default::default();
+    let (turns, idle_since, is_busy, flush_due, housekeeper) = Default::default();
     let state = EVENT_LOOP.with(|cell| {
-        *cell.get_or_init(|| Box::leak(Box::new(EventLoop { engine, turns, streak, flush_due, flusher })))
+        *cell.get_or_init(|| {
+            Box::leak(Box::new(EventLoop { engine, turns, idle_since, is_busy, flush_due, housekeeper }))
+        })
     });
     let runtime = Builder::new_current_thread()
         .enable_all()
@@ -59,47 +64,51 @@ pub fn start(engine: &'static Engine) -> io::Result<LocalRuntime> {
             engine.collect_mail();
         }
     });
-    runtime.spawn_local(state.flush_when_dry());
+    runtime.spawn_local(state.keep_house());
     Ok(runtime)
 }
 
 impl EventLoop {
     /// The runtime does not sleep if this wakes a task.
     fn before_sleep(&self) {
-        if self.engine.wants_flush() {
-            if self.turns.get() - self.streak.get().1 < TURNS_ALONE {
-                return self.flusher.notify_one();
-            }
-            self.flush(true);
+        let now = Instant::now();
+        let since = self.idle_since.get().unwrap_or(now);
+        self.idle_since.set(Some(since));
+        if self.engine.wants_flush() || self.is_busy.get() && now - since < IDLE_POLLING {
+            return self.housekeeper.notify_one();
         }
         self.engine.set_asleep(true);
         self.engine.collect_mail();
     }
 
-    async fn flush_when_dry(&self) {
+    async fn keep_house(&self) {
         loop {
-            self.flusher.notified().await;
-            // Yielding polls the sockets, and comes back after the sessions that were ready.
-            let mut seen = None;
-            while self.engine.wants_flush() && seen.replace(self.turns.get()) != Some(self.turns.get()) {
+            self.housekeeper.notified().await;
+            let turns = self.turns.get();
+            std::thread::yield_now();
+            self.engine.collect_mail();
+            // The first yield polls the sockets, and the second lets the sessions that were ready run.
+            tokio::task::yield_now().await;
+            if self.engine.wants_flush() {
                 tokio::task::yield_now().await;
-                tokio::task::yield_now().await;
+                if self.turns.get() == turns {
+                    self.flush(true);
+                }
             }
-            self.flush(false);
         }
     }
 
-    fn flush(&self, here: bool) {
+    fn flush(&self, is_idle: bool) {
         self.flush_due.set(None);
-        self.engine.start_flush(here);
+        self.engine.start_flush(is_idle);
+        self.engine.collect_mail();
     }
 
     #[inline]
     fn after_turn(&self) {
         self.turns.set(self.turns.get() + 1);
-        let task = tokio::task::try_id();
-        if self.streak.get().0 != task {
-            self.streak.set((task, self.turns.get()));
+        if let Some(since) = self.idle_since.take() {
+            self.is_busy.set(since.elapsed() < 4 * IDLE_POLLING);
         }
         self.engine.collect_mail();
         if self.engine.wants_flush() {
