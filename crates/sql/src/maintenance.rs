@@ -63,7 +63,7 @@ fn first_objects(password: String) -> [Object; 3] {
         can_login: true,
         password: Some(password),
     };
-    let database = Database { oid: FIRST_DATABASE, name: FIRST_NAME.into(), owner: FIRST_ROLE };
+    let database = Database::new(FIRST_DATABASE, FIRST_NAME, FIRST_ROLE);
     let public =
         Schema { oid: PUBLIC_SCHEMA, name: "public".into(), database: FIRST_DATABASE, owner: FIRST_ROLE };
     [Object::Role(role.into()), Object::Database(database.into()), Object::Schema(public.into())]
@@ -229,7 +229,7 @@ fn name_of(session: &Session, oid: Oid) -> String {
 
 fn stored_table(object: &Object) -> Option<&Rc<Table>> {
     match object {
-        Object::Table(table) if !table.is_system() => Some(table),
+        Object::Table(table) if table.is_stored() => Some(table),
         _ => None,
     }
 }

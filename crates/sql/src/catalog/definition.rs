@@ -1,7 +1,8 @@
 //! What the catalog knows about each object.
 //!
 //! These structs are stored as JSON, so a field with a serde default can be added without touching
-//! existing data. Expressions are kept as SQL text, which outlives any change to the binder.
+//! existing data. Expressions are kept as SQL text, which outlives any change to the binder. That
+//! text qualifies its names, so that no search path changes its meaning.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -26,6 +27,8 @@ pub enum Object {
     Index(Rc<Index>),
     Sequence(Rc<Sequence>),
     ForeignKey(Rc<ForeignKey>),
+    Enum(Rc<EnumType>),
+    Comment(Rc<Comment>),
 }
 
 /// A set of names within which each is unique.
@@ -35,10 +38,14 @@ pub enum Namespace {
     Databases,
     /// The schemas of this database.
     Schemas(Oid),
-    /// The tables, indexes and sequences of this schema.
+    /// The tables, views, indexes and sequences of this schema.
     Relations(Oid),
     /// The foreign keys of this table.
     ForeignKeys(Oid),
+    /// The enum types of this schema.
+    Types(Oid),
+    /// The comments on this object and on its columns.
+    Comments(Oid),
 }
 
 impl Object {
@@ -51,6 +58,8 @@ impl Object {
             Self::Index(index) => index.oid,
             Self::Sequence(sequence) => sequence.oid,
             Self::ForeignKey(key) => key.oid,
+            Self::Enum(ty) => ty.oid,
+            Self::Comment(comment) => comment.oid,
         }
     }
 
@@ -63,6 +72,8 @@ impl Object {
             Self::Index(index) => &index.name,
             Self::Sequence(sequence) => &sequence.name,
             Self::ForeignKey(key) => &key.name,
+            Self::Enum(ty) => &ty.name,
+            Self::Comment(comment) => &comment.key,
         }
     }
 
@@ -75,13 +86,15 @@ impl Object {
             Self::Index(index) => Namespace::Relations(index.schema),
             Self::Sequence(sequence) => Namespace::Relations(sequence.schema),
             Self::ForeignKey(key) => Namespace::ForeignKeys(key.table),
+            Self::Enum(ty) => Namespace::Types(ty.schema),
+            Self::Comment(comment) => Namespace::Comments(comment.target),
         }
     }
 
     /// The file that holds the object's rows or entries.
     pub fn file(&self) -> Option<FileId> {
         match self {
-            Self::Table(table) if !table.is_system() => Some(FileId(table.file)),
+            Self::Table(table) if table.is_stored() => Some(FileId(table.file)),
             Self::Index(index) => Some(FileId(index.file)),
             Self::Sequence(sequence) => Some(FileId(sequence.file)),
             _ => None,
@@ -104,6 +117,28 @@ pub struct Database {
     pub oid: Oid,
     pub name: String,
     pub owner: Oid,
+    /// -1 for none. It does not bind superusers.
+    pub connection_limit: i32,
+    pub allow_connections: bool,
+    pub is_template: bool,
+    /// The names of locales that sort by code point.
+    pub collate: String,
+    pub ctype: String,
+}
+
+impl Database {
+    pub fn new(oid: Oid, name: &str, owner: Oid) -> Self {
+        Self {
+            oid,
+            name: name.into(),
+            owner,
+            connection_limit: -1,
+            allow_connections: true,
+            is_template: false,
+            collate: "C".into(),
+            ctype: "C".into(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -115,7 +150,7 @@ pub struct Schema {
     pub owner: Oid,
 }
 
-/// A table. Its indexes are objects of their own: see [`super::Catalog::indexes`].
+/// A table or a view. Its indexes are objects of their own: see [`super::Catalog::indexes`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Table {
     pub oid: Oid,
@@ -123,7 +158,7 @@ pub struct Table {
     pub schema: Oid,
     pub owner: Oid,
     pub kind: TableKind,
-    /// Meaningless for a system relation.
+    /// Meaningless for a view or a system relation.
     pub file: u32,
     pub columns: Columns,
     pub checks: Vec<Check>,
@@ -131,6 +166,24 @@ pub struct Table {
     pub options: Vec<String>,
     #[serde(default)]
     pub on_commit: OnCommit,
+    #[serde(default)]
+    pub view: Option<View>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct View {
+    pub query: String,
+    /// The relations that the query itself names.
+    pub relations: Vec<UsedRelation>,
+    /// The enum types and the sequences that it needs.
+    pub needs: Vec<Oid>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UsedRelation {
+    pub oid: Oid,
+    /// The positions of the columns that the query reads.
+    pub columns: Vec<usize>,
 }
 
 /// What each commit does to a temporary table.
@@ -155,6 +208,15 @@ pub enum TableKind {
 impl Table {
     pub fn is_system(&self) -> bool {
         self.kind == TableKind::System
+    }
+
+    pub fn is_view(&self) -> bool {
+        self.view.is_some()
+    }
+
+    /// Whether it has a heap.
+    pub fn is_stored(&self) -> bool {
+        !self.is_system() && !self.is_view()
     }
 
     pub fn heap(&self) -> Heap {
@@ -238,9 +300,17 @@ pub struct Column {
     pub not_null: Option<NotNull>,
     /// It names sequences by OID. That of a serial or identity column calls `nextval`.
     pub default: Option<String>,
-    /// The sequences that the default names.
+    /// The sequences and enum types that the default or the generation expression names.
     #[serde(default)]
     pub sequences: Vec<Oid>,
+    #[serde(default)]
+    pub generated: Option<Generated>,
+    /// As declared, unless that is the default. All sort alike.
+    #[serde(default)]
+    pub collation: Option<String>,
+    /// `SET STATISTICS`, which is only shown.
+    #[serde(default)]
+    pub statistics: Option<i16>,
     #[serde(default)]
     pub identity: Option<Identity>,
     /// The field's contents in the rows that were stored before the column was added.
@@ -259,11 +329,21 @@ impl Column {
             not_null: None,
             default: None,
             sequences: Vec::new(),
+            generated: None,
+            collation: None,
+            statistics: None,
             identity: None,
             missing: None,
             dropped: false,
         }
     }
+}
+
+/// `GENERATED ALWAYS AS (expression)`. A virtual column is computed on writing too.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Generated {
+    pub expression: String,
+    pub stored: bool,
 }
 
 /// `GENERATED {ALWAYS | BY DEFAULT} AS IDENTITY`
@@ -314,6 +394,9 @@ pub struct Index {
     pub constraint: Option<KeyConstraint>,
     /// A snapshot whose `csn()` is lower may see rows that the index lacks, and must not use it.
     pub valid_from: u64,
+    /// It is being built or dropped beside writers, or that has failed. Writers maintain it, and nobody reads it.
+    #[serde(default)]
+    pub invalid: bool,
     /// Storage parameters, as `name=value`.
     pub options: Vec<String>,
 }
@@ -351,6 +434,11 @@ pub struct IndexKey {
     pub expression: Option<String>,
     pub ty: Type,
     pub order: Order,
+    /// The operator class and the collation as declared, unless they are the defaults. All sort alike.
+    #[serde(default)]
+    pub class: Option<String>,
+    #[serde(default)]
+    pub collation: Option<String>,
 }
 
 impl IndexKey {
@@ -429,4 +517,38 @@ pub struct Sequence {
     pub owned_by: Option<(Oid, usize)>,
     /// That column is an identity column, which cannot do without it.
     pub identity: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EnumType {
+    pub oid: Oid,
+    pub array_oid: Oid,
+    pub name: String,
+    pub schema: Oid,
+    pub owner: Oid,
+    /// In ascending order.
+    pub labels: Vec<Label>,
+}
+
+/// Only its name can change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Label {
+    pub oid: Oid,
+    pub name: String,
+    pub order: f32,
+}
+
+/// An order is never NaN.
+impl Eq for Label {}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Comment {
+    pub oid: Oid,
+    /// An object or a constraint.
+    pub target: Oid,
+    /// Counted from one. Zero for the whole target.
+    pub column: usize,
+    /// `column` as a name.
+    pub key: String,
+    pub text: String,
 }

@@ -28,8 +28,9 @@ mod view;
 
 pub use cache::CatalogCache;
 pub use definition::{
-    Action, Check, Column, Database, ForeignKey, Identity, Index, IndexKey, KeyConstraint, Namespace,
-    NotNull, Object, Oid, OnCommit, Role, Schema, Sequence, Table, TableKind, Timing,
+    Action, Check, Column, Comment, Database, EnumType, ForeignKey, Generated, Identity, Index, IndexKey,
+    KeyConstraint, Label, Namespace, NotNull, Object, Oid, OnCommit, Role, Schema, Sequence, Table,
+    TableKind, Timing, UsedRelation, View,
 };
 pub use dependencies::Dependencies;
 pub use names::undefined_relation;

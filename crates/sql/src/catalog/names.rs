@@ -8,7 +8,7 @@ use cohort_syntax::{parse_qualified_name, parse_type_name, quote_ident};
 use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
-use super::{Catalog, Namespace, Object, Oid, PG_CATALOG, Schema, SessionCatalog};
+use super::{Catalog, EVERY_DATABASE, Namespace, Object, Oid, PG_CATALOG, Schema, SessionCatalog};
 
 /// Everything besides the catalog that decides what a name means.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -89,10 +89,10 @@ impl SessionCatalog {
             None => (self.search_schemas(false).first().map(|schema| schema.oid))
                 .ok_or_else(|| error!(INVALID_SCHEMA_NAME, "no schema has been selected to create in"))?,
         };
-        if schema == PG_CATALOG {
+        if let Some(system) = self.current().schema(schema).filter(|it| it.database == EVERY_DATABASE) {
             return Err(error!(
                 INSUFFICIENT_PRIVILEGE,
-                "permission denied to create \"pg_catalog.{}\"", name.name
+                "permission denied to create \"{}.{}\"", system.name, name.name
             )
             .with_detail("System catalog modifications are currently disallowed."));
         }

@@ -9,7 +9,10 @@ use std::rc::Rc;
 
 use imbl::{HashMap, OrdMap};
 
-use super::{Database, ForeignKey, Index, Namespace, Object, Oid, Role, Schema, Sequence, Table, system};
+use super::{
+    Comment, Database, EnumType, ForeignKey, Index, Namespace, Object, Oid, Role, Schema, Sequence, Table,
+    system,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
@@ -19,6 +22,10 @@ pub struct Catalog {
     /// Under both the child and the parent.
     foreign_keys: ByTable<ForeignKey>,
     sequences: ByTable<Sequence>,
+    /// The views that name each relation.
+    views: ByTable<Table>,
+    /// The enum type that each array type belongs to.
+    elements: OrdMap<Oid, Oid>,
     stamp: u64,
 }
 
@@ -119,6 +126,35 @@ impl Catalog {
         self.schemas(database).flat_map(|schema| self.members(Namespace::Relations(schema.oid)))
     }
 
+    /// An enum type, by its OID or by that of its array type.
+    pub fn enum_type(&self, oid: Oid) -> Option<&Rc<EnumType>> {
+        let oid = self.elements.get(&oid).map_or(oid, |&element| element);
+        if let Some(Object::Enum(found)) = self.get(oid) { Some(found) } else { None }
+    }
+
+    pub fn enum_types(&self, database: Oid) -> impl Iterator<Item = &Rc<EnumType>> {
+        let members = self.schemas(database).flat_map(|schema| self.members(Namespace::Types(schema.oid)));
+        members.filter_map(|object| self.enum_type(object.oid()))
+    }
+
+    /// The comment on an object or constraint, or on its column of this number. Zero is the whole.
+    pub fn comment(&self, target: Oid, column: usize) -> Option<&str> {
+        match self.find(Namespace::Comments(target), &column.to_string())? {
+            Object::Comment(comment) => Some(&comment.text),
+            _ => None,
+        }
+    }
+
+    /// Those of every database.
+    pub fn comments(&self) -> impl Iterator<Item = &Rc<Comment>> {
+        self.objects().filter_map(|object| if let Object::Comment(it) = object { Some(it) } else { None })
+    }
+
+    /// The views whose queries name the relation, oldest first.
+    pub fn views_on(&self, relation: Oid) -> &[Rc<Table>] {
+        self.views.get(relation)
+    }
+
     /// A table's indexes, oldest first.
     pub fn indexes(&self, table: Oid) -> &[Rc<Index>] {
         self.indexes.get(table)
@@ -167,6 +203,13 @@ impl Catalog {
                     self.sequences.set(table, sequence, is_present, |sequence| sequence.oid);
                 }
             }
+            Object::Table(table) => {
+                for used in table.view.iter().flat_map(|view| &view.relations) {
+                    self.views.set(used.oid, table, is_present, |view| view.oid);
+                }
+            }
+            Object::Enum(ty) if is_present => drop(self.elements.insert(ty.array_oid, ty.oid)),
+            Object::Enum(ty) => drop(self.elements.remove(&ty.array_oid)),
             _ => {}
         }
     }
@@ -183,7 +226,7 @@ mod tests {
     use super::*;
 
     fn database(oid: Oid, name: &str) -> Object {
-        Object::Database(Rc::new(Database { oid, name: name.into(), owner: 0 }))
+        Object::Database(Rc::new(Database::new(oid, name, 0)))
     }
 
     #[test]

@@ -59,6 +59,12 @@ impl SessionCatalog {
         self.path.borrow().role
     }
 
+    pub fn set_role(&self, role: Oid) {
+        let mut path = self.path.borrow_mut();
+        path.role = role;
+        self.path_stamp.set(self.cache.path_stamp(&path));
+    }
+
     /// Takes the schema names of the `search_path` setting.
     pub fn set_search_path(&self, names: Rc<[String]>) {
         let mut path = self.path.borrow_mut();

@@ -99,6 +99,8 @@ fn key_part(
                 expression: Some(key.expr.text.clone()),
                 ty: bound.ty(),
                 order,
+                class: None,
+                collation: None,
             }
         }
     };
@@ -110,7 +112,7 @@ fn key_part(
 }
 
 pub(super) fn column_key(table: &Table, column: usize, order: Order) -> IndexKey {
-    IndexKey { column, expression: None, ty: table.columns[column].ty, order }
+    IndexKey { column, expression: None, ty: table.columns[column].ty, order, class: None, collation: None }
 }
 
 /// Checks that a B-tree can hold these keys.
@@ -169,6 +171,7 @@ impl NewIndex {
             nulls_not_distinct: self.nulls_not_distinct,
             constraint,
             valid_from: 0,
+            invalid: false,
             options: self.options,
         };
         if rows == Rows::Existing {

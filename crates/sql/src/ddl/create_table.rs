@@ -40,6 +40,7 @@ pub(super) fn create_table(session: &Session, create: &CreateTable) -> Result<()
             Some(ast::OnCommit::DeleteRows) => OnCommit::DeleteRows,
             Some(ast::OnCommit::Drop) => OnCommit::Drop,
         },
+        view: None,
     };
     // Others can find the table only after the commit, and this holds them off until it is announced.
     session

@@ -38,7 +38,7 @@ impl<'a> Batch<'a> {
     /// Adds a row as [`Writer::insert`] does, and stores the batch if that fills it.
     pub fn push(&mut self, session: &Session, values: &[Value]) -> Result<()> {
         let start = self.bytes.len();
-        self.writer.table.layout().write(&mut self.bytes, values)?;
+        self.writer.table.layout().write(&mut self.bytes, &self.writer.completed(session, values)?)?;
         self.admit(session, start)?;
         if self.is_full() { self.finish(session) } else { Ok(()) }
     }
@@ -76,7 +76,7 @@ impl<'a> Batch<'a> {
         if !self.writer.indexes.is_empty() {
             for (place, (row, &tid)) in rows.iter().zip(&self.tids).enumerate() {
                 self.writer
-                    .index(session, row, tid, &mut self.work)
+                    .index(session, row, tid, false, &mut self.work)
                     .inspect_err(|_| self.failed = Some(place))?;
                 session.txn.tick().sql()?;
             }

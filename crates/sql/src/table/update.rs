@@ -10,7 +10,7 @@ use cohort_types::Value;
 use cohort_wire::Result;
 
 use super::scratch::{Scratch, Work};
-use super::{Writer, oversized};
+use super::{Decoder, Writer, oversized};
 use crate::catalog::Table;
 use crate::engine_error::OrSql;
 use crate::session::Session;
@@ -25,17 +25,24 @@ pub struct Updater {
     variable: Box<[usize]>,
     /// The assigned columns that are in an index, each with whether a foreign key could refer to it.
     indexed: Box<[(usize, bool)]>,
+    /// The columns that the assigned generated columns read.
+    inputs: Decoder,
 }
 
 impl Updater {
     /// The caller has opened the table.
     pub fn new(session: &Session, table: &Rc<Table>, assigned: &[usize]) -> Result<Self> {
+        let mut writer = Writer::new(session, table)?;
+        // A generated column is assigned along with any column that it reads, whatever the caller gives for it.
+        writer.generated.retain(|(at, value)| value.columns().chain([*at]).any(|it| assigned.contains(&it)));
+        let added = writer.generated.iter().map(|&(at, _)| at).filter(|at| !assigned.contains(at));
+        let assigned: Vec<_> = assigned.iter().copied().chain(added).collect();
+        let inputs = Decoder::in_place(table, writer.generated.iter().flat_map(|(_, value)| value.columns()));
         let mut sources = vec![None; table.columns.len()];
         for (place, &column) in assigned.iter().enumerate() {
             sources[column] = Some(place as u16);
         }
         let in_order = || (0..sources.len()).filter(|&column| sources[column].is_some());
-        let mut writer = Writer::new(session, table)?;
         writer.not_null.retain(|&column| sources[column].is_some());
         for watches in [&mut writer.as_child, &mut writer.as_parent] {
             watches.retain(|watch| watch.columns.iter().any(|&column| sources[column].is_some()));
@@ -49,7 +56,7 @@ impl Updater {
             ))
         });
         let (indexed, variable) = (indexed.collect(), oversized::variable_columns(table, in_order()));
-        Ok(Self { writer, assigned: assigned.into(), sources: sources.into(), variable, indexed })
+        Ok(Self { writer, assigned: assigned.into(), sources: sources.into(), variable, indexed, inputs })
     }
 
     /// The strongest row lock that an update may need.
@@ -68,6 +75,11 @@ impl Updater {
         newer: &mut RowBuf,
     ) -> Result<Outcome<Tid>> {
         let (txn, table) = (&session.txn, &*self.writer.table);
+        let values = if self.writer.generated.is_empty() {
+            values
+        } else {
+            &self.generate(session, old.data, values)?
+        };
         Scratch::with(|Scratch { row, work }| {
             if !self.patch(old.data, values, row)? {
                 self.rebuild(old.data, values, row)?;
@@ -79,7 +91,7 @@ impl Updater {
                     self.queue_checks(session, old.data, row, work)?;
                     oversized::delete(txn, table, old.data, &self.variable)?;
                     if updated.needs_index_entries {
-                        self.writer.index(session, row, updated.tid, work)?;
+                        self.writer.index(session, row, updated.tid, changes == Changes::Plain, work)?;
                     }
                     return Ok(Outcome::Done(updated.tid));
                 }
@@ -93,6 +105,17 @@ impl Updater {
             }
             Ok(outcome)
         })
+    }
+
+    /// The caller's values, and then those of the generated columns that follow from them.
+    fn generate(&self, session: &Session, old: &[u8], values: &[Value]) -> Result<Vec<Value>> {
+        let mut row = vec![Value::Null; self.sources.len()];
+        self.inputs.decode(&session.txn, old, &mut row)?;
+        for (&column, value) in self.assigned.iter().zip(values) {
+            row[column] = value.clone();
+        }
+        self.writer.generate(session, &mut row)?;
+        Ok(self.assigned.iter().map(|&column| row[column].clone()).collect())
     }
 
     /// Queues the foreign keys whose columns have changed.

@@ -1,5 +1,6 @@
 //! Inserting and deleting rows, and the constraints and indexes that every new row goes through.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use cohort_storage::{Outcome, Row, RowBuf, Snapshot, Tid};
@@ -30,6 +31,8 @@ pub struct Writer {
     /// By name, which is the order that they are tested in.
     checks: Box<[(String, RowExpr)]>,
     checked_columns: Decoder,
+    /// The generated columns, with their expressions.
+    pub(super) generated: Vec<(usize, RowExpr)>,
     indexed_columns: Decoder,
     variable_columns: Box<[usize]>,
 }
@@ -39,6 +42,9 @@ impl Writer {
     pub fn new(session: &Session, table: &Rc<Table>) -> Result<Self> {
         if table.is_system() {
             return Err(Error::unsupported("changing a system relation"));
+        }
+        if table.is_view() {
+            return Err(Error::unsupported("changing rows through a view"));
         }
         let catalog = session.catalog.current();
         let indexes = catalog.indexes(table.oid).iter().map(|index| KeyMaker::new(session, table, index));
@@ -68,6 +74,7 @@ impl Writer {
                 .filter(|key| key.parent == table.oid)
                 .map(|key| Watch::new(key, table, &key.referenced))
                 .collect(),
+            generated: bind_generated(session, table)?,
             checks,
             indexes,
         })
@@ -82,14 +89,35 @@ impl Writer {
             as_parent: Vec::new(),
             not_null: Vec::new(),
             checks: Box::default(),
+            generated: Vec::new(),
             checked_columns: Decoder::in_place(table, []),
             indexed_columns: Decoder::in_place(table, []),
             variable_columns: oversized::variable_columns(table, 0..table.columns.len()),
         }
     }
 
+    /// Fills in the generated columns of a row that has a value for every column.
+    #[inline]
+    pub fn generate(&self, session: &Session, row: &mut [Value]) -> Result<()> {
+        for (column, expression) in &self.generated {
+            row[*column] = expression.eval(session, row)?;
+        }
+        Ok(())
+    }
+
+    /// The row with its generated columns, which is a copy only if there are any.
+    #[inline]
+    pub(super) fn completed<'a>(&self, session: &Session, row: &'a [Value]) -> Result<Cow<'a, [Value]>> {
+        let mut row = Cow::Borrowed(row);
+        if !self.generated.is_empty() {
+            self.generate(session, row.to_mut())?;
+        }
+        Ok(row)
+    }
+
     /// Takes a value for every column, of the column's type and typmod.
     pub fn insert(&self, session: &Session, values: &[Value]) -> Result<Tid> {
+        let values = &*self.completed(session, values)?;
         Scratch::with(|Scratch { row, work }| {
             self.table.layout().write(row, values)?;
             self.admit(session, row, 0, work)?;
@@ -112,6 +140,7 @@ impl Writer {
         found: &mut RowBuf,
     ) -> Result<Option<Tid>> {
         let (txn, table, heap) = (&session.txn, &*self.table, self.table.heap());
+        let values = &*self.completed(session, values)?;
         let among =
             |wanted| self.indexes.iter().filter(move |maker| arbiters.contains(&maker.index.oid) == wanted);
         Scratch::with(|Scratch { row, work }| {
@@ -200,12 +229,27 @@ impl Writer {
         oversized::shrink(&session.txn, &self.table, buffer, start, &mut work.stored)
     }
 
-    /// Enters a stored row in every index.
+    /// Enters a stored row in every index. One that has only `moved` has the keys of its old version. They need
+    /// no test for uniqueness, since a rival for them waits on that version.
     #[inline]
-    pub(super) fn index(&self, session: &Session, row: &[u8], tid: Tid, work: &mut Work) -> Result<()> {
+    pub(super) fn index(
+        &self,
+        session: &Session,
+        row: &[u8],
+        tid: Tid,
+        moved: bool,
+        work: &mut Work,
+    ) -> Result<()> {
         work.values.resize(self.table.columns.len(), Value::Null);
         self.indexed_columns.decode(&session.txn, row, &mut work.values)?;
-        self.add_entries(session, &work.values, tid, &mut work.key)
+        for maker in &self.indexes {
+            if !moved || maker.index.invalid || maker.index.is_deferrable() {
+                self.add_entry(session, maker, &work.values, tid, &mut work.key)?;
+            } else if maker.encode(session, &self.table, &work.values, &mut work.key)? != Entry::None {
+                maker.index.btree().insert(&session.txn, &work.key, tid).sql()?;
+            }
+        }
+        Ok(())
     }
 
     fn add_entries(&self, session: &Session, row: &[Value], tid: Tid, key: &mut Vec<u8>) -> Result<()> {
@@ -252,6 +296,15 @@ impl Writer {
 /// Binds the stored text of a CHECK constraint.
 pub fn bind_check(session: &Session, table: &Rc<Table>, text: &str) -> Result<RowExpr> {
     RowExpr::check(session, table, &parse_expr(text)?, Clause::Check).map_err(without_offset)
+}
+
+/// Binds the expression of each generated column, cast to the column's type.
+pub fn bind_generated(session: &Session, table: &Rc<Table>) -> Result<Vec<(usize, RowExpr)>> {
+    let bind =
+        |text, column| RowExpr::converted(session, table, &parse_expr(text)?, column).map_err(without_offset);
+    let generated =
+        table.live_columns().filter_map(|(at, column)| Some((at, column, column.generated.as_ref()?)));
+    generated.map(|(at, column, generated)| Ok((at, bind(&generated.expression, column)?))).collect()
 }
 
 /// Binds a column's stored default, if it has one.

@@ -105,6 +105,7 @@ pub(super) fn objects() -> impl Iterator<Item = Object> {
         checks: Vec::new(),
         options: Vec::new(),
         on_commit: OnCommit::default(),
+        view: None,
     };
     RELATIONS
         .iter()

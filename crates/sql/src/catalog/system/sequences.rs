@@ -71,6 +71,7 @@ pub fn as_table(sequence: &Sequence) -> Table {
         checks: Vec::new(),
         options: Vec::new(),
         on_commit: OnCommit::default(),
+        view: None,
     }
 }
 
