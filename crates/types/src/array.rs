@@ -46,6 +46,13 @@ impl Array {
         Self { dimensions, values }
     }
 
+    /// An int2vector or oidvector, numbered from 0.
+    pub fn vector(values: Vec<Value>) -> Self {
+        let mut vector = Self::new(values);
+        vector.dimensions.iter_mut().for_each(|dimension| dimension.lower = 0);
+        vector
+    }
+
     pub fn with_dimensions(dimensions: Vec<Dimension>, values: Vec<Value>) -> Result<Self> {
         if element_count(&dimensions)? != values.len() {
             return Err(error!(ARRAY_SUBSCRIPT_ERROR, "array dimensions do not match array contents"));

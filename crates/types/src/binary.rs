@@ -1,13 +1,22 @@
 //! The binary form of values, as clients send and receive it. Numbers are big-endian.
+//!
+//! Rows store arrays and records in nearly the same form. The stored form needs no catalog: it has an enum's
+//! sort order for its label, and a record says all there is to know of its fields.
 
 use cohort_wire::{Result, error};
 
 use crate::array::{check_dimension_count, element_count};
+use crate::datetime::ZonedTime;
+use crate::network::Network;
 use crate::string::clip_name;
 use crate::value::check_size;
-use crate::{Array, Dimension, Interval, Kind, Numeric, Type, Value, datetime, text, validate_utf8};
+use crate::{
+    Array, Context, Dimension, Interval, Kind, Numeric, Record, Text, Type, Value, datetime, enums, json,
+    text, validate_utf8,
+};
 
 const NULL_LENGTH: i32 = -1;
+const JSONB_VERSION: u8 = 1;
 const MAX_RECORD_DEPTH: usize = 100;
 
 /// The bytes of a value that are still to be read.
@@ -15,6 +24,8 @@ pub(crate) struct Input<'a> {
     bytes: &'a [u8],
     /// How many more levels of records may follow. A client may send none.
     records: usize,
+    /// `None` for the stored form.
+    context: Option<&'a dyn Context>,
 }
 
 impl<'a> Input<'a> {
@@ -43,14 +54,19 @@ impl<'a> Input<'a> {
     }
 }
 
-/// Reads the binary form, which must fill `bytes`.
+/// Reads a client's value, which must fill `bytes`.
+pub fn receive(ty: Type, bytes: &[u8], context: &dyn Context) -> Result<Value> {
+    read(ty, Input { bytes, records: 0, context: Some(context) })
+}
+
+/// Reads the stored form of anything but a record.
 pub fn parse(ty: Type, bytes: &[u8]) -> Result<Value> {
-    read(ty, Input { bytes, records: 0 })
+    read(ty, Input { bytes, records: 0, context: None })
 }
 
 /// Reads what [`write`] wrote, anonymous records included.
 pub(crate) fn parse_stored(ty: Type, bytes: &[u8]) -> Result<Value> {
-    read(ty, Input { bytes, records: MAX_RECORD_DEPTH })
+    read(ty, Input { bytes, records: MAX_RECORD_DEPTH, context: None })
 }
 
 fn read(ty: Type, mut input: Input) -> Result<Value> {
@@ -69,8 +85,27 @@ fn read_scalar(ty: Type, input: &mut Input) -> Result<Value> {
         Kind::Int4 => input.int4()?.into(),
         Kind::Int8 | Kind::Xid8 | Kind::PgLsn => input.int8()?.into(),
         Kind::Int2 => i16::from_be_bytes(input.chunk()?).into(),
-        Kind::Oid | Kind::Xid | Kind::Regclass | Kind::Regtype | Kind::Regnamespace => {
+        kind if matches!(kind, Kind::Oid | Kind::Xid | Kind::Cid) || ty.is_object_name() => {
             (input.int4()? as u32).into()
+        }
+        Kind::Json | Kind::Jsonb => {
+            if ty == Type::JSONB
+                && let [version] = input.chunk()?
+                && version != JSONB_VERSION
+            {
+                return Err(error!(INTERNAL_ERROR, "unsupported jsonb version number {version}"));
+            }
+            let text = validate_utf8(input.rest())?;
+            if input.context.is_some() { json::parse(ty, text)? } else { text.into() }
+        }
+        Kind::Enum if ty.is_enum() => match input.context {
+            Some(context) => enums::parse(ty, validate_utf8(input.rest())?, context)?,
+            None => read_scalar(Type::FLOAT4, input)?,
+        },
+        Kind::Inet | Kind::Cidr => Network::read_binary(ty, input)?.into(),
+        Kind::Timetz => datetime::check_zoned_time(input.int8()?, -i64::from(input.int4()?))?.into(),
+        Kind::Aclitem | Kind::PgNodeTree | Kind::AnyArray if input.context.is_none() => {
+            validate_utf8(input.rest())?.into()
         }
         Kind::Bool => (input.chunk()? != [0]).into(),
         Kind::Char => Value::Int(u8::from_be_bytes(input.chunk()?).into()),
@@ -122,34 +157,67 @@ fn read_array(element: Type, input: &mut Input) -> Result<Array> {
     Array::with_dimensions(dimensions, values)
 }
 
-/// The field count, then each field after the OID of its type.
+/// The field count, then each field after the OID of its type. In the stored form, that OID is followed by
+/// an enum's own and its array's (or two zeros), and the fields by their names.
 fn read_record(input: &mut Input) -> Result<Value> {
     input.records -= 1;
     let (types, values): (Vec<_>, _) = (0..input.int4()?)
         .map(|_| {
-            let ty = Type::from_oid(input.int4()? as u32).ok_or_else(|| text::no_input(Type::RECORD))?;
+            let ty = match [input.int4()?, input.int4()?, input.int4()?].map(|word| word as u32) {
+                [oid, 0, _] => Type::from_oid(oid),
+                [oid, scalar, array] if oid == scalar => Some(Type::enumeration(scalar, array)),
+                [_, scalar, array] => Type::enumeration(scalar, array).array(),
+            };
+            let ty = ty.ok_or_else(|| text::no_input(Type::RECORD))?;
             Ok((ty, read_item(ty, input)?))
         })
         .collect::<Result<_>>()?;
-    Ok(Value::record(types.into(), values))
+    if input.bytes.is_empty() {
+        return Ok(Value::record(types.into(), values));
+    }
+    let names = types.iter().map(|_| Ok(Text::from(read_item(Type::TEXT, input)?.as_str())));
+    Ok(Value::named_record(names.collect::<Result<_>>()?, types.into(), values))
 }
 
 fn read_item(ty: Type, input: &mut Input) -> Result<Value> {
     match input.int4()? {
         NULL_LENGTH => Ok(Value::Null),
         length => match input.take(length as u32 as usize) {
-            Ok(bytes) => read(ty, Input { bytes, records: input.records }),
+            Ok(bytes) => read(ty, Input { bytes, ..*input }),
             Err(short) => Err(error!(INVALID_BINARY_REPRESENTATION, "{}", short.message)),
         },
     }
 }
 
-/// Appends the binary form, without a length. NULL appends nothing.
+/// Appends a value for a client, without a length. NULL appends nothing.
+pub fn send(out: &mut Vec<u8>, ty: Type, value: &Value, context: &dyn Context) -> Result<()> {
+    write_value(out, ty, value, Some(context))
+}
+
+/// Appends the stored form.
 pub fn write(out: &mut Vec<u8>, ty: Type, value: &Value) -> Result<()> {
+    write_value(out, ty, value, None)
+}
+
+fn write_value(out: &mut Vec<u8>, ty: Type, value: &Value, context: Option<&dyn Context>) -> Result<()> {
     let start = out.len();
     match value {
         Value::Null => {}
         Value::Int(number) if ty == Type::INT4 => out.extend((*number as i32).to_be_bytes()),
+        Value::Float(order) if ty.is_enum() => match context {
+            Some(context) => enums::write(out, ty, *order, context)?,
+            None => out.extend((*order as f32).to_be_bytes()),
+        },
+        Value::Int(packed) if ty == Type::TIMETZ => {
+            let ZonedTime { time, seconds_east } = ZonedTime::unpack(*packed);
+            out.extend(time.to_be_bytes());
+            write_words(out, [-seconds_east as i32]);
+        }
+        Value::Text(text) if ty == Type::JSONB => {
+            out.push(JSONB_VERSION);
+            out.extend_from_slice(text.as_bytes());
+        }
+        Value::Bytes(_) if ty != Type::BYTEA => Network::of(value).write_binary(out, ty),
         Value::Int(number) => {
             out.extend_from_slice(&number.to_be_bytes()[8 - ty.length().clamp(0, 8) as usize..]);
         }
@@ -170,31 +238,39 @@ pub fn write(out: &mut Vec<u8>, ty: Type, value: &Value) -> Result<()> {
                 array.dimensions().iter().flat_map(|dimension| [dimension.length, dimension.lower]),
             );
             for item in array.values() {
-                write_item(out, ty.scalar(), item)?;
+                write_item(out, ty.scalar(), item, context)?;
                 check_size(out.len() - start)?;
             }
         }
-        Value::Record(record) => {
-            write_words(out, [record.values.len() as i32]);
-            for (ty, field) in record.fields() {
-                out.extend(ty.oid().to_be_bytes());
-                write_item(out, ty, field)?;
-                check_size(out.len() - start)?;
-            }
-        }
+        Value::Record(record) => write_record(out, record, context)?,
     }
     Ok(())
+}
+
+fn write_record(out: &mut Vec<u8>, record: &Record, context: Option<&dyn Context>) -> Result<()> {
+    let start = out.len();
+    write_words(out, [record.values.len() as i32]);
+    for (ty, field) in record.fields() {
+        out.extend(ty.oid().to_be_bytes());
+        if context.is_none() {
+            write_words(out, ty.enum_oids().map(|oid| oid as i32));
+        }
+        write_item(out, ty, field, context)?;
+        check_size(out.len() - start)?;
+    }
+    let names = record.names.as_deref().filter(|_| context.is_none()).unwrap_or_default();
+    names.iter().try_for_each(|name| write_item(out, Type::TEXT, &name.clone().into(), None))
 }
 
 fn write_words(out: &mut Vec<u8>, words: impl IntoIterator<Item = i32>) {
     out.extend(words.into_iter().flat_map(i32::to_be_bytes));
 }
 
-fn write_item(out: &mut Vec<u8>, ty: Type, value: &Value) -> Result<()> {
+fn write_item(out: &mut Vec<u8>, ty: Type, value: &Value, context: Option<&dyn Context>) -> Result<()> {
     out.extend(NULL_LENGTH.to_be_bytes());
     let start = out.len();
     if !value.is_null() {
-        write(out, ty, value)?;
+        write_value(out, ty, value, context)?;
         let length = (out.len() - start) as u32;
         out[start - 4..start].copy_from_slice(&length.to_be_bytes());
     }

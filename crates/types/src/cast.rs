@@ -3,6 +3,8 @@
 use cohort_wire::{Result, error};
 
 use crate::function::Volatility;
+use crate::json::Raw;
+use crate::network::Network;
 use crate::string::clip_name;
 use crate::{Category, Context, Interval, Numeric, Type, Value, datetime, float, text};
 
@@ -21,10 +23,12 @@ pub struct Cast {
 }
 
 /// Along each ladder, going up is implicit and going down takes an assignment.
-const LADDERS: [&[Type]; 3] = [
+const LADDERS: [&[Type]; 5] = [
     &[Type::INT2, Type::INT4, Type::INT8, Type::NUMERIC, Type::FLOAT4, Type::FLOAT8],
     &[Type::DATE, Type::TIMESTAMP, Type::TIMESTAMPTZ],
     &[Type::TIME, Type::INTERVAL],
+    &[Type::TIME, Type::TIMETZ],
+    &[Type::CIDR, Type::INET],
 ];
 
 fn is_oid(ty: Type) -> bool {
@@ -34,8 +38,8 @@ fn is_oid(ty: Type) -> bool {
 /// The first context in which the cast is allowed.
 fn least_context(from: Type, to: Type) -> Option<CastContext> {
     use CastContext::{Assignment, Explicit, Implicit};
-    if let (Some(from), Some(to)) = (from.element(), to.element()) {
-        return least_context(from, to);
+    if let (Some(element), Some(target)) = (from.element(), to.element()) {
+        return least_context(element, target).filter(|_| from == to || !to.is_vector());
     }
     let rung = |ladder: &[Type], ty| ladder.iter().position(|&other| other == ty);
     if let Some((from, to)) = LADDERS.iter().find_map(|ladder| rung(ladder, from).zip(rung(ladder, to))) {
@@ -45,15 +49,23 @@ fn least_context(from: Type, to: Type) -> Option<CastContext> {
         _ if from == to => Implicit,
         (Type::NAME, Type::VARCHAR | Type::BPCHAR) => Assignment,
         _ if from.is_string() && to.is_string() => Implicit,
-        (Type::UNKNOWN, _) | (Type::CHAR, Type::TEXT) | (Type::TEXT | Type::VARCHAR, Type::REGCLASS) => {
-            Implicit
-        }
+        (Type::UNKNOWN, _)
+        | (Type::CHAR | Type::PG_NODE_TREE, Type::TEXT)
+        | (Type::TEXT | Type::VARCHAR, Type::REGCLASS) => Implicit,
+        (Type::REGPROC, Type::REGPROCEDURE)
+        | (Type::REGPROCEDURE, Type::REGPROC)
+        | (Type::REGOPER, Type::REGOPERATOR)
+        | (Type::REGOPERATOR, Type::REGOPER) => Implicit,
         (Type::OID, _) if to.is_object_name() => Implicit,
         (_, Type::OID) if from.is_object_name() => Implicit,
         _ if from.is_integer() && is_oid(to) => Implicit,
         (_, Type::INT4 | Type::INT8) if is_oid(from) => Assignment,
         (Type::TEXT | Type::VARCHAR | Type::BPCHAR, Type::CHAR)
-        | (Type::TIMESTAMP | Type::TIMESTAMPTZ, Type::TIME) => Assignment,
+        | (Type::TIMESTAMP | Type::TIMESTAMPTZ, Type::TIME)
+        | (Type::TIMESTAMPTZ, Type::TIMETZ)
+        | (Type::JSON, Type::JSONB)
+        | (Type::JSONB, Type::JSON) => Assignment,
+        (Type::JSONB, _) if to == Type::BOOL || LADDERS[0].contains(&to) => Explicit,
         (Type::INT4, Type::BOOL | Type::CHAR)
         | (Type::BOOL | Type::CHAR, Type::INT4)
         | (Type::XID8, Type::XID) => Explicit,
@@ -80,6 +92,8 @@ impl Cast {
             (Type::INT2, Type::INT4)
             | (Type::INT2 | Type::INT4, Type::INT8)
             | (Type::FLOAT4, Type::FLOAT8)
+            | (Type::CIDR, Type::INET)
+            | (Type::JSONB, Type::JSON)
             | (
                 Type::UNKNOWN | Type::TEXT | Type::VARCHAR | Type::NAME,
                 Type::TEXT | Type::VARCHAR | Type::BPCHAR,
@@ -92,9 +106,14 @@ impl Cast {
     pub fn volatility(self) -> Volatility {
         let (from, to) = (self.from.scalar(), self.to.scalar());
         let textual = |ty: Type| ty.is_string() || ty == Type::UNKNOWN;
-        let local =
-            |ty: Type| ty.category() == Category::DateTime || ty.is_object_name() || ty == Type::RECORD;
-        let zoned = (from == Type::TIMESTAMPTZ) != (to == Type::TIMESTAMPTZ);
+        let local = |ty: Type| {
+            ty.category() == Category::DateTime
+                || ty.is_object_name()
+                || ty.is_enum()
+                || matches!(ty, Type::RECORD | Type::INTERVAL)
+        };
+        let zoned = (from == Type::TIMESTAMPTZ) != (to == Type::TIMESTAMPTZ)
+            || (from, to) == (Type::TIME, Type::TIMETZ);
         if zoned || textual(from) && local(to) || local(from) && textual(to) {
             Volatility::Stable
         } else {
@@ -117,6 +136,21 @@ impl Cast {
             }
             Value::Text(string) if from == Type::BPCHAR && to.is_string() => {
                 text::parse(to, string.trim_end_matches(' '), context)?
+            }
+            Value::Text(json) if from == Type::JSONB && !to.is_string() => match (Raw(json).kind(), to) {
+                ("null", _) => Value::Null,
+                ("boolean", Type::BOOL) => text::parse(to, json, context)?,
+                ("number", _) if to != Type::BOOL => {
+                    Self { from: Type::NUMERIC, to }.apply(&Numeric::parse(json)?.into(), context)?
+                }
+                (kind, _) => {
+                    let kind = kind.replace("number", "numeric");
+                    return Err(error!(INVALID_PARAMETER_VALUE, "cannot cast jsonb {kind} to type {to}"));
+                }
+            },
+            Value::Bytes(_) if to == Type::CIDR => Network::of(value).without_host().into(),
+            Value::Bytes(_) if from == Type::INET && to != Type::NAME => {
+                Network::of(value).show(Type::CIDR).into()
             }
             Value::Text(string) => text::parse(to, string, context)?,
             Value::Bool(truth) if to == Type::INT4 => Value::Int((*truth).into()),

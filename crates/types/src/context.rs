@@ -2,7 +2,7 @@
 
 use cohort_wire::{Error, Result};
 
-use crate::{DateStyle, TimeZone, Type, datetime};
+use crate::{DateStyle, IntervalStyle, Text, TimeZone, Type, datetime};
 
 /// A session's settings, clock and catalog. The defaults are those of a session that set nothing.
 pub trait Context {
@@ -12,6 +12,25 @@ pub trait Context {
 
     fn date_style(&self) -> DateStyle {
         DateStyle::default()
+    }
+
+    fn interval_style(&self) -> IntervalStyle {
+        IntervalStyle::default()
+    }
+
+    /// Whether `bytea_output` is `escape` rather than `hex`.
+    fn escapes_bytea(&self) -> bool {
+        false
+    }
+
+    /// The sort order of a label of the enum with this OID.
+    fn enum_order(&self, _oid: u32, _label: &str) -> Option<f32> {
+        None
+    }
+
+    /// The reverse of [`Context::enum_order`].
+    fn enum_label(&self, _oid: u32, _order: f32) -> Option<Text> {
+        None
     }
 
     /// Above zero, floats print in the shortest form that reads back exactly.
@@ -25,7 +44,7 @@ pub trait Context {
     /// When the statement began, as a timestamptz.
     fn statement_time(&self) -> i64;
 
-    /// The OID that `name` stands for as input to `ty`: regclass, regtype or regnamespace.
+    /// The OID that `name` stands for as input to `ty`, which is regclass or another reg* type.
     /// The name is as the user wrote it, with any quotes and schema. Numbers never get here.
     fn object_oid(&self, ty: Type, name: &str) -> Result<u32> {
         if ty != Type::REGTYPE {

@@ -15,6 +15,8 @@
 //! | bytea | `01`, the bytes with each `00` as `00 FF`, then `00 00` |
 //! | uuid | `01` and the 16 bytes |
 //! | numeric | a class from -Infinity to NaN; unless zero or special, the decimal exponent, the digits in pairs and `00`, all inverted if negative |
+//! | jsonb | a byte for the kind of value; then a scalar as a key, or a count and the contents |
+//! | inet, cidr | the IP version, the network, the length of its prefix, the address |
 //! | record | `01`, the fields as keys, `00` |
 //! | array | `01`, the elements as keys, `00`, the shape as integers |
 //!
@@ -23,7 +25,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::datetime::MICROS_PER_DAY;
-use crate::order::{is_unsigned, shape, significant_bytes};
+use crate::order::{has_sort_key, is_unsigned, shape, significant_bytes, sort_key};
 use crate::{Numeric, Type, Value, float};
 
 const NULL_FIRST: u8 = 0x00;
@@ -72,6 +74,7 @@ fn ascending(out: &mut Vec<u8>, ty: Type, value: &Value) {
             integer(out, interval.span().div_euclid(MICROS_PER_DAY.into()) as i64);
             integer(out, interval.span().rem_euclid(MICROS_PER_DAY.into()) as i64);
         }
+        Value::Text(_) | Value::Bytes(_) if has_sort_key(ty) => out.extend(sort_key(ty, value)),
         Value::Text(_) => {
             out.push(BEGIN);
             out.extend_from_slice(significant_bytes(ty, value));

@@ -6,7 +6,7 @@
 //! | To | Use |
 //! |---|---|
 //! | name a type, build or print a typmod | [`Type`], [`Type::lookup`], [`Type::typmod`], [`Type::format`] |
-//! | read or write a client's value | [`text::parse`], [`text::write`], [`binary::parse`], [`binary::write`] |
+//! | read or write a client's value | [`text::parse`], [`text::write`], [`binary::receive`], [`binary::send`] |
 //! | compare or hash | [`compare`], [`equal`], [`hash`] |
 //! | convert | [`Cast`], [`apply_typmod`], [`common_type`] |
 //! | find a function, aggregate or operator | [`function::named`], [`resolve_function`], [`resolve_operator`] |
@@ -22,9 +22,12 @@ pub mod binary;
 mod cast;
 mod context;
 pub mod datetime;
+mod enums;
 mod float;
 pub mod function;
+mod json;
 pub mod key;
+mod network;
 mod numeric;
 mod order;
 mod resolve;
@@ -39,7 +42,7 @@ mod varint;
 pub use array::{Array, Dimension};
 pub use cast::{Cast, CastContext};
 pub use context::{Context, DefaultContext};
-pub use datetime::{DateStyle, Interval, TimeZone};
+pub use datetime::{DateStyle, Interval, IntervalStyle, TimeZone};
 pub use numeric::Numeric;
 pub use order::{compare, equal, hash};
 pub use resolve::{Resolved, Signature, common_type, resolve_function, resolve_operator};

@@ -5,8 +5,10 @@ use std::hash::Hasher;
 
 use cohort_wire::{Result, error};
 
+use crate::json::Node;
+use crate::network::Network;
 use crate::string::unpadded;
-use crate::{Array, Type, Value, float};
+use crate::{Array, Kind, Type, Value, float};
 
 /// SQL's order, made total: NULL equals NULL and follows everything else.
 #[inline]
@@ -35,6 +37,7 @@ fn compare_other(ty: Type, a: &Value, b: &Value) -> Ordering {
             let orders = a.fields().zip(&b.values).map(|((ty, a), b)| compare(ty, a, b));
             first_difference(orders).then_with(|| a.values.len().cmp(&b.values.len()))
         }
+        _ if has_sort_key(ty) => sort_key(ty, a).cmp(&sort_key(ty, b)),
         _ => significant_bytes(ty, a).cmp(significant_bytes(ty, b)),
     }
 }
@@ -44,7 +47,7 @@ fn compare_other(ty: Type, a: &Value, b: &Value) -> Ordering {
 pub fn equal(ty: Type, a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Int(a), Value::Int(b)) => a == b,
-        (Value::Text(a), Value::Text(b)) if ty != Type::BPCHAR => a == b,
+        (Value::Text(a), Value::Text(b)) if !matches!(ty.kind(), Kind::Bpchar | Kind::Jsonb) => a == b,
         _ => compare_other(ty, a, b).is_eq(),
     }
 }
@@ -61,6 +64,7 @@ pub fn hash(ty: Type, value: &Value, state: &mut impl Hasher) {
             state.write(digits);
             state.write_i32(magnitude << 2 | (number.signum() + 1));
         }),
+        Value::Text(_) | Value::Bytes(_) if has_sort_key(ty) => state.write(&sort_key(ty, value)),
         Value::Text(_) | Value::Bytes(_) | Value::Uuid(_) => {
             let bytes = significant_bytes(ty, value);
             state.write_usize(bytes.len());
@@ -98,6 +102,16 @@ pub(crate) fn is_unsigned(ty: Type) -> bool {
 #[inline]
 pub(crate) fn significant_bytes(ty: Type, value: &Value) -> &[u8] {
     if ty == Type::BPCHAR { unpadded(value.as_bytes()) } else { value.as_bytes() }
+}
+
+/// Whether values of this type do not sort as the bytes that hold them, but as their [`sort_key`].
+#[inline]
+pub(crate) fn has_sort_key(ty: Type) -> bool {
+    matches!(ty.kind(), Kind::Jsonb | Kind::Inet | Kind::Cidr)
+}
+
+pub(crate) fn sort_key(ty: Type, value: &Value) -> Vec<u8> {
+    if ty == Type::JSONB { Node::sort_key(value.as_str()) } else { Network::of(value).sort_key() }
 }
 
 /// What orders arrays with the same elements: the dimension count, the lengths, the lower bounds.

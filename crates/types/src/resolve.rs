@@ -213,7 +213,7 @@ fn guess_categories<F: Signature>(overloads: &mut Vec<F>, args: &[Type]) {
 
 /// What the polymorphic types of a signature stand for in one call.
 struct Bindings {
-    /// For anyelement, anynonarray and the elements of anyarray: all arguments must agree exactly.
+    /// For anyelement, anynonarray, anyenum and the elements of anyarray: all arguments must agree exactly.
     element: Option<Type>,
     /// For anycompatible and the elements of anycompatiblearray: the arguments' common type.
     compatible: Type,
@@ -229,6 +229,7 @@ impl Bindings {
                 Type::ANY => true,
                 Type::ANYELEMENT => agrees(arg),
                 Type::ANYNONARRAY => !arg.is_array() && agrees(arg),
+                Type::ANYENUM => arg.is_enum() && agrees(arg),
                 Type::ANYARRAY => agrees(arg.element()?),
                 Type::ANYCOMPATIBLE | Type::ANYCOMPATIBLEARRAY => {
                     compatible.push(if wanted == Type::ANYCOMPATIBLE { arg } else { arg.element()? });
@@ -237,6 +238,9 @@ impl Bindings {
                 _ => is_implicit(arg, wanted),
             };
             fits.then_some(())?;
+        }
+        if element.is_none() && function.args().contains(&Type::ANYENUM) {
+            return None;
         }
         let common = select_common(compatible.iter().copied()).ok()?;
         compatible.iter().all(|&ty| is_implicit(ty, common)).then_some(Self { element, compatible: common })
@@ -249,7 +253,7 @@ impl Bindings {
             array.ok_or_else(|| error!(UNDEFINED_OBJECT, "could not find array type for data type {element}"))
         };
         match ty {
-            Type::ANYELEMENT | Type::ANYNONARRAY => element(),
+            Type::ANYELEMENT | Type::ANYNONARRAY | Type::ANYENUM => element(),
             Type::ANYARRAY => array(element()?),
             Type::ANYCOMPATIBLE => Ok(self.compatible),
             Type::ANYCOMPATIBLEARRAY => array(self.compatible),

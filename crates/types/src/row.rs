@@ -14,8 +14,8 @@
 //! |---|---|
 //! | 1 | bool, "char" |
 //! | 2 | int2 |
-//! | 4 | int4, float4, date, oid, xid, reg* |
-//! | 8 | int8, float8, time, timestamp, timestamptz, xid8, pg_lsn, tid |
+//! | 4 | int4, float4, date, oid, xid, reg*, enums |
+//! | 8 | int8, float8, time, timestamp, timestamptz, xid8, pg_lsn, tid, timetz |
 //! | 16 | uuid; interval (microseconds 8, days 4, months 4) |
 //!
 //! Any other field is either a varint of its length plus one and then its contents, or a zero and
@@ -23,7 +23,7 @@
 //!
 //! | Types | Contents |
 //! |---|---|
-//! | text, varchar, name, bytea | the bytes |
+//! | text, varchar, name, json, jsonb, bytea, inet, cidr | the bytes that hold the value in memory |
 //! | bpchar | one byte that counts the trailing blanks left out, then the rest |
 //! | numeric | a varint: 0 NaN, 1 Infinity, 2 -Infinity, or the scale plus 3 and then the unscaled integer in little-endian two's complement |
 //! | arrays, record | the protocol's binary form |
@@ -54,8 +54,8 @@ pub enum Field<'a> {
 /// How many bytes every stored value of the type takes, if that does not vary.
 pub fn fixed_width(ty: Type) -> Option<usize> {
     match ty {
-        Type::TID => Some(8),
-        Type::NAME => None,
+        Type::TID | Type::TIMETZ => Some(8),
+        Type::NAME | Type::ACLITEM => None,
         _ if ty.is_pseudo() => None,
         _ => usize::try_from(ty.length()).ok(),
     }
@@ -314,7 +314,7 @@ fn fixed_bytes(ty: Type, value: &Value) -> [u8; 16] {
     let bits = match value {
         Value::Int(number) => u128::from(*number as u64),
         Value::Bool(truth) => u128::from(*truth),
-        Value::Float(number) if ty == Type::FLOAT4 => (*number as f32).to_bits().into(),
+        Value::Float(number) if ty != Type::FLOAT8 => (*number as f32).to_bits().into(),
         Value::Float(number) => number.to_bits().into(),
         Value::Uuid(bytes) => return *bytes,
         Value::Interval(Interval { months, days, micros }) => {
@@ -365,7 +365,7 @@ fn decode_other(ty: Type, contents: &[u8]) -> Option<Value> {
         return binary::parse_stored(ty, contents).ok();
     }
     Some(match ty.kind() {
-        Kind::Text | Kind::Varchar | Kind::Name | Kind::Unknown | Kind::Void => {
+        Kind::Text | Kind::Varchar | Kind::Name | Kind::Unknown | Kind::Void | Kind::Json | Kind::Jsonb => {
             str::from_utf8(contents).ok()?.into()
         }
         Kind::Bpchar => {
@@ -373,17 +373,19 @@ fn decode_other(ty: Type, contents: &[u8]) -> Option<Value> {
             Text::padded(str::from_utf8(rest).ok()?, blanks.into()).into()
         }
         Kind::Int2 => i16::from_le_bytes(contents.try_into().ok()?).into(),
-        Kind::Oid | Kind::Xid | Kind::Regclass | Kind::Regtype | Kind::Regnamespace => {
+        Kind::Timetz => i64::from_le_bytes(contents.try_into().ok()?).into(),
+        Kind::Inet | Kind::Cidr => contents.into(),
+        kind if matches!(kind, Kind::Oid | Kind::Xid | Kind::Cid) || ty.is_object_name() => {
             u32::from_le_bytes(contents.try_into().ok()?).into()
         }
-        Kind::Float4 => f64::from(f32::from_le_bytes(contents.try_into().ok()?)).into(),
+        Kind::Float4 | Kind::Enum => f64::from(f32::from_le_bytes(contents.try_into().ok()?)).into(),
         Kind::Float8 => f64::from_le_bytes(contents.try_into().ok()?).into(),
         Kind::Numeric => Numeric::read_stored(contents)?.into(),
         Kind::Interval => {
             let bits = u128::from_le_bytes(contents.try_into().ok()?);
             Interval { months: (bits >> 96) as i32, days: (bits >> 64) as i32, micros: bits as i64 }.into()
         }
-        // Left are bool, "char", bytea, uuid and record, which are stored as the protocol sends them.
+        // The rest, such as bool, bytea and uuid, are stored as the protocol sends them.
         _ => binary::parse_stored(ty, contents).ok()?,
     })
 }

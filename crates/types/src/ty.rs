@@ -1,5 +1,7 @@
 //! Types, and what PostgreSQL's catalog says about each.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use cohort_wire::{Error, Result, error};
@@ -9,7 +11,22 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Type {
     kind: Kind,
-    array: bool,
+    shape: Shape,
+    /// For an enum, its OID and that of its array type. Zero for a built-in type.
+    oids: [u32; 2],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+enum Shape {
+    Scalar,
+    Array,
+    /// int2vector or oidvector: an array that is numbered from 0 and written as `1 2 3`.
+    Vector,
+}
+
+thread_local! {
+    /// What `Display` calls each enum, by OID. Messages name types in many places that have no catalog.
+    static ENUM_NAMES: RefCell<BTreeMap<u32, String>> = const { RefCell::new(BTreeMap::new()) };
 }
 
 /// The family within which resolution converts implicitly. `category as u8` is `typcategory`.
@@ -19,6 +36,8 @@ pub enum Category {
     Array = b'A',
     Boolean = b'B',
     DateTime = b'D',
+    Enum = b'E',
+    Network = b'I',
     Numeric = b'N',
     Pseudo = b'P',
     String = b'S',
@@ -53,7 +72,7 @@ macro_rules! types {
         }
 
         impl Type {
-            $(pub const $constant: Self = Self { kind: Kind::$kind, array: false };)*
+            $(pub const $constant: Self = Self::built_in(Kind::$kind, Shape::Scalar);)*
             const SCALARS: &[Self] = &[$(Self::$constant),*];
 
             const fn facts(self) -> &'static Facts {
@@ -110,23 +129,70 @@ types! {
     AnyNonArray        ANYNONARRAY        2776 0    "anynonarray"  "anynonarray"                 4,  Pseudo;
     AnyCompatible      ANYCOMPATIBLE      5077 0    "anycompatible"      "anycompatible"         4,  Pseudo;
     AnyCompatibleArray ANYCOMPATIBLEARRAY 5078 0    "anycompatiblearray" "anycompatiblearray"    -1, Pseudo;
+    Json               JSON               114  199  "json"         "json"                        -1, User;
+    Jsonb              JSONB              3802 3807 "jsonb"        "jsonb"                       -1, User;
+    Timetz             TIMETZ             1266 1270 "timetz"       "time with time zone"         12, DateTime;
+    Inet               INET               869  1041 "inet"         "inet"                        -1, Network;
+    Cidr               CIDR               650  651  "cidr"         "cidr"                        -1, Network;
+    Regproc            REGPROC            24   1008 "regproc"      "regproc"                     4,  Numeric;
+    Regprocedure       REGPROCEDURE       2202 2207 "regprocedure" "regprocedure"                4,  Numeric;
+    Regoper            REGOPER            2203 2208 "regoper"      "regoper"                     4,  Numeric;
+    Regoperator        REGOPERATOR        2204 2209 "regoperator"  "regoperator"                 4,  Numeric;
+    Regrole            REGROLE            4096 4097 "regrole"      "regrole"                     4,  Numeric;
+    Regcollation       REGCOLLATION       4191 4192 "regcollation" "regcollation"                4,  Numeric;
+    Regconfig          REGCONFIG          3734 3735 "regconfig"    "regconfig"                   4,  Numeric;
+    Cid                CID                29   1012 "cid"          "cid"                         4,  User;
+    Aclitem            ACLITEM            1033 1034 "aclitem"      "aclitem"                     16, User;
+    PgNodeTree         PG_NODE_TREE       194  0    "pg_node_tree" "pg_node_tree"                -1, Internal;
+    Enum               ANYENUM            3500 0    "anyenum"      "anyenum"                     4,  Pseudo;
 }
 
 /// PostgreSQL's built-in types that have no counterpart here.
 const MISSING: &str = "\
-    aclitem bit box cid cidr circle datemultirange daterange inet int2vector int4multirange int4range \
-    int8multirange int8range json jsonb jsonpath line lseg macaddr macaddr8 money nummultirange numrange \
-    oidvector path pg_snapshot point polygon refcursor regcollation regconfig regdictionary regoper \
-    regoperator regproc regprocedure regrole timetz tsmultirange tsquery tsrange tstzmultirange tstzrange \
-    tsvector txid_snapshot varbit xml";
+    bit box circle datemultirange daterange int4multirange int4range int8multirange int8range jsonpath line \
+    lseg macaddr macaddr8 money nummultirange numrange path pg_snapshot point polygon refcursor \
+    regdictionary tsmultirange tsquery tsrange tstzmultirange tstzrange tsvector txid_snapshot varbit xml";
 
 impl Type {
-    pub const TEXT_ARRAY: Self = Self { kind: Kind::Text, array: true };
-    pub const INT4_ARRAY: Self = Self { kind: Kind::Int4, array: true };
+    pub const TEXT_ARRAY: Self = Self::built_in(Kind::Text, Shape::Array);
+    pub const INT4_ARRAY: Self = Self::built_in(Kind::Int4, Shape::Array);
+    pub const INT2VECTOR: Self = Self::built_in(Kind::Int2, Shape::Vector);
+    pub const OIDVECTOR: Self = Self::built_in(Kind::Oid, Shape::Vector);
+
+    const fn built_in(kind: Kind, shape: Shape) -> Self {
+        Self { kind, shape, oids: [0; 2] }
+    }
+
+    /// An enum. Its labels come from [`crate::Context::enum_label`].
+    pub const fn enumeration(oid: u32, array_oid: u32) -> Self {
+        Self { kind: Kind::Enum, shape: Shape::Scalar, oids: [oid, array_oid] }
+    }
+
+    /// Tells this process what messages should call an enum, whenever its definition is loaded or changed.
+    pub fn name_enum(oid: u32, name: &str) {
+        ENUM_NAMES.with_borrow_mut(|names| names.insert(oid, name.to_owned()));
+    }
+
+    /// Whether this is an enum, and not an array of one.
+    pub const fn is_enum(self) -> bool {
+        self.oids[0] != 0 && !self.is_array()
+    }
+
+    pub(crate) const fn enum_oids(self) -> [u32; 2] {
+        self.oids
+    }
+
+    pub const fn is_vector(self) -> bool {
+        matches!(self.shape, Shape::Vector)
+    }
 
     /// Every built-in type, arrays and pseudo-types included.
     pub fn all() -> impl Iterator<Item = Self> {
-        Self::SCALARS.iter().flat_map(|&ty| [Some(ty), ty.array()]).flatten()
+        Self::SCALARS
+            .iter()
+            .flat_map(|&ty| [Some(ty), ty.array()])
+            .flatten()
+            .chain([Self::INT2VECTOR, Self::OIDVECTOR])
     }
 
     pub fn from_oid(oid: u32) -> Option<Self> {
@@ -154,53 +220,79 @@ impl Type {
         self.kind
     }
 
+    /// True for the vectors too.
     pub const fn is_array(self) -> bool {
-        self.array
+        !matches!(self.shape, Shape::Scalar)
     }
 
     /// The type of arrays of this type. An array of arrays has the type of its rows.
     pub const fn array(self) -> Option<Self> {
-        if self.facts().array_oid == 0 { None } else { Some(Self { kind: self.kind, array: true }) }
+        let array = Self { shape: Shape::Array, ..self };
+        if array.oid() == 0 { None } else { Some(array) }
     }
 
     pub const fn element(self) -> Option<Self> {
-        if self.array { Some(self.scalar()) } else { None }
+        if self.is_array() { Some(self.scalar()) } else { None }
     }
 
     /// The element type of an array, and any other type itself.
     pub const fn scalar(self) -> Self {
-        Self { kind: self.kind, array: false }
+        Self { shape: Shape::Scalar, ..self }
     }
 
     pub const fn oid(self) -> u32 {
-        if self.array { self.facts().array_oid } else { self.facts().oid }
+        let [scalar, array] =
+            if self.oids[0] == 0 { [self.facts().oid, self.facts().array_oid] } else { self.oids };
+        match (self.shape, self.kind) {
+            (Shape::Scalar, _) => scalar,
+            (Shape::Array, _) => array,
+            (Shape::Vector, Kind::Int2) => 22,
+            (Shape::Vector, _) => 30,
+        }
     }
 
-    /// `typname`, such as `int4`. `Display` gives the SQL name, such as `integer`.
+    /// `typname` of a built-in type, such as `int4`. `Display` gives the SQL name, such as `integer`.
     pub const fn name(self) -> &'static str {
-        if self.array { self.facts().array_name } else { self.facts().name }
+        match (self.shape, self.kind) {
+            (Shape::Scalar, _) => self.facts().name,
+            (Shape::Array, _) => self.facts().array_name,
+            (Shape::Vector, Kind::Int2) => "int2vector",
+            (Shape::Vector, _) => "oidvector",
+        }
     }
 
     /// `typlen`, as sent in a RowDescription.
     pub const fn length(self) -> i16 {
-        if self.array { -1 } else { self.facts().length }
+        if self.is_array() { -1 } else { self.facts().length }
     }
 
     pub fn category(self) -> Category {
-        if self.array && self.kind != Kind::Record { Category::Array } else { self.facts().category }
+        if self.is_array() && self.kind != Kind::Record {
+            Category::Array
+        } else if self.is_enum() {
+            Category::Enum
+        } else {
+            self.facts().category
+        }
     }
 
     /// Whether resolution favours this type over the rest of its category.
     pub fn is_preferred(self) -> bool {
         matches!(
             self,
-            Self::BOOL | Self::FLOAT8 | Self::OID | Self::TEXT | Self::TIMESTAMPTZ | Self::INTERVAL
+            Self::BOOL
+                | Self::FLOAT8
+                | Self::OID
+                | Self::TEXT
+                | Self::TIMESTAMPTZ
+                | Self::INTERVAL
+                | Self::INET
         )
     }
 
     /// Whether a table's column cannot have this type.
     pub fn is_pseudo(self) -> bool {
-        matches!(self.facts().category, Category::Pseudo | Category::Unknown)
+        matches!(self.scalar().category(), Category::Pseudo | Category::Unknown)
     }
 
     pub fn is_integer(self) -> bool {
@@ -213,12 +305,25 @@ impl Type {
 
     /// Whether this is an OID that is read and shown as the name of a catalog object.
     pub fn is_object_name(self) -> bool {
-        matches!(self, Self::REGCLASS | Self::REGTYPE | Self::REGNAMESPACE)
+        matches!(
+            self,
+            Self::REGCLASS
+                | Self::REGTYPE
+                | Self::REGNAMESPACE
+                | Self::REGPROC
+                | Self::REGPROCEDURE
+                | Self::REGOPER
+                | Self::REGOPERATOR
+                | Self::REGROLE
+                | Self::REGCOLLATION
+                | Self::REGCONFIG
+        )
     }
 
     /// Whether SQL may sort and index by this type.
     pub fn is_orderable(self) -> bool {
-        self.kind == Kind::Record || !(self.is_pseudo() || self.kind == Kind::Xid)
+        self.kind == Kind::Record
+            || !(self.is_pseudo() || matches!(self.kind, Kind::Xid | Kind::Cid | Kind::Json | Kind::Aclitem))
     }
 
     /// Passes on a number that fits this integer type. `None` stands for one past 64 bits.
@@ -240,7 +345,13 @@ impl Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.facts().sql_name, if self.array { "[]" } else { "" })
+        match self.shape {
+            Shape::Vector => f.write_str(self.name()),
+            Shape::Array => write!(f, "{}[]", self.scalar()),
+            Shape::Scalar if self.is_enum() => ENUM_NAMES
+                .with_borrow(|names| f.write_str(names.get(&self.oid()).map_or("enum", String::as_str))),
+            Shape::Scalar => f.write_str(self.facts().sql_name),
+        }
     }
 }
 

@@ -9,7 +9,7 @@
 
 use cohort_wire::{Result, error};
 
-use crate::datetime::{self, Unit};
+use crate::datetime::{self, Unit, ZonedTime};
 use crate::string::first_chars;
 use crate::{CastContext, Kind, Text, Type, Value};
 
@@ -88,7 +88,7 @@ impl Type {
             }
             (Kind::Numeric, &[precision, scale]) => Ok((precision << 16 | scale & 0x7FF) + OFFSET),
             (Kind::Numeric, _) => invalid("invalid NUMERIC type modifier"),
-            (Kind::Time | Kind::Timestamp | Kind::Timestamptz, &[precision]) => {
+            (Kind::Time | Kind::Timetz | Kind::Timestamp | Kind::Timestamptz, &[precision]) => {
                 time_precision(self, precision)
             }
             (Kind::Interval, &[mask] | &[mask, _]) => {
@@ -101,6 +101,7 @@ impl Type {
                 Kind::Varchar
                 | Kind::Bpchar
                 | Kind::Time
+                | Kind::Timetz
                 | Kind::Timestamp
                 | Kind::Timestamptz
                 | Kind::Interval,
@@ -127,7 +128,7 @@ impl Type {
 
     /// `format_type(type, typmod)`
     pub fn format(self, typmod: i32) -> String {
-        if let Some(element) = self.element() {
+        if let Some(element) = self.element().filter(|_| !self.is_vector()) {
             return element.format(typmod) + "[]";
         }
         match self {
@@ -138,7 +139,7 @@ impl Type {
                 let (precision, scale) = precision_and_scale(typmod);
                 format!("numeric({precision},{scale})")
             }
-            Self::TIME | Self::TIMESTAMP | Self::TIMESTAMPTZ if typmod >= 0 => {
+            Self::TIME | Self::TIMETZ | Self::TIMESTAMP | Self::TIMESTAMPTZ if typmod >= 0 => {
                 self.to_string().replacen(' ', &format!("({typmod}) "), 1)
             }
             Self::INTERVAL if typmod >= 0 => {
@@ -195,6 +196,10 @@ pub fn apply_typmod(value: Value, ty: Type, typmod: i32, context: CastContext) -
             if datetime::is_finite(ty, micros) =>
         {
             round(micros, typmod).unwrap_or(micros).into()
+        }
+        (&Value::Int(packed), Kind::Timetz) => {
+            let zoned = ZonedTime::unpack(packed);
+            ZonedTime { time: round(zoned.time, typmod).unwrap_or(zoned.time), ..zoned }.pack().into()
         }
         (Value::Interval(interval), _) if interval.is_finite() => {
             let mut interval = match interval_fields(typmod).1 {

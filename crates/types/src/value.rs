@@ -26,11 +26,14 @@ pub enum Value {
     /// | date | days since 2000-01-01; the extremes of `i32` are the infinities |
     /// | time | microseconds since midnight |
     /// | timestamp, timestamptz | microseconds since 2000-01-01; the extremes of `i64` are the infinities |
+    /// | timetz | the time and the zone, packed so as to order rightly |
     Int(i64),
-    /// A float8, or a float4 widened exactly.
+    /// A float8, or a float4 widened exactly, or the sort order of an enum's label.
     Float(f64),
     /// Any string type, an unknown literal, or void (empty). A bpchar holds its padding.
+    /// Also the text form of a json, jsonb, aclitem, pg_node_tree, or catalog column of type anyarray.
     Text(Text),
+    /// A bytea, inet or cidr.
     Bytes(Rc<[u8]>),
     Numeric(Numeric),
     Interval(Interval),
@@ -46,6 +49,8 @@ const _: () = assert!(size_of::<Value>() == 24 && size_of::<Result<Value>>() == 
 pub struct Record {
     pub types: Rc<[Type]>,
     pub values: Vec<Value>,
+    /// The names of the fields, if they are not `f1`, `f2` and so on.
+    pub names: Option<Rc<[Text]>>,
 }
 
 impl Record {
@@ -59,7 +64,11 @@ impl Value {
     pub const VOID: Self = Self::Text(Text::EMPTY);
 
     pub fn record(types: Rc<[Type]>, values: Vec<Self>) -> Self {
-        Self::Record(Rc::new(Record { types, values }))
+        Self::Record(Rc::new(Record { types, values, names: None }))
+    }
+
+    pub fn named_record(names: Rc<[Text]>, types: Rc<[Type]>, values: Vec<Self>) -> Self {
+        Self::Record(Rc::new(Record { types, values, names: Some(names) }))
     }
 
     #[inline]

@@ -41,6 +41,7 @@ impl SqlState {
     pub const INVALID_TEXT_REPRESENTATION: Self = Self("22P02");
     pub const INVALID_BINARY_REPRESENTATION: Self = Self("22P03");
     pub const BAD_COPY_FILE_FORMAT: Self = Self("22P04");
+    pub const UNTRANSLATABLE_CHARACTER: Self = Self("22P05");
     pub const RESTRICT_VIOLATION: Self = Self("23001");
     pub const NOT_NULL_VIOLATION: Self = Self("23502");
     pub const FOREIGN_KEY_VIOLATION: Self = Self("23503");

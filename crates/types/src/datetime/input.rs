@@ -17,15 +17,16 @@ use super::output::FieldOrder;
 use super::zone::parse_offset;
 use super::{
     Date, FIRST_DAY, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, TimeZone,
+    ZonedTime,
 };
-use super::{UNIX_EPOCH_TIMESTAMP, in_range, infinity, join, out_of_range, split, zone_of};
+use super::{UNIX_EPOCH_TIMESTAMP, in_range, infinity, is_time, join, out_of_range, split, zone_of};
 use crate::string::{is_space, trim_space};
 use crate::text::literal::split_sign;
 use crate::{Context, Type};
 
 /// Longer input is refused unread.
 pub(super) const MAX_INPUT_BYTES: usize = 256;
-const MAX_OFFSET_HOURS: i64 = 15;
+pub(super) const MAX_OFFSET_HOURS: i64 = 15;
 
 pub(super) enum Problem {
     Syntax,
@@ -43,7 +44,7 @@ impl Problem {
         let overflow = || error!(DATETIME_FIELD_OVERFLOW, "date/time field value out of range: \"{text}\"");
         match self {
             Self::Syntax => {
-                let name = if ty == Type::TIMESTAMPTZ { "timestamp with time zone" } else { ty.name() };
+                let name = if ty.name().ends_with("tz") { &ty.to_string() } else { ty.name() };
                 error!(INVALID_DATETIME_FORMAT, "invalid input syntax for type {name}: \"{text}\"")
             }
             Self::FieldOverflow if ty == Type::INTERVAL => {
@@ -65,10 +66,10 @@ impl Problem {
 pub(crate) fn parse(ty: Type, text: &str, context: &dyn Context) -> Result<i64> {
     let trimmed = trim_space(text);
     let (negative, word) = split_sign(trimmed);
-    if ty != Type::TIME && word.eq_ignore_ascii_case("infinity") {
+    if !is_time(ty) && word.eq_ignore_ascii_case("infinity") {
         return Ok(infinity(ty, -i64::from(negative)));
     }
-    if ty != Type::TIME && trimmed.eq_ignore_ascii_case("epoch") {
+    if !is_time(ty) && trimmed.eq_ignore_ascii_case("epoch") {
         return Ok(if ty == Type::DATE { split(UNIX_EPOCH_TIMESTAMP).0 } else { UNIX_EPOCH_TIMESTAMP });
     }
     let mut reader = Reader { ty, context, fields: Fields::default() };
@@ -184,10 +185,10 @@ impl Reader<'_> {
     fn digits<'t>(&mut self, text: &'t str) -> Step<&'t str> {
         let (digits, rest) = split_while(text, |byte| byte.is_ascii_digit());
         let has_date = self.fields.year.and(self.fields.month).and(self.fields.day).is_some();
-        let is_time = has_date || self.ty == Type::TIME && matches!(digits.len(), 4 | 6) && !is_date(text);
+        let is_clock = has_date || is_time(self.ty) && matches!(digits.len(), 4 | 6) && !is_date(text);
         match *rest.as_bytes() {
             [b':', ..] => self.time(text),
-            _ if is_time => self.time(text),
+            _ if is_clock => self.time(text),
             [separator @ (b'-' | b'/' | b'.'), next, ..] => {
                 let named = next.is_ascii_alphabetic();
                 let (date, rest) = split_while(text, |byte| {
@@ -370,11 +371,26 @@ impl Reader<'_> {
             }
             _ => return Err(Problem::FieldOverflow),
         };
-        if self.ty == Type::TIME {
-            if self.fields.year.or(self.fields.month).or(self.fields.day).is_some() {
-                self.days()?;
-            }
-            return self.fields.time.map(|_| Some(time)).ok_or(Problem::Syntax);
+        if is_time(self.ty) {
+            let day = self
+                .fields
+                .year
+                .or(self.fields.month)
+                .or(self.fields.day)
+                .map(|_| self.days())
+                .transpose()?;
+            self.fields.time.ok_or(Problem::Syntax)?;
+            let offset = |zone: &TimeZone| {
+                let stated = day.and_then(|day| join(day, time)).map(|local| zone.to_utc(local));
+                zone.offset_at(stated.unwrap_or_else(|| self.context.transaction_time()))
+            };
+            let seconds_east = match &self.fields.zone {
+                _ if self.ty == Type::TIME => return Ok(Some(time)),
+                Some(Zone::SecondsEast(east)) => *east,
+                Some(Zone::Named(zone)) => offset(zone),
+                None => offset(&self.context.time_zone()),
+            };
+            return Ok(Some(ZonedTime { time, seconds_east }.pack()));
         }
         let days = self.days()?;
         let local = join(days, time);

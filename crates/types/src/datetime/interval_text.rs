@@ -8,12 +8,20 @@ use cohort_wire::Result;
 use super::input::{MAX_INPUT_BYTES, Problem, Step, clock, number, split_fraction, split_while};
 use super::interval::DAYS_PER_MONTH;
 use super::output::write_time;
-use super::{Interval, MICROS_PER_DAY, Unit};
+use super::{Interval, MICROS_PER_DAY, MICROS_PER_MINUTE, Unit};
 use crate::Type;
 use crate::string::{is_space, trim_space};
 use crate::text::append;
 use crate::text::literal::split_sign;
 use crate::typmod::interval_fields;
+
+/// The `IntervalStyle` setting, which decides how intervals are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum IntervalStyle {
+    #[default]
+    Postgres,
+    Iso8601,
+}
 
 impl Interval {
     /// The typmod gives the unit of a last number that has none.
@@ -38,9 +46,12 @@ impl Interval {
         Self::new(sum.months, sum.days, sum.micros)
     }
 
-    pub(crate) fn write(self, out: &mut Vec<u8>) {
+    pub(crate) fn write(self, out: &mut Vec<u8>, style: IntervalStyle) {
         if !self.is_finite() {
             return out.extend_from_slice(if self.days < 0 { b"-infinity" } else { b"infinity" });
+        }
+        if style == IntervalStyle::Iso8601 {
+            return self.write_iso(out);
         }
         // A positive field shows its sign after a negative one.
         let mut plus = "";
@@ -57,6 +68,22 @@ impl Interval {
         } else {
             out.extend(if self.micros < 0 { "-" } else { plus }.bytes());
             write_time(out, self.micros.unsigned_abs());
+        }
+    }
+
+    fn write_iso(self, out: &mut Vec<u8>) {
+        let fields = |out: &mut Vec<u8>, fields: &[(i64, char)]| {
+            for (count, unit) in fields.iter().filter(|field| field.0 != 0) {
+                append(out, format_args!("{count}{unit}"));
+            }
+        };
+        let (months, minutes) = (i64::from(self.months), self.micros / MICROS_PER_MINUTE);
+        out.push(b'P');
+        fields(out, &[(months / 12, 'Y'), (months % 12, 'M'), (self.days.into(), 'D')]);
+        out.extend((self.micros != 0 || self == Self::ZERO).then_some(b'T'));
+        fields(out, &[(minutes / 60, 'H'), (minutes % 60, 'M')]);
+        if self.micros % MICROS_PER_MINUTE != 0 || self == Self::ZERO {
+            append(out, format_args!("{}S", (self.micros % MICROS_PER_MINUTE) as f64 / 1e6));
         }
     }
 }

@@ -9,6 +9,7 @@ mod input;
 mod interval;
 mod interval_text;
 mod output;
+mod timetz;
 mod zone;
 
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -20,8 +21,10 @@ pub(crate) use self::fields::{Unit, extract, truncate};
 pub(crate) use self::input::parse;
 pub use self::interval::Interval;
 pub(crate) use self::interval::{age, interval_overflow, shift};
+pub use self::interval_text::IntervalStyle;
 pub use self::output::DateStyle;
 pub(crate) use self::output::write;
+pub(crate) use self::timetz::ZonedTime;
 pub use self::zone::TimeZone;
 use crate::{Context, Type};
 
@@ -56,6 +59,7 @@ pub(crate) fn is_finite(ty: Type, value: i64) -> bool {
 fn in_range(ty: Type, value: i64) -> bool {
     match ty {
         Type::DATE => (FIRST_DAY..DATE_END).contains(&value),
+        Type::TIMETZ => true,
         Type::TIME => (0..=MICROS_PER_DAY).contains(&value),
         _ => (FIRST_DAY * MICROS_PER_DAY..TIMESTAMP_END * MICROS_PER_DAY).contains(&value),
     }
@@ -68,6 +72,14 @@ pub(crate) fn check(ty: Type, value: Option<i64>) -> Result<i64> {
 
 pub(crate) fn check_received(ty: Type, value: i64) -> Result<i64> {
     if ty != Type::TIME && !is_finite(ty, value) { Ok(value) } else { check(ty, Some(value)) }
+}
+
+/// Packs a timetz whose parts are in range.
+pub(crate) fn check_zoned_time(time: i64, seconds_east: i64) -> Result<i64> {
+    if seconds_east.abs() / 3600 > input::MAX_OFFSET_HOURS {
+        return Err(error!(INVALID_TIME_ZONE_DISPLACEMENT_VALUE, "time zone displacement out of range"));
+    }
+    Ok(ZonedTime { time: check(Type::TIME, Some(time))?, seconds_east }.pack())
 }
 
 fn out_of_range(ty: Type, suffix: &str) -> Error {
@@ -93,10 +105,23 @@ pub(crate) fn zone_of(ty: Type, context: &dyn Context) -> TimeZone {
     if ty == Type::TIMESTAMPTZ { context.time_zone() } else { TimeZone::UTC }
 }
 
-/// Casts a date, timestamp or timestamptz to another of them, or to a time. Infinity has no time.
+fn is_time(ty: Type) -> bool {
+    matches!(ty, Type::TIME | Type::TIMETZ)
+}
+
+/// Casts among dates, times and timestamps. Infinity has no time.
 pub(crate) fn convert(from: Type, to: Type, value: i64, context: &dyn Context) -> Result<Option<i64>> {
     if !is_finite(from, value) {
-        return Ok((to != Type::TIME).then(|| infinity(to, value)));
+        return Ok((!is_time(to)).then(|| infinity(to, value)));
+    }
+    if from == Type::TIMETZ {
+        return Ok(Some(ZonedTime::unpack(value).time));
+    }
+    if to == Type::TIMETZ {
+        let (zone, is_bare) = (context.time_zone(), from == Type::TIME);
+        let seconds_east = zone.offset_at(if is_bare { context.transaction_time() } else { value });
+        let time = if is_bare { value } else { split(zone.to_local(value)).1 };
+        return Ok(Some(ZonedTime { time, seconds_east }.pack()));
     }
     let local = match from {
         Type::DATE if value >= TIMESTAMP_END => return Err(out_of_range(from, " for timestamp")),

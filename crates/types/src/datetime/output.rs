@@ -13,7 +13,9 @@ use cohort_wire::{Result, error};
 
 use super::calendar::{MONTHS, WEEKDAYS, weekday};
 use super::zone::write_offset;
-use super::{Date, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, is_finite, split, zone_of};
+use super::{
+    Date, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, ZonedTime, is_finite, split, zone_of,
+};
 use crate::text::{append, write_padded};
 use crate::{Context, Type};
 
@@ -86,6 +88,11 @@ impl fmt::Display for DateStyle {
 pub(crate) fn write(out: &mut Vec<u8>, ty: Type, value: i64, context: &dyn Context) {
     if ty == Type::TIME {
         return write_time(out, value.unsigned_abs());
+    }
+    if ty == Type::TIMETZ {
+        let ZonedTime { time, seconds_east } = ZonedTime::unpack(value);
+        write_time(out, time.unsigned_abs());
+        return write_offset(out, seconds_east);
     }
     if !is_finite(ty, value) {
         return out.extend_from_slice(if value < 0 { b"-infinity" } else { b"infinity" });

@@ -274,7 +274,7 @@ pub(super) fn register(t: &mut Table) {
             }
         }
     }
-    let without = [BOOL, Type::UUID, Type::CHAR, Type::NAME];
+    let without = [BOOL, Type::UUID, Type::CHAR, Type::NAME, Type::JSONB];
     for ty in super::comparison::ordered_types().filter(|ty| !without.contains(ty)) {
         t.aggregate("min", &[ty], ty, |args| {
             Accumulator::new(args, State::Extreme { best: Value::Null, keep: Ordering::Less })

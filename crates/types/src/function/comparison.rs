@@ -76,8 +76,13 @@ const FAMILIES: [&[Type]; 3] =
 
 /// The types with an order of their own. varchar borrows that of text, and the reg* types that of oid.
 pub(super) fn ordered_types() -> impl Iterator<Item = Type> {
-    let own = |ty: &Type| ty.is_orderable() && !ty.is_array() && !ty.is_object_name() && *ty != Type::VARCHAR;
-    Type::all().filter(own).chain([Type::ANYARRAY])
+    let own = |ty: &Type| {
+        ty.is_orderable()
+            && !ty.is_array()
+            && !ty.is_object_name()
+            && ![Type::VARCHAR, Type::PG_NODE_TREE, Type::CIDR].contains(ty)
+    };
+    Type::all().filter(own).chain([Type::ANYARRAY, Type::ANYENUM])
 }
 
 pub(super) fn register(t: &mut Table) {
@@ -93,6 +98,9 @@ pub(super) fn register(t: &mut Table) {
         for right in [Type::XID, Type::INT4] {
             t.scalar(symbol, &[Type::XID, right], Type::BOOL, body).tag = Tag::Compare(comparison);
         }
+    }
+    for ty in [Type::CID, Type::ACLITEM] {
+        t.scalar("=", &[ty, ty], Type::BOOL, OPERATORS[0].2).tag = Tag::Compare(Comparison::Eq);
     }
     t.scalar("num_nulls", &[Type::ANY], Type::INT4, |a, _| Ok(count_nulls(a).into())).variadic().lenient();
     t.scalar("num_nonnulls", &[Type::ANY], Type::INT4, |a, _| Ok((a.len() as i64 - count_nulls(a)).into()))

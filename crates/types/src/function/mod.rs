@@ -89,6 +89,12 @@ pub struct Function {
     /// The last argument may be given once or more.
     pub variadic: bool,
     pub result: Type,
+    /// The columns that it has in FROM, if they have names of their own. With several, each result is a record.
+    pub columns: &'static [(&'static str, Type)],
+    /// The names of the arguments, if a call may give them by name.
+    pub parameters: &'static [&'static str],
+    /// The text forms of what the last arguments are when such a call leaves them out.
+    pub defaults: &'static [&'static str],
     /// The body must not be given a NULL: the result is then NULL, or no rows. Never set for an aggregate.
     pub strict: bool,
     pub volatility: Volatility,
@@ -162,6 +168,9 @@ impl Table {
             args: args.to_vec(),
             variadic: false,
             result,
+            columns: &[],
+            parameters: &[],
+            defaults: &[],
             strict: !matches!(body, Body::Aggregate(_)),
             volatility: Volatility::Immutable,
             tag: Tag::None,

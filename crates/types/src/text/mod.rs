@@ -9,19 +9,25 @@ use cohort_wire::{Error, Result, error};
 
 use self::literal::invalid_syntax;
 pub use self::literal::{parse_bool, parse_number};
+use crate::network::Network;
 use crate::string::clip_name;
 use crate::{
-    CastContext, Context, Interval, Kind, NO_TYPMOD, Numeric, Type, Value, apply_typmod, datetime, float,
+    Array, CastContext, Context, Interval, Kind, NO_TYPMOD, Numeric, Type, Value, apply_typmod, datetime,
+    enums, float, json,
 };
 
 /// Reads the text form. Check raw bytes with [`crate::validate_utf8`] first.
 pub fn parse(ty: Type, text: &str, context: &dyn Context) -> Result<Value> {
+    if ty.is_vector() {
+        let items = text.split_ascii_whitespace().map(|item| parse(ty.scalar(), item, context));
+        return Ok(Array::vector(items.collect::<Result<_>>()?).into());
+    }
     if let Some(element) = ty.element() {
         return composite::parse_array(text, &|item| parse(element, item, context));
     }
     let invalid = || invalid_syntax(ty, text);
     Ok(match ty.kind() {
-        Kind::Int2 | Kind::Int4 | Kind::Int8 | Kind::Oid | Kind::Xid | Kind::Xid8 => {
+        Kind::Int2 | Kind::Int4 | Kind::Int8 | Kind::Oid | Kind::Xid | Kind::Cid | Kind::Xid8 => {
             literal::integer(ty, text)?.into()
         }
         Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Unknown => text.into(),
@@ -32,14 +38,19 @@ pub fn parse(ty: Type, text: &str, context: &dyn Context) -> Result<Value> {
         Kind::Numeric => Numeric::parse(text)?.into(),
         Kind::Char => literal::single_byte(text).into(),
         Kind::Bytea => literal::bytea(text)?.into(),
-        Kind::Date | Kind::Time | Kind::Timestamp | Kind::Timestamptz => {
+        Kind::Date | Kind::Time | Kind::Timetz | Kind::Timestamp | Kind::Timestamptz => {
             datetime::parse(ty, text, context)?.into()
         }
         Kind::Interval => Interval::parse(text, NO_TYPMOD)?.into(),
         Kind::Uuid => Value::Uuid(literal::uuid(text).ok_or_else(invalid)?),
         Kind::PgLsn => literal::lsn(text).ok_or_else(invalid)?.into(),
         Kind::Tid => literal::tid(text).ok_or_else(invalid)?.into(),
-        Kind::Regclass | Kind::Regtype | Kind::Regnamespace => match text {
+        Kind::Json | Kind::Jsonb => json::parse(ty, text)?,
+        Kind::Inet | Kind::Cidr => Network::parse(ty, text)?.into(),
+        Kind::Aclitem if text.contains('=') => text.into(),
+        Kind::Aclitem => return Err(error!(INVALID_TEXT_REPRESENTATION, "missing \"=\" sign")),
+        Kind::Enum if ty.is_enum() => enums::parse(ty, text, context)?,
+        _ if ty.is_object_name() => match text {
             "-" => Value::Int(0),
             _ if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) => {
                 parse(Type::OID, text, context)?
@@ -77,12 +88,24 @@ pub fn write(out: &mut Vec<u8>, ty: Type, value: &Value, context: &dyn Context) 
     match value {
         Value::Null => {}
         Value::Int(number) if ty.is_integer() => write_integer(out, *number),
+        Value::Float(order) if ty.is_enum() => enums::write(out, ty, *order, context)?,
         Value::Int(number) => write_coded(out, ty, *number, context),
         Value::Text(text) => out.extend_from_slice(text.as_bytes()),
         Value::Bool(truth) => out.push(if *truth { b't' } else { b'f' }),
         Value::Float(number) => float::write(out, ty, *number, context.extra_float_digits()),
         Value::Numeric(number) => number.write_text(out),
-        Value::Interval(interval) => interval.write(out),
+        Value::Interval(interval) => interval.write(out, context.interval_style()),
+        Value::Bytes(_) if ty != Type::BYTEA => out.extend(Network::of(value).show(ty).bytes()),
+        Value::Bytes(bytes) if context.escapes_bytea() => {
+            crate::value::check_size(4 * bytes.len())?;
+            for &byte in &**bytes {
+                match byte {
+                    b'\\' => out.extend(b"\\\\"),
+                    b' '..=b'~' => out.push(byte),
+                    _ => out.extend(octal_escape(byte)),
+                }
+            }
+        }
         Value::Bytes(bytes) => {
             crate::value::check_size(2 * bytes.len())?;
             out.extend_from_slice(b"\\x");
@@ -93,6 +116,12 @@ pub fn write(out: &mut Vec<u8>, ty: Type, value: &Value, context: &dyn Context) 
             out.extend_from_slice(
                 uuid::Uuid::from_bytes(*bytes).hyphenated().encode_lower(&mut buffer).as_bytes(),
             );
+        }
+        Value::Array(vector) if ty.is_vector() => {
+            for (index, item) in vector.values().iter().enumerate() {
+                out.extend((index > 0).then_some(b' '));
+                write_integer(out, item.as_int());
+            }
         }
         Value::Array(array) => composite::write_array(out, ty.scalar(), array, context)?,
         Value::Record(record) => composite::write_record(out, record, context)?,
@@ -115,7 +144,7 @@ pub(crate) fn into_string(bytes: Vec<u8>) -> String {
 /// Writes a type that is held as an integer but is not one to SQL.
 fn write_coded(out: &mut Vec<u8>, ty: Type, number: i64, context: &dyn Context) {
     match ty {
-        Type::DATE | Type::TIME | Type::TIMESTAMP | Type::TIMESTAMPTZ => {
+        Type::DATE | Type::TIME | Type::TIMETZ | Type::TIMESTAMP | Type::TIMESTAMPTZ => {
             datetime::write(out, ty, number, context);
         }
         Type::CHAR if number == 0 => {}
