@@ -18,6 +18,7 @@ mod copy;
 mod ddl;
 mod engine_error;
 mod exec;
+mod explain;
 mod functions;
 mod maintenance;
 mod plan;
