@@ -15,36 +15,47 @@ pub enum Category {
     Reserved,
 }
 
-/// The category of a word in lower case.
-pub fn category(word: &str) -> Category {
-    match word {
-        "all" | "analyse" | "analyze" | "and" | "any" | "array" | "as" | "asc" | "asymmetric" | "both"
-        | "case" | "cast" | "check" | "collate" | "column" | "constraint" | "create" | "current_catalog"
-        | "current_date" | "current_role" | "current_time" | "current_timestamp" | "current_user"
-        | "default" | "deferrable" | "desc" | "distinct" | "do" | "else" | "end" | "except" | "false"
-        | "fetch" | "for" | "foreign" | "from" | "grant" | "group" | "having" | "in" | "initially"
-        | "intersect" | "into" | "lateral" | "leading" | "limit" | "localtime" | "localtimestamp" | "not"
-        | "null" | "offset" | "on" | "only" | "or" | "order" | "placing" | "primary" | "references"
-        | "returning" | "select" | "session_user" | "some" | "symmetric" | "system_user" | "table"
-        | "then" | "to" | "trailing" | "true" | "union" | "unique" | "user" | "using" | "variadic"
-        | "when" | "where" | "window" | "with" => Category::Reserved,
+macro_rules! keywords {
+    ($($($word:literal)|+ => $category:expr,)*) => {
+        /// The category of a word in lower case.
+        pub fn category(word: &str) -> Category {
+            match word {
+                $($($word)|+ => $category,)*
+                _ => Category::Unreserved,
+            }
+        }
 
-        "authorization" | "binary" | "collation" | "concurrently" | "cross" | "current_schema" | "freeze"
-        | "full" | "ilike" | "inner" | "is" | "isnull" | "join" | "left" | "like" | "natural" | "notnull"
-        | "outer" | "overlaps" | "right" | "similar" | "tablesample" | "verbose" => Category::FunctionName,
+        pub fn restricted_keywords() -> impl Iterator<Item = (&'static str, Category)> {
+            [$($(($word, $category),)+)*].into_iter()
+        }
+    };
+}
 
-        "between" | "bigint" | "bit" | "boolean" | "char" | "character" | "coalesce" | "dec" | "decimal"
-        | "exists" | "extract" | "float" | "greatest" | "grouping" | "inout" | "int" | "integer"
-        | "interval" | "json" | "json_array" | "json_arrayagg" | "json_exists" | "json_object"
-        | "json_objectagg" | "json_query" | "json_scalar" | "json_serialize" | "json_table"
-        | "json_value" | "least" | "merge_action" | "national" | "nchar" | "none" | "normalize"
-        | "nullif" | "numeric" | "out" | "overlay" | "position" | "precision" | "real" | "row" | "setof"
-        | "smallint" | "substring" | "time" | "timestamp" | "treat" | "trim" | "values" | "varchar"
-        | "xmlattributes" | "xmlconcat" | "xmlelement" | "xmlexists" | "xmlforest" | "xmlnamespaces"
-        | "xmlparse" | "xmlpi" | "xmlroot" | "xmlserialize" | "xmltable" => Category::ColumnName,
+keywords! {
+    "all" | "analyse" | "analyze" | "and" | "any" | "array" | "as" | "asc" | "asymmetric" | "both"
+    | "case" | "cast" | "check" | "collate" | "column" | "constraint" | "create" | "current_catalog"
+    | "current_date" | "current_role" | "current_time" | "current_timestamp" | "current_user"
+    | "default" | "deferrable" | "desc" | "distinct" | "do" | "else" | "end" | "except" | "false"
+    | "fetch" | "for" | "foreign" | "from" | "grant" | "group" | "having" | "in" | "initially"
+    | "intersect" | "into" | "lateral" | "leading" | "limit" | "localtime" | "localtimestamp" | "not"
+    | "null" | "offset" | "on" | "only" | "or" | "order" | "placing" | "primary" | "references"
+    | "returning" | "select" | "session_user" | "some" | "symmetric" | "system_user" | "table"
+    | "then" | "to" | "trailing" | "true" | "union" | "unique" | "user" | "using" | "variadic"
+    | "when" | "where" | "window" | "with" => Category::Reserved,
 
-        _ => Category::Unreserved,
-    }
+    "authorization" | "binary" | "collation" | "concurrently" | "cross" | "current_schema" | "freeze"
+    | "full" | "ilike" | "inner" | "is" | "isnull" | "join" | "left" | "like" | "natural" | "notnull"
+    | "outer" | "overlaps" | "right" | "similar" | "tablesample" | "verbose" => Category::FunctionName,
+
+    "between" | "bigint" | "bit" | "boolean" | "char" | "character" | "coalesce" | "dec" | "decimal"
+    | "exists" | "extract" | "float" | "greatest" | "grouping" | "inout" | "int" | "integer"
+    | "interval" | "json" | "json_array" | "json_arrayagg" | "json_exists" | "json_object"
+    | "json_objectagg" | "json_query" | "json_scalar" | "json_serialize" | "json_table"
+    | "json_value" | "least" | "merge_action" | "national" | "nchar" | "none" | "normalize"
+    | "nullif" | "numeric" | "out" | "overlay" | "position" | "precision" | "real" | "row" | "setof"
+    | "smallint" | "substring" | "time" | "timestamp" | "treat" | "trim" | "values" | "varchar"
+    | "xmlattributes" | "xmlconcat" | "xmlelement" | "xmlexists" | "xmlforest" | "xmlnamespaces"
+    | "xmlparse" | "xmlpi" | "xmlroot" | "xmlserialize" | "xmltable" => Category::ColumnName,
 }
 
 /// Whether a word may label an output column without `AS`. This is independent of its category.

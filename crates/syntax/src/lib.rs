@@ -15,7 +15,7 @@
 pub mod ast;
 mod fingerprint;
 mod identifier;
-mod keyword;
+pub mod keyword;
 mod lexer;
 mod literal;
 mod parser;
@@ -25,6 +25,7 @@ use ast::{Expr, Statement, TypeName};
 use cohort_wire::Result;
 pub use fingerprint::{LiteralClass, LiteralSpan, fingerprint};
 pub use identifier::{MAX_IDENTIFIER_BYTES, parse_qualified_name, quote_ident, split_identifiers};
+pub use keyword::{is_bare_label, restricted_keywords};
 pub use parser::MAX_DEPTH;
 pub use rewrite::{rename_columns, resolve_relations};
 

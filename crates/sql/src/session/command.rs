@@ -8,7 +8,7 @@
 use std::rc::Rc;
 
 use cohort_storage::{Intent, Snapshot};
-use cohort_syntax::ast::{Statement, StatementKind, Transaction};
+use cohort_syntax::ast::{Ddl, Statement, StatementKind, Transaction};
 use cohort_types::{NO_TYPMOD, Type, Value};
 use cohort_wire::backend::{Field, RowDescription};
 use cohort_wire::{Error, Result, error};
@@ -19,6 +19,7 @@ use super::plan_cache::MAX_TEXT_BYTES;
 use super::set::show_columns;
 use crate::engine_error::OrSql;
 use crate::exec;
+use crate::explain::Explain;
 use crate::plan::{self, Options, OutputColumn, Plan};
 
 /// Takes the rows of a result, one at a time.
@@ -99,6 +100,18 @@ fn is_plannable(statement: &StatementKind) -> bool {
     matches!(statement, Query(_) | Insert(_) | Update(_) | Delete(_))
 }
 
+/// The part of a utility statement that may have parameters.
+fn inner_statement(statement: &StatementKind) -> Option<StatementKind> {
+    match statement {
+        StatementKind::DeclareCursor(cursor) => Some(cursor.statement.kind.clone()),
+        StatementKind::Explain { statement, .. } => Some(statement.kind.clone()),
+        StatementKind::Ddl(ddl) if let Ddl::CreateTableAs(create) = &**ddl => {
+            Some(StatementKind::Query(create.query.clone()))
+        }
+        _ => None,
+    }
+}
+
 /// Whether a failed transaction block admits the statement.
 fn ends_failure(statement: &StatementKind) -> bool {
     use Transaction::{Commit, Prepare, Rollback, RollbackTo};
@@ -156,10 +169,10 @@ impl Session {
                 (Action::Plan(Box::new(plan)), columns)
             }
             Some(statement) => {
-                if let StatementKind::DeclareCursor(cursor) = &statement
-                    && options.allow_parameters
+                if options.allow_parameters
+                    && let Some(inner) = inner_statement(&statement)
                 {
-                    let query = self.compile("", Some(cursor.statement.kind.clone()), options)?;
+                    let query = self.compile("", Some(inner), options)?;
                     parameter_types.clone_from(&query.parameter_types);
                 }
                 let columns = self.utility_columns(&statement);
@@ -170,12 +183,24 @@ impl Session {
         Ok(Rc::new(Command { sql: sql.into(), parameter_types, result, action, environment }))
     }
 
+    /// Makes a command of a statement inside another, whose parameters have these types.
+    pub(super) fn compile_inner(
+        &self,
+        statement: Option<StatementKind>,
+        types: &[Type],
+    ) -> Result<Rc<Command>> {
+        let options =
+            Options { parameter_types: types, allow_parameters: !types.is_empty(), ..Options::default() };
+        self.compile("", statement, options)
+    }
+
     fn utility_columns(&self, statement: &StatementKind) -> Option<Vec<OutputColumn>> {
         let text = |name| OutputColumn { name, ty: Type::TEXT, typmod: NO_TYPMOD, table: 0, attribute: 0 };
         match statement {
             StatementKind::Show(name) => Some(show_columns(name.as_deref()).into_iter().map(text).collect()),
+            StatementKind::Explain { options, .. } => Some(vec![Explain::new(options).ok()?.column()]),
             StatementKind::Execute { name, .. } => {
-                Some(self.statements.borrow().get(name)?.result.as_ref()?.columns.clone())
+                Some(self.statements.borrow().get(name)?.command.result.as_ref()?.columns.clone())
             }
             StatementKind::Fetch { cursor, discard_rows: false, .. } => {
                 Some(self.portals.borrow().get(cursor)?.command.result.as_ref()?.columns.clone())
@@ -282,7 +307,15 @@ impl Session {
     ) -> Result<Option<Completion>> {
         match &command.action {
             Action::Nothing => Ok(None),
-            Action::Utility(statement) => self.run_utility(statement, &command, values, sink).map(Some),
+            Action::Utility(statement) if values.is_empty() => {
+                self.run_utility(statement, &command, values, sink).map(Some)
+            }
+            Action::Utility(statement) => {
+                self.outer_parameters.replace((command.parameter_types.clone(), values.to_vec()));
+                let completion = self.run_utility(statement, &command, values, sink);
+                self.outer_parameters.take();
+                completion.map(Some)
+            }
             Action::Plan(_) => {
                 let snapshot = self.snapshot_for(&mut command, statement)?;
                 self.run_plan(&command, &snapshot, values, sink)
@@ -306,7 +339,8 @@ impl Session {
         Ok(Some(completion(plan, rows)))
     }
 
-    /// Plans and runs a statement that is part of another. `planned` sees the plan before any row.
+    /// Plans and runs a statement that is part of another, with that one's parameters.
+    /// `planned` sees the plan before any row.
     pub(crate) fn run_query(
         &self,
         statement: &Statement,
@@ -314,9 +348,10 @@ impl Session {
         sink: Sink<'_>,
     ) -> Result<u64> {
         let statement = || Some(statement.kind.clone());
-        let command = self.compile("", statement(), Options::default())?;
+        let (types, values) = self.outer_parameters.borrow().clone();
+        let command = self.compile_inner(statement(), &types)?;
         command.plan().map_or(Ok(()), planned)?;
-        let completion = self.run(command, || Ok(statement()), &[], sink)?;
+        let completion = self.run(command, || Ok(statement()), &values, sink)?;
         Ok(completion.and_then(|completion| completion.count).unwrap_or(0))
     }
 }

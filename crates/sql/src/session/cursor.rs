@@ -23,7 +23,7 @@ use crate::engine_error::OrSql;
 
 #[derive(Default)]
 pub struct Cursor {
-    scrolls: bool,
+    pub scrolls: bool,
     position: u64,
     /// `None` once all rows have been produced.
     running: Option<PausedQuery>,

@@ -1,25 +1,22 @@
 //! DECLARE, FETCH, MOVE and CLOSE, and what the end of a transaction does to a session's portals.
 
 use cohort_syntax::ast::{DeclareCursor, FetchDirection};
-use cohort_types::{Type, Value};
+use cohort_types::Value;
 use cohort_wire::{Error, Format, Formats, Result, error};
 
 use super::Session;
-use super::command::Sink;
+use super::command::{Command, Sink};
 use super::paused::Query;
 use super::portal::{Lifetime, Portal};
-use crate::plan::Options;
 
 fn no_cursor(name: &str) -> Error {
     error!(INVALID_CURSOR_NAME, "cursor \"{name}\" does not exist")
 }
 
 impl Session {
-    pub(super) fn declare(&self, cursor: &DeclareCursor, types: &[Type], values: &[Value]) -> Result<()> {
+    pub(super) fn declare(&self, cursor: &DeclareCursor, whole: &Command, values: &[Value]) -> Result<()> {
         let statement = || Some(cursor.statement.kind.clone());
-        let options =
-            Options { parameter_types: types, allow_parameters: !types.is_empty(), ..Options::default() };
-        let mut command = self.compile("", statement(), options)?;
+        let mut command = self.compile_inner(statement(), &whole.parameter_types)?;
         if !command.can_pause() {
             let message = "DECLARE CURSOR must not contain data-modifying statements in WITH";
             return Err(error!(FEATURE_NOT_SUPPORTED, "{message}"));
@@ -43,6 +40,7 @@ impl Session {
         self.check_portal_name(&cursor.name)?;
         let snapshot = self.snapshot_for(&mut command, || Ok(statement()))?;
         let mut portal = Portal::declare(self, Query { command, values: values.to_vec(), snapshot }, scroll)?;
+        portal.source = Some(whole.sql.clone());
         if cursor.binary {
             portal.formats = Formats::All(Format::Binary);
         }

@@ -12,6 +12,13 @@ use super::Session;
 use super::command::Command;
 use super::portal::{Lifetime, Portal};
 
+pub struct Prepared {
+    pub command: Rc<Command>,
+    /// The text of the PREPARE that made it, if one did.
+    pub source: Option<Box<str>>,
+    pub time: i64,
+}
+
 fn no_statement(name: &str) -> Error {
     if name.is_empty() {
         return error!(INVALID_SQL_STATEMENT_NAME, "unnamed prepared statement does not exist");
@@ -24,26 +31,36 @@ fn no_portal(name: &str) -> Error {
     error!(INVALID_CURSOR_NAME, "portal \"{name}\" does not exist")
 }
 
-fn parameter_type(oid: u32) -> Result<Type> {
-    if oid == 0 {
-        return Ok(Type::UNKNOWN);
-    }
-    Type::from_oid(oid)
-        .ok_or_else(|| Error::unsupported(format_args!("a parameter of the type with OID {oid}")))
-}
-
 impl Session {
+    fn parameter_type(&self, oid: u32) -> Result<Type> {
+        if let Some(builtin) = if oid == 0 { Some(Type::UNKNOWN) } else { Type::from_oid(oid) } {
+            return Ok(builtin);
+        }
+        self.catalog.refresh(&self.txn)?;
+        let catalog = self.catalog.current();
+        let declared = catalog.enum_type(oid).and_then(|found| {
+            let ty = Type::enumeration(found.oid, found.array_oid);
+            if oid == found.oid { Some(ty) } else { ty.array() }
+        });
+        declared.ok_or_else(|| Error::unsupported(format_args!("a parameter of the type with OID {oid}")))
+    }
+
     pub(super) fn parse(&self, message: &Parse<'_>) -> Result<()> {
         if message.name.is_empty() {
             self.statements.borrow_mut().remove("");
         }
-        let types = message.types().map(parameter_type).collect::<Result<Vec<_>>>()?;
-        self.store_statement(message.name, self.prepare(message.sql, &types)?)?;
+        let types = message.types().map(|oid| self.parameter_type(oid)).collect::<Result<Vec<_>>>()?;
+        self.store_statement(message.name, self.prepare(message.sql, &types)?, None)?;
         self.signal(Signal::ParseComplete);
         Ok(())
     }
 
-    pub(super) fn store_statement(&self, name: &str, command: Rc<Command>) -> Result<()> {
+    pub(super) fn store_statement(
+        &self,
+        name: &str,
+        command: Rc<Command>,
+        source: Option<&str>,
+    ) -> Result<()> {
         let mut statements = self.statements.borrow_mut();
         if statements.get(name).is_some() {
             return Err(error!(DUPLICATE_PREPARED_STATEMENT, "prepared statement \"{name}\" already exists"));
@@ -51,7 +68,8 @@ impl Session {
         if !name.is_empty() {
             statements.check_room("prepared statements")?;
         }
-        statements.insert(name, command);
+        let time = self.timing.statement_start.get();
+        statements.insert(name, Prepared { command, source: source.map(Box::from), time });
         Ok(())
     }
 
@@ -60,7 +78,7 @@ impl Session {
     }
 
     fn statement(&self, name: &str) -> Result<Rc<Command>> {
-        self.statements.borrow().get(name).cloned().ok_or_else(|| no_statement(name))
+        self.statements.borrow().get(name).map(|it| Rc::clone(&it.command)).ok_or_else(|| no_statement(name))
     }
 
     /// A prepared statement, valid and with its tables locked.
@@ -68,7 +86,9 @@ impl Session {
     pub(super) fn valid_statement(&self, name: &str) -> Result<Rc<Command>> {
         let command = self.statement(name)?;
         let Some(fresh) = self.revalidate(&command)? else { return Ok(command) };
-        self.statements.borrow_mut().insert(name, Rc::clone(&fresh));
+        if let Some(prepared) = self.statements.borrow_mut().get_mut(name) {
+            prepared.command = Rc::clone(&fresh);
+        }
         Ok(fresh)
     }
 
@@ -105,7 +125,7 @@ impl Session {
         match (bytes, format) {
             (None, _) => Ok(Value::Null),
             (Some(bytes), Format::Text) => text::parse(ty, validate_utf8(bytes)?, self),
-            (Some(bytes), Format::Binary) => binary::parse(ty, bytes),
+            (Some(bytes), Format::Binary) => binary::receive(ty, bytes, self),
         }
     }
 

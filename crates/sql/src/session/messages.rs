@@ -82,7 +82,7 @@ impl Session {
         if ["XX", "58", "53"].iter().any(|class| error.code.0.starts_with(class)) {
             tracing::warn!(pid = self.txn.pid(), "{error}");
         }
-        let statement = |name| self.statements.borrow().get(name).cloned();
+        let statement = |name| self.statements.borrow().get(name).map(|it| it.command.clone());
         let command = match cause {
             Some(Message::Bind(bind)) => statement(bind.statement),
             Some(Message::Describe(Target::Statement(name))) => statement(name),

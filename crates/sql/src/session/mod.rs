@@ -10,12 +10,16 @@
 
 mod backend;
 mod command;
+mod context;
 mod copy_stream;
 mod cursor;
+mod database;
 mod declare;
+mod explain;
 mod extended;
 mod kept_rows;
 mod listeners;
+mod listing;
 mod messages;
 mod named;
 mod notify;
@@ -23,6 +27,7 @@ mod output;
 mod paused;
 mod plan_cache;
 mod portal;
+mod role;
 mod set;
 mod simple;
 mod timing;
@@ -35,12 +40,12 @@ use std::rc::{Rc, Weak};
 
 use bytes::BytesMut;
 use cohort_storage::{Isolation, Limits, Txn};
-use cohort_types::{Context, DateStyle, TimeZone, Type, Value};
+use cohort_types::{Type, Value};
 use cohort_wire::backend as wire;
 use cohort_wire::{Result, error};
 
 pub use self::backend::{Backend, Credentials};
-use self::command::Command;
+use self::extended::Prepared;
 pub use self::messages::Flow;
 use self::named::Named;
 use self::notify::Notifications;
@@ -95,11 +100,13 @@ pub struct Session {
     environment: RefCell<Rc<[u8]>>,
     /// The last one that the session made, or zero. The catalog knows it only after a refresh.
     temporary_schema: Cell<u32>,
-    statements: RefCell<Named<Rc<Command>>>,
+    statements: RefCell<Named<Prepared>>,
     portals: RefCell<Named<Portal>>,
     paused_queries: Cell<usize>,
     /// The transaction has declared a cursor WITH HOLD.
     may_hold_cursors: Cell<bool>,
+    /// The types and values of the running utility statement's parameters, for a query inside it.
+    outer_parameters: RefCell<(Vec<Type>, Vec<Value>)>,
     /// An empty list that is kept for its capacity.
     spare_values: Cell<Vec<Value>>,
     /// An extended-protocol message failed, so all up to the next Sync are dropped.
@@ -121,10 +128,7 @@ impl Session {
                 "role \"{user}\" is not permitted to log in"
             ));
         }
-        let database_oid = catalog
-            .database_named(&database)
-            .ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{database}\" does not exist"))?
-            .oid;
+        let database_oid = database::enter(backend, &txn, &database, role.superuser)?;
         txn.set_secret(&secret);
 
         let session = Rc::new_cyclic(|this| Self {
@@ -149,6 +153,7 @@ impl Session {
             portals: RefCell::default(),
             paused_queries: Cell::new(0),
             may_hold_cursors: Cell::new(false),
+            outer_parameters: RefCell::default(),
             spare_values: Cell::default(),
             skipping: Cell::new(false),
         });
@@ -194,6 +199,7 @@ impl Session {
         self.this.upgrade().expect("a session in use is alive")
     }
 
+    /// The role that logged in.
     pub fn user(&self) -> &str {
         &self.user
     }
@@ -213,39 +219,5 @@ impl Session {
             values.clear();
             self.spare_values.set(values);
         }
-    }
-}
-
-impl Context for Session {
-    fn time_zone(&self) -> TimeZone {
-        self.settings.hot.borrow().time_zone.clone()
-    }
-
-    fn date_style(&self) -> DateStyle {
-        self.settings.hot.borrow().date_style
-    }
-
-    fn extra_float_digits(&self) -> i32 {
-        self.settings.hot.borrow().extra_float_digits
-    }
-
-    fn transaction_time(&self) -> i64 {
-        self.timing.transaction_start.get()
-    }
-
-    fn statement_time(&self) -> i64 {
-        self.timing.statement_start.get()
-    }
-
-    fn object_oid(&self, ty: Type, name: &str) -> Result<u32> {
-        self.catalog.object_oid(&self.txn, ty, name)
-    }
-
-    fn object_name(&self, ty: Type, oid: u32) -> Option<String> {
-        self.catalog.object_name(ty, oid)
-    }
-
-    fn check_for_interrupts(&self) -> Result<()> {
-        self.txn.tick().sql()
     }
 }

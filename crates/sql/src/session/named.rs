@@ -45,6 +45,17 @@ impl<T> Named<T> {
         self.named.values()
     }
 
+    /// The named ones, in the order of their names.
+    pub fn by_name(&self) -> Vec<(&str, &T)> {
+        let mut all: Vec<_> = self.named.iter().map(|(name, item)| (&**name, item)).collect();
+        all.sort_unstable_by_key(|(name, _)| *name);
+        all
+    }
+
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut T> {
+        if name.is_empty() { self.unnamed.as_mut() } else { self.named.get_mut(name) }
+    }
+
     pub fn named_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.named.values_mut()
     }

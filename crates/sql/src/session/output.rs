@@ -86,7 +86,7 @@ impl Session {
             match formats.get(column) {
                 _ if value.is_null() => return Ok(false),
                 Format::Text => text::write(out, ty, value, self)?,
-                Format::Binary => binary::write(out, ty, value)?,
+                Format::Binary => binary::send(out, ty, value, self)?,
             }
             Ok(true)
         })?;

@@ -28,6 +28,9 @@ pub struct Portal {
     pub lifetime: Lifetime,
     /// How many savepoints the session had made when this was opened.
     pub savepoints_before: u64,
+    /// The text of the DECLARE that made it, if one did.
+    pub source: Option<Box<str>>,
+    pub time: i64,
     state: State,
 }
 
@@ -71,7 +74,8 @@ impl Portal {
             State::Statement(values)
         };
         let (lifetime, savepoints_before) = (Lifetime::Transaction, session.savepoints_made());
-        Ok(Self { command, formats, lifetime, savepoints_before, state })
+        let time = session.timing.statement_start.get();
+        Ok(Self { command, formats, lifetime, savepoints_before, source: None, time, state })
     }
 
     pub fn declare(session: &Session, query: Query, scroll: Option<bool>) -> Result<Self> {
@@ -80,6 +84,8 @@ impl Portal {
             formats: Formats::TEXT,
             lifetime: Lifetime::Transaction,
             savepoints_before: session.savepoints_made(),
+            source: None,
+            time: session.timing.statement_start.get(),
             state: State::Open(Box::new(Cursor::new(session, query, scroll)?), SELECT),
         })
     }
@@ -131,6 +137,10 @@ impl Portal {
     pub fn detach(&mut self, session: &Session) -> Result<()> {
         let State::Open(cursor, _) = &mut self.state else { return Ok(()) };
         cursor.detach(KeptRows::new(session, self.command.result_types()))
+    }
+
+    pub fn scrolls(&self) -> bool {
+        matches!(&self.state, State::Open(cursor, _) if cursor.scrolls)
     }
 
     /// Whether it may yet read from the table.

@@ -76,16 +76,9 @@ impl Session {
                     deferrable: (id == Id::TransactionDeferrable).then(|| value.as_bool()),
                 });
             }
-            Name::Known(Id::Role) if value.as_str() == "none" => {}
-            Name::Known(id) if id.names_role() && value.as_str() != self.user => {
-                return Err(match self.catalog.current().role_named(value.as_str()) {
-                    Some(_) => Error::unsupported("switching roles"),
-                    None => error!(INVALID_PARAMETER_VALUE, "role \"{}\" does not exist", value.as_str()),
-                });
-            }
-            _ => {}
+            Name::Known(id) if id.names_role() => self.switch_role(id, value, lifetime)?,
+            _ => self.settings.store(name, value, lifetime)?,
         }
-        self.settings.store(name, value, lifetime)?;
         self.follow_settings();
         Ok(())
     }
@@ -108,6 +101,9 @@ impl Session {
             let path = self.settings.value(Id::SearchPath);
             self.catalog.set_search_path(split_names(path.as_str()).unwrap_or_default().into());
             let catalog = &self.catalog;
+            if let Some(role) = catalog.current().role_named(&self.current_user()) {
+                catalog.set_role(role.oid);
+            }
             let oids = [catalog.database(), catalog.role(), self.temporary_schema.get()];
             let oids = oids.map(u32::to_be_bytes);
             self.environment
@@ -126,8 +122,8 @@ impl Session {
     /// Whether `pg_temp` comes before any schema that exists in the search path.
     pub(crate) fn creates_in_temporary_schema(&self) -> bool {
         let names = split_names(self.settings.value(Id::SearchPath).as_str()).unwrap_or_default();
-        let exists =
-            |name: &str| self.catalog.schema_oid(if name == "$user" { &self.user } else { name }).is_ok();
+        let user = self.current_user();
+        let exists = |name: &str| self.catalog.schema_oid(if name == "$user" { &user } else { name }).is_ok();
         names.iter().find(|name| *name == "pg_temp" || exists(name)).is_some_and(|name| name == "pg_temp")
     }
 

@@ -86,8 +86,12 @@ impl Session {
                 self.enter_implicit_block();
             }
             self.txn.tick().sql()?;
-            // PREPARE keeps its part of the text. The others have no use for a copy.
-            let text = if matches!(kind, StatementKind::Prepare { .. }) { &sql[..range.end] } else { "" };
+            // These two keep their text. The others have no use for a copy.
+            let text = match kind {
+                StatementKind::Prepare { .. } => &sql[..range.end],
+                StatementKind::DeclareCursor(_) => &sql[range.clone()],
+                _ => "",
+            };
             let command = self.compile(text, Some(kind), Options::default())?;
             completion = self.answer(command, || parse_one(&sql[range]), &[])?;
         }

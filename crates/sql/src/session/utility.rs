@@ -1,5 +1,7 @@
 //! Runs the statements that have no plan, or hands them to the modules that do.
 
+use std::rc::Rc;
+
 use cohort_storage::LockMode;
 use cohort_syntax::ast::{Discard, Expr, Statement, StatementKind, TableLockMode, TypeName};
 use cohort_types::Value;
@@ -10,6 +12,7 @@ use super::command::{Command, Sink, parse_one};
 use super::output::Completion;
 use crate::engine_error::OrSql;
 use crate::plan::{Options, RowExpr};
+use crate::settings::{Id, Lifetime, Name};
 use crate::{copy, ddl, maintenance};
 
 impl Session {
@@ -72,14 +75,14 @@ impl Session {
                 self.warn_outside_block("SET CONSTRAINTS");
                 self.pending.set_constraints(self, names, *deferred).map(|()| "SET CONSTRAINTS")
             }
-            Kind::DeclareCursor(cursor) => {
-                self.declare(cursor, &command.parameter_types, values).map(|()| "DECLARE CURSOR")
-            }
+            Kind::DeclareCursor(cursor) => self.declare(cursor, command, values).map(|()| "DECLARE CURSOR"),
             Kind::Fetch { cursor, direction, discard_rows } => {
                 let (tag, sink) = if *discard_rows { ("MOVE", None) } else { ("FETCH", Some(sink)) };
                 return Ok(Completion { tag, count: Some(self.fetch(cursor, *direction, sink)?) });
             }
-            Kind::Explain { .. } => Err(Error::unsupported("EXPLAIN")),
+            Kind::Explain { options, statement } => self
+                .explain(options, &statement.kind, (&command.parameter_types, values), sink)
+                .map(|()| "EXPLAIN"),
             Kind::Query(_) | Kind::Insert(_) | Kind::Update(_) | Kind::Delete(_) => {
                 unreachable!("such a statement is given a plan")
             }
@@ -98,10 +101,11 @@ impl Session {
         let types = types.iter().map(resolve).collect::<Result<Vec<_>>>()?;
         let options = Options { parameter_types: &types, allow_parameters: true, ..Options::default() };
         let command = self.compile(&sql[statement.range.clone()], Some(statement.kind.clone()), options)?;
-        self.store_statement(name, command)
+        self.store_statement(name, command, Some(sql))
     }
 
-    fn execute_by_name(&self, name: &str, arguments: &[Expr], sink: Sink<'_>) -> Result<Completion> {
+    /// A prepared statement, valid, and the values that EXECUTE gives to its parameters.
+    pub(super) fn bind_by_name(&self, name: &str, arguments: &[Expr]) -> Result<(Rc<Command>, Vec<Value>)> {
         let command = self.valid_statement(name)?;
         let types = &command.parameter_types;
         if !types.is_empty() && arguments.len() != types.len() {
@@ -119,6 +123,11 @@ impl Session {
                 "EXECUTE of a statement that is not a query, INSERT, UPDATE or DELETE",
             ));
         }
+        Ok((command, values))
+    }
+
+    fn execute_by_name(&self, name: &str, arguments: &[Expr], sink: Sink<'_>) -> Result<Completion> {
+        let (command, values) = self.bind_by_name(name, arguments)?;
         let completion = self.run(command.clone(), || parse_one(&command.sql), &values, sink)?;
         Ok(completion.unwrap_or("EXECUTE".into()))
     }
@@ -128,6 +137,7 @@ impl Session {
             Discard::All => {
                 self.forbid_in_block("DISCARD ALL")?;
                 self.close_all_portals();
+                self.assign(&Name::Known(Id::SessionAuthorization), None, Lifetime::Session)?;
                 self.reset_all()?;
                 self.statements.borrow_mut().clear_named();
                 self.txn.unlock_session();

@@ -16,7 +16,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use cohort_syntax::ast::IsolationLevel;
-use cohort_types::{DateStyle, TimeZone};
+use cohort_types::{DateStyle, IntervalStyle, TimeZone};
 use cohort_wire::backend::Severity;
 use cohort_wire::{Result, error};
 
@@ -84,6 +84,8 @@ pub struct Hot {
     pub deadlock_timeout: Duration,
     pub extra_float_digits: i32,
     pub date_style: DateStyle,
+    pub interval_style: IntervalStyle,
+    pub escapes_bytea: bool,
     pub time_zone: TimeZone,
     work_mem: usize,
 }
@@ -107,6 +109,11 @@ impl Hot {
             deadlock_timeout: time(Id::DeadlockTimeout),
             extra_float_digits: value(Id::ExtraFloatDigits).as_integer() as i32,
             date_style: DateStyle::default().updated(value(Id::DateStyle).as_str()).unwrap_or_default(),
+            interval_style: match value(Id::IntervalStyle).as_str() {
+                "iso_8601" => IntervalStyle::Iso8601,
+                _ => IntervalStyle::Postgres,
+            },
+            escapes_bytea: value(Id::ByteaOutput).as_str() == "escape",
             time_zone,
             work_mem: (value(Id::WorkMem).as_integer() as usize) << 10,
         }
@@ -273,7 +280,7 @@ impl SessionSettings {
         let (&Name::Known(id), Some(old)) = (name, old.filter(|old| *old != new)) else { return };
         let time_zone = if id == Id::TimeZone { zone(&new) } else { self.hot.borrow().time_zone.clone() };
         self.hot.replace(Hot::new(|id| self.value(id), time_zone));
-        if id == Id::SearchPath {
+        if id == Id::SearchPath || id.names_role() {
             self.search_path_changed.set(true);
         }
         let unreported = &mut self.changes.borrow_mut().unreported;
@@ -282,8 +289,11 @@ impl SessionSettings {
         }
     }
 
+    /// Leaves the session's roles as they are.
     pub(crate) fn reset_all(&self) -> Result<()> {
-        let entries = self.changes.borrow().entries.clone();
+        let mut entries = self.changes.borrow().entries.clone();
+        entries
+            .retain(|name, _| !matches!(name, Name::Known(id) if id.names_role() || *id == Id::IsSuperuser));
         entries.into_iter().try_for_each(|(name, entry)| self.store(&name, entry.reset, Lifetime::Session))
     }
 

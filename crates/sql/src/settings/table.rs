@@ -119,10 +119,10 @@ settings! {
         .reported()
         .about("The schemas in which unqualified names are looked up."),
     Role: setting("role", User, Text, "none")
-        .about("The current role. It can only be none or the session's own."),
+        .about("The role that the session acts as. With none, it is the session's own."),
     SessionAuthorization: setting("session_authorization", User, Text, "")
         .reported()
-        .about("The session's role. It cannot be changed."),
+        .about("The session's own role."),
     ClientMinMessages: setting("client_min_messages", User, Enum(MESSAGE_LEVELS), "notice")
         .about("The least severe messages that the client is sent."),
     ClientEncoding: setting("client_encoding", User, Text, "UTF8")
@@ -137,13 +137,12 @@ settings! {
         .about("The zone in which timestamps are read and shown."),
     IntervalStyle: setting("IntervalStyle", User,
         Enum(&["postgres", "postgres_verbose", "sql_standard", "iso_8601"]), "postgres")
-        .only(&["postgres"])
+        .only(&["postgres", "iso_8601"])
         .reported()
         .about("How intervals are shown."),
     ExtraFloatDigits: setting("extra_float_digits", User, Integer(Count, -15, 3), "1")
         .about("Above 0, floats are shown exactly. Otherwise they are rounded."),
     ByteaOutput: setting("bytea_output", User, Enum(&["escape", "hex"]), "hex")
-        .only(&["hex"])
         .about("How bytea is shown."),
     StandardConformingStrings: setting("standard_conforming_strings", User, Bool, "on")
         .only(&["on"])
@@ -212,6 +211,8 @@ settings! {
         .about("The longest name in bytes."),
     MaxIndexKeys: setting("max_index_keys", Internal, Integer(Count, 32, 32), "32")
         .about("The most columns in an index."),
+    MaxFunctionArgs: setting("max_function_args", Internal, Integer(Count, 100, 100), "100")
+        .about("The most arguments in a call."),
     Ssl: setting("ssl", Internal, Bool, "off")
         .about("Whether the server offers TLS."),
 
@@ -298,6 +299,17 @@ settings! {
     RowSecurity: inert("row_security", Bool, "on"),
     Xmloption: inert("xmloption", Enum(&["content", "document"]), "content"),
     DefaultToastCompression: inert("default_toast_compression", Enum(&["pglz", "lz4"]), "pglz"),
+    RestrictNonsystemRelationKind: inert("restrict_nonsystem_relation_kind", List, ""),
+    Xmlbinary: inert("xmlbinary", Enum(&["base64", "hex"]), "base64"),
+    DefaultTextSearchConfig: inert("default_text_search_config", Text, "pg_catalog.english"),
+    TempTablespaces: inert("temp_tablespaces", Names, ""),
+    LoCompatPrivileges: inert("lo_compat_privileges", Bool, "off"),
+    LogStatement: inert("log_statement", Enum(&["none", "ddl", "mod", "all"]), "none"),
+    LogMinDurationStatement: inert("log_min_duration_statement", Integer(Milliseconds, -1, MAX), "-1"),
+    TcpKeepalivesIdle: inert("tcp_keepalives_idle", Integer(Seconds, 0, MAX), "0"),
+    TcpKeepalivesInterval: inert("tcp_keepalives_interval", Integer(Seconds, 0, MAX), "0"),
+    TcpKeepalivesCount: inert("tcp_keepalives_count", Integer(Count, 0, MAX), "0"),
+    TcpUserTimeout: inert("tcp_user_timeout", Integer(Milliseconds, 0, MAX), "0"),
     ClientConnectionCheckInterval:
         inert("client_connection_check_interval", Integer(Milliseconds, 0, MAX), "0"),
 }

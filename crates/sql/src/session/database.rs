@@ -1,0 +1,34 @@
+//! How a session enters its database.
+//!
+//! To drop or rename a database takes a lock on it, and then needs the proc array to show no session
+//! there. A newcomer writes its slot under a weaker lock, so it is either seen or finds the name gone.
+
+use cohort_storage::{LockMode, LockTag, Scope, Txn};
+use cohort_wire::{Result, error};
+
+use super::Backend;
+use crate::catalog::Oid;
+use crate::engine_error::OrSql;
+
+pub fn enter(backend: &Backend, txn: &Txn, name: &str, _superuser: bool) -> Result<Oid> {
+    let find = || {
+        let found = backend.catalog.refresh(txn)?.database_named(name).cloned();
+        found.ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist"))
+    };
+    let database = loop {
+        let oid = find()?.oid;
+        txn.lock(LockTag::Object(oid), LockMode::AccessShare, Scope::Session, true).sql()?;
+        txn.unlock(LockTag::Object(oid), LockMode::AccessShare, Scope::Session);
+        let database = find()?;
+        if database.oid == oid {
+            break database;
+        }
+    };
+    if !database.allow_connections {
+        return Err(error!(
+            OBJECT_NOT_IN_PREREQUISITE_STATE,
+            "database \"{name}\" is not currently accepting connections"
+        ));
+    }
+    Ok(database.oid)
+}
