@@ -42,6 +42,9 @@ impl<'a> DoubleWrite<'a> {
     /// Every home must be whole and synced: by [`Self::recover`], or by the last user's `sync`.
     pub fn new(homes: &'a PageFolder, capacity: u64) -> Result<Self> {
         let area = homes.folder().file(AREA)?;
+        if area.size()? == 0 {
+            homes.folder().sync();
+        }
         Ok(Self { homes, area, capacity, lap: new_lap(), offset: 0, unsynced: BTreeSet::new() })
     }
 

@@ -1,14 +1,10 @@
 //! From an index entry to a row: walking the HOT chain at its TID.
 
-use std::ops::ControlFlow;
-
-use arrayvec::ArrayVec;
-use cohort_disk::page::SIZE;
 use cohort_lock::RowClaim;
 use cohort_txn::{Fate, Result, Xid};
 
 use super::prune::prune_in_passing;
-use super::{Heap, MAX_SLOTS, Row, RowBuf, Tid, WaitPolicy, row_id};
+use super::{Found, Heap, RowBuf, Tid, WaitPolicy, row_id};
 use crate::page::{Flags, Page, Slot, Slotted, Version};
 use crate::txn::Sight;
 use crate::{RowMode, Snapshot, Txn};
@@ -43,46 +39,6 @@ fn is_dead(txn: &Txn, page: &Page, root: usize) -> Result<bool> {
     Ok(is_dead)
 }
 
-/// Visible versions of one page, copied out so that its latch can go.
-pub(crate) struct Found {
-    rows: ArrayVec<(Tid, u16), MAX_SLOTS>,
-    bytes: ArrayVec<u8, SIZE>,
-}
-
-impl Found {
-    #[inline]
-    pub fn new() -> Self {
-        Self { rows: ArrayVec::new(), bytes: ArrayVec::new() }
-    }
-
-    #[inline]
-    pub(super) fn push(&mut self, page: &Page, tid: Tid) {
-        self.push_as(page, tid.slot.into(), tid);
-    }
-
-    #[inline]
-    pub(super) fn push_as(&mut self, page: &Page, slot: usize, tid: Tid) {
-        self.bytes.try_extend_from_slice(page.item(slot)).expect("a page's versions fit a page");
-        self.rows.push((tid, self.bytes.len() as u16));
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
-    }
-
-    /// Hands the rows over, and is empty afterwards unless `each` breaks.
-    #[inline]
-    pub fn drain<B>(&mut self, each: &mut impl FnMut(Row<'_>) -> ControlFlow<B>) -> ControlFlow<B> {
-        let mut start = 0;
-        for &(tid, end) in &self.rows {
-            each(Row::new(tid, &self.bytes[std::mem::replace(&mut start, end.into())..end.into()]))?;
-        }
-        self.rows.clear();
-        self.bytes.clear();
-        ControlFlow::Continue(())
-    }
-}
-
 /// Whether an index entry stands for a row, as of now.
 pub(crate) enum Liveness {
     Live,
@@ -107,6 +63,9 @@ impl Heap {
     ) -> Result<()> {
         let key = self.part().page(roots[0].page);
         let page = txn.engine().read(key)?;
+        if roots.len() > 8 {
+            cohort_shmem::prefetch(&page[..]);
+        }
         let mut longest_walk = 0;
         'roots: for &root in roots {
             for (steps, (slot, version)) in chain(&page, root.slot.into()).enumerate() {
@@ -114,7 +73,7 @@ impl Heap {
                 match snapshot.sight(txn, version)? {
                     Sight::Visible => {
                         snapshot.track(txn, |tracker| tracker.read_row(self.0.0, row_id(key, slot)))?;
-                        found.push(&page, Tid { slot: slot as u16, ..root });
+                        found.add(&page, slot, Tid { slot: slot as u16, ..root });
                         continue 'roots;
                     }
                     Sight::Unborn => break,
@@ -125,6 +84,7 @@ impl Heap {
                 dead.push(root);
             }
         }
+        found.copy(&page);
         drop(page);
         prune_in_passing(txn, snapshot, key, longest_walk)
     }

@@ -16,6 +16,7 @@
 mod activity;
 mod chain;
 mod claim;
+mod found;
 mod horizon;
 mod insert;
 mod oversized;
@@ -27,8 +28,9 @@ mod vacuum;
 
 pub use activity::TableStats;
 pub(crate) use activity::{Activity, Tally};
-pub(crate) use chain::{Found, Liveness};
+pub(crate) use chain::Liveness;
 use cohort_lock::RowId;
+pub(crate) use found::Found;
 pub(crate) use horizon::Horizon;
 pub(crate) use space_map::space_map_pages;
 pub(crate) use update::undo;

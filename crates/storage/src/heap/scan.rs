@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow;
 
+use cohort_shmem::prefetch;
 use cohort_txn::{Fate, Result};
 
-use super::chain::{Found, chain};
+use super::chain::chain;
 use super::prune::prune_in_passing;
-use super::{Heap, Row, Tid};
+use super::{Found, Heap, Row, Tid};
 use crate::page::{Flags, Page, Slot, Slotted, Version};
 use crate::txn::Sight;
 use crate::{Snapshot, Txn};
@@ -28,7 +29,11 @@ impl Heap {
         for number in 0..txn.engine().pages(self.part()) {
             txn.interrupts.tick(TICKS_PER_PAGE)?;
             let key = self.part().page(number);
-            let ended = choose(&*txn.engine().read(key)?, number, &mut found)?;
+            let page = txn.engine().read(key)?;
+            prefetch(&page[..]);
+            let ended = choose(&page, number, &mut found)?;
+            found.copy(&page);
+            drop(page);
             snapshot.map_or(Ok(()), |snapshot| prune_in_passing(txn, snapshot, key, ended))?;
             if let ControlFlow::Break(reason) = found.drain(&mut each) {
                 return Ok(ControlFlow::Break(reason));
@@ -48,7 +53,7 @@ impl Heap {
             let mut ended = 0;
             for slot in (0..page.count()).filter(|&slot| page.slot(slot) == Slot::Item) {
                 match snapshot.sight(txn, Version::at(page, slot))? {
-                    Sight::Visible => found.push(page, Tid { page: number, slot: slot as u16 }),
+                    Sight::Visible => found.add(page, slot, Tid { page: number, slot: slot as u16 }),
                     Sight::Ended => ended += 1,
                     Sight::Unborn => {}
                 }
@@ -82,7 +87,7 @@ impl Heap {
                     }
                     match fate(version.xmax(), Flags::XMAX_COMMITTED)? {
                         Fate::Aborted => {
-                            found.push_as(page, slot, Tid { page: number, slot: root as u16 });
+                            found.add(page, slot, Tid { page: number, slot: root as u16 });
                             break;
                         }
                         Fate::Committed(csn) if Fate::Committed(csn) != Fate::LONG_COMMITTED => {

@@ -77,7 +77,8 @@ impl Heap {
         let in_page = self.claim(txn, tid, request, newer)?.and_then(|mut page| {
             if slot_with_room(&page, room).is_none() {
                 // What a transaction has outgrown does not wait for `visible` to move.
-                if txn.is_mine(Version::at(&page, tid.slot.into()).xmin()) {
+                let version = Version::at(&page, tid.slot.into());
+                if txn.is_mine(version.xmin()) && version.has(Flags::HEAP_ONLY) {
                     prune(txn, &mut page).map(drop)
                 } else {
                     try_prune(txn, &mut page)

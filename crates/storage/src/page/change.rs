@@ -89,7 +89,8 @@ fn end(page: &mut Page, slot: u8, stamp: Stamp, flags: u8, next: Tid) {
     (version.xmax, version.cmax) = (stamp.xid.0.into(), stamp.command.into());
     (version.next_page, version.next_slot) = (next.page.into(), next.slot as u8);
     version.flags = version.flags & !Flags::OF_XMAX | flags;
-    page.set_extra(UNEXAMINED);
+    // A later hint stands: this version cannot be pruned before `visible` moves either.
+    page.set_extra(page.extra().max(UNEXAMINED));
 }
 
 impl<'a> Change<'a> {

@@ -62,6 +62,7 @@ pub struct Snapshot {
     /// The last XID asked about, and the answer. Neighbouring rows often share one.
     last: Cell<(Xid, bool)>,
     missed_hint: Cell<bool>,
+    is_tracked: bool,
 }
 
 impl Drop for Snapshot {
@@ -125,12 +126,19 @@ impl Snapshot {
         txn: &Txn,
         report: impl FnOnce(&Tracker) -> Result<T>,
     ) -> Result<T> {
-        if self.is_repeatable() { txn.track(report) } else { Ok(T::default()) }
+        if self.is_tracked { txn.track(report) } else { Ok(T::default()) }
     }
 
     /// Examines a version for a scan.
     #[inline]
     pub(crate) fn sight(&self, txn: &Txn, version: &Version) -> Result<Sight> {
+        if version.xmax() == Xid::NONE && self.last.get() == (version.xmin(), true) && !self.is_tracked {
+            return Ok(Sight::Visible);
+        }
+        self.examine(txn, version)
+    }
+
+    fn examine(&self, txn: &Txn, version: &Version) -> Result<Sight> {
         let sight = self.judge(txn, version)?;
         self.track(txn, |tracker| {
             let unseen = match sight {
@@ -192,6 +200,7 @@ impl Txn {
             readers: self.readers.clone(),
             last: Cell::default(),
             missed_hint: Cell::default(),
+            is_tracked: slot.is_none() && self.tracker.borrow().is_some(),
         }
     }
 
