@@ -1,7 +1,7 @@
 //! Everything that a server's processes share. The supervisor builds it, then forks.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use cohort_disk::{Folder, PageFolder, page};
 use cohort_lock::{Locks, Ssi};
@@ -70,6 +70,7 @@ pub struct Cluster {
     pub(crate) catalog_changes: &'static CatalogChanges,
     pub(crate) checkpoints: &'static Checkpoints,
     pub(crate) unique_keys: &'static [Padded<Latch<()>>],
+    pub(crate) started_at: SystemTime,
     segment: Segment,
 }
 
@@ -117,6 +118,7 @@ impl Cluster {
             broadcasts: Broadcasts::new(&mut segment, config.backends),
             files: Registry::new(&mut segment),
             pool: Pool::new(&mut segment, PageFolder::new(folder.child("pages")?, PAGE_BITS), frames),
+            started_at: SystemTime::now(),
             folder,
             segment,
         }))

@@ -49,6 +49,11 @@ impl Engine {
             .collect()
     }
 
+    /// When the server started, or last restarted after a crash.
+    pub fn started_at(&self) -> std::time::SystemTime {
+        self.cluster.started_at
+    }
+
     pub fn locks(&self) -> Vec<LockInfo> {
         let describe = |(tag, mode, proc, granted)| LockInfo { tag, mode, pid: self.pid_of(proc), granted };
         self.cluster.locks.list().into_iter().map(describe).collect()
