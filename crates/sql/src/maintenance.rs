@@ -8,8 +8,8 @@ use cohort_syntax::ast::{Ident, Maintenance, QualifiedName};
 use cohort_wire::{Error, Result, error};
 
 use crate::catalog::{
-    Catalog, CatalogCache, Database, FIRST_DATABASE, FIRST_ROLE, Object, Oid, PUBLIC_SCHEMA, Role, Schema,
-    Table, store, system, undefined_relation,
+    Catalog, CatalogCache, Database, FIRST_DATABASE, FIRST_ROLE, Object, Oid, PUBLIC_SCHEMA, Role, Table,
+    store, system, undefined_relation,
 };
 use crate::ddl::autovacuum_enabled;
 use crate::engine_error::OrSql;
@@ -42,7 +42,7 @@ pub fn start_up(engine: &'static Engine, password: impl FnOnce() -> String) -> R
     let cache = CatalogCache::new(engine);
     let catalog = cache.refresh(&txn)?;
     if catalog.role(FIRST_ROLE).is_none() {
-        for object in first_objects(password()) {
+        for object in first_objects(engine, password())? {
             store::write(&txn, object.oid(), Some(&object))?;
         }
     }
@@ -55,7 +55,7 @@ pub fn start_up(engine: &'static Engine, password: impl FnOnce() -> String) -> R
     engine.remove_orphans(&live).sql()
 }
 
-fn first_objects(password: String) -> [Object; 3] {
+fn first_objects(engine: &Engine, password: String) -> Result<Vec<Object>> {
     let role = Role {
         oid: FIRST_ROLE,
         name: FIRST_NAME.into(),
@@ -63,10 +63,22 @@ fn first_objects(password: String) -> [Object; 3] {
         can_login: true,
         password: Some(password),
     };
-    let database = Database::new(FIRST_DATABASE, FIRST_NAME, FIRST_ROLE);
-    let public =
-        Schema { oid: PUBLIC_SCHEMA, name: "public".into(), database: FIRST_DATABASE, owner: FIRST_ROLE };
-    [Object::Role(role.into()), Object::Database(database.into()), Object::Schema(public.into())]
+    let template = |oid, name, allow_connections| Database {
+        is_template: true,
+        allow_connections,
+        ..Database::new(oid, name, FIRST_ROLE)
+    };
+    let mut objects = vec![Object::Role(role.into())];
+    for database in [
+        Database::new(FIRST_DATABASE, FIRST_NAME, FIRST_ROLE),
+        template(1, "template1", true),
+        template(4, "template0", false),
+    ] {
+        let public =
+            if database.oid == FIRST_DATABASE { PUBLIC_SCHEMA } else { engine.allocate_oid().sql()? };
+        objects.extend(crate::ddl::database::with_contents(database, [public, engine.allocate_oid().sql()?]));
+    }
+    Ok(objects)
 }
 
 /// VACUUM. Each table is done in a transaction of its own, so that its lock is soon released.
@@ -183,7 +195,7 @@ fn target(
 ) -> Result<Option<Oid>> {
     session.catalog.check_schema(name)?;
     let found = session.catalog.find_relation(catalog, name)?.ok_or_else(|| undefined_relation(name))?;
-    let Object::Table(table) = found else {
+    let Some(table) = catalog.table(found.oid()).filter(|table| !table.is_view()) else {
         session.warning(error!(
             WARNING,
             "skipping \"{}\" --- cannot vacuum non-tables or special system tables", name.name

@@ -85,6 +85,8 @@ impl SqlState {
     pub const GENERATED_ALWAYS: Self = Self("428C9");
     pub const UNDEFINED_TABLE: Self = Self("42P01");
     pub const UNDEFINED_PARAMETER: Self = Self("42P02");
+    pub const DUPLICATE_DATABASE: Self = Self("42P04");
+    pub const DUPLICATE_SCHEMA: Self = Self("42P06");
     pub const DUPLICATE_CURSOR: Self = Self("42P03");
     pub const DUPLICATE_PREPARED_STATEMENT: Self = Self("42P05");
     pub const DUPLICATE_TABLE: Self = Self("42P07");

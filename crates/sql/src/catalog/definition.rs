@@ -91,6 +91,38 @@ impl Object {
         }
     }
 
+    /// The objects that its columns' types and its SQL text name, other than its own table.
+    pub fn needs(&self) -> Vec<Oid> {
+        match self {
+            Self::Table(table) => {
+                let columns =
+                    table.columns.iter().flat_map(|column| column.needs().chain(column.enum_type()));
+                let checks = table.checks.iter().flat_map(|check| check.types.iter().copied());
+                let query = table
+                    .view
+                    .iter()
+                    .flat_map(|view| view.relations.iter().map(|used| &used.oid).chain(&view.needs));
+                columns.chain(checks).chain(query.copied()).collect()
+            }
+            Self::Index(index) => index.types.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Its own OID, and those of the constraints that are part of it.
+    pub(super) fn oids(&self) -> Vec<Oid> {
+        let mut oids = vec![self.oid()];
+        match self {
+            Self::Table(table) => {
+                oids.extend(table.columns.iter().filter_map(|column| Some(column.not_null.as_ref()?.oid)));
+                oids.extend(table.checks.iter().map(|check| check.oid));
+            }
+            Self::Index(index) => oids.extend(index.constraint.map(|constraint| constraint.oid)),
+            _ => {}
+        }
+        oids
+    }
+
     /// The file that holds the object's rows or entries.
     pub fn file(&self) -> Option<FileId> {
         match self {
@@ -184,6 +216,12 @@ pub struct UsedRelation {
     pub oid: Oid,
     /// The positions of the columns that the query reads.
     pub columns: Vec<usize>,
+}
+
+impl View {
+    pub fn reads(&self, relation: Oid, column: usize) -> bool {
+        self.relations.iter().any(|used| used.oid == relation && used.columns.contains(&column))
+    }
 }
 
 /// What each commit does to a temporary table.
@@ -300,7 +338,10 @@ pub struct Column {
     pub not_null: Option<NotNull>,
     /// It names sequences by OID. That of a serial or identity column calls `nextval`.
     pub default: Option<String>,
-    /// The sequences and enum types that the default or the generation expression names.
+    /// The enum types that the default or the generation expression names.
+    #[serde(default)]
+    pub types: Vec<Oid>,
+    /// The sequences that the default names.
     #[serde(default)]
     pub sequences: Vec<Oid>,
     #[serde(default)]
@@ -321,6 +362,16 @@ pub struct Column {
 }
 
 impl Column {
+    /// The enum type that it holds, or holds arrays of.
+    pub fn enum_type(&self) -> Option<Oid> {
+        Some(self.ty.scalar()).filter(|ty| ty.is_enum() && !self.dropped).map(Type::oid)
+    }
+
+    /// What its default or its generation expression names.
+    pub fn needs(&self) -> impl Iterator<Item = Oid> {
+        self.sequences.iter().chain(&self.types).copied()
+    }
+
     pub fn new(name: impl Into<String>, ty: Type, typmod: i32) -> Self {
         Self {
             name: name.into(),
@@ -328,6 +379,7 @@ impl Column {
             typmod,
             not_null: None,
             default: None,
+            types: Vec::new(),
             sequences: Vec::new(),
             generated: None,
             collation: None,
@@ -364,6 +416,9 @@ pub struct Check {
     pub oid: Oid,
     pub name: String,
     pub expression: String,
+    /// The enum types that the expression names.
+    #[serde(default)]
+    pub types: Vec<Oid>,
     /// False if it was added `NOT VALID`, so that older rows may break it.
     pub validated: bool,
 }
@@ -386,6 +441,9 @@ pub struct Index {
     /// The columns that the predicate and the keys' expressions read.
     #[serde(default)]
     pub inputs: Vec<usize>,
+    /// The enum types that they name.
+    #[serde(default)]
+    pub types: Vec<Oid>,
     /// No snapshot sees two rows with one key. That does not hold for a deferrable constraint.
     pub unique: bool,
     /// Keys that hold a NULL can be duplicates too.
@@ -551,4 +609,10 @@ pub struct Comment {
     /// `column` as a name.
     pub key: String,
     pub text: String,
+}
+
+impl EnumType {
+    pub fn ty(&self) -> Type {
+        Type::enumeration(self.oid, self.array_oid)
+    }
 }

@@ -8,7 +8,7 @@ use cohort_syntax::{parse_qualified_name, parse_type_name, quote_ident};
 use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
-use super::{Catalog, EVERY_DATABASE, Namespace, Object, Oid, PG_CATALOG, Schema, SessionCatalog};
+use super::{Catalog, EVERY_DATABASE, EnumType, Namespace, Object, Oid, PG_CATALOG, Schema, SessionCatalog};
 
 /// Everything besides the catalog that decides what a name means.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -99,15 +99,63 @@ impl SessionCatalog {
         Ok(schema)
     }
 
+    /// Looks up an enum type, unless a built-in type comes first under that name. It takes no lock.
+    pub fn find_enum(&self, name: &QualifiedName) -> Result<Option<Rc<EnumType>>> {
+        let (catalog, path) = (self.current(), self.path.borrow());
+        self.check_database(&catalog, name)?;
+        if catalog.types_stamp() == 0 {
+            return Ok(None);
+        }
+        let schemas = match &name.schema {
+            Some(schema) => path.schema(&catalog, schema).into_iter().collect(),
+            None => path.schemas(&catalog, true),
+        };
+        let mut reached =
+            schemas.iter().take_while(|it| it.oid != PG_CATALOG || Type::from_name(&name.name).is_none());
+        let found = reached.find_map(|schema| catalog.find(Namespace::Types(schema.oid), &name.name));
+        Ok(found.and_then(|found| catalog.enum_type(found.oid())).cloned())
+    }
+
+    /// A built-in type, an enum or an array of one.
+    pub fn type_of(&self, oid: Oid) -> Option<Type> {
+        Type::from_oid(oid).or_else(|| {
+            let ty = self.current().enum_type(oid)?.ty();
+            if ty.oid() == oid { Some(ty) } else { ty.array() }
+        })
+    }
+
+    /// A type's SQL name. That of an enum is qualified only if the search path would miss it.
+    pub fn type_name(&self, ty: Type) -> String {
+        let catalog = self.current();
+        let Some(own) = catalog.enum_type(ty.oid()) else { return ty.to_string() };
+        let found = self.find_enum(&QualifiedName::unqualified(&own.name, 0));
+        let schema =
+            catalog.schema(own.schema).filter(|_| !matches!(found, Ok(Some(found)) if found.oid == own.oid));
+        let prefix = schema.map(|schema| format!("{}.", quote_ident(&schema.name))).unwrap_or_default();
+        format!("{prefix}{}{}", quote_ident(&own.name), if ty.is_array() { "[]" } else { "" })
+    }
+
+    fn named_type(&self, name: &QualifiedName) -> Result<Type> {
+        if let Some(found) = self.find_enum(name)? {
+            return Ok(found.ty());
+        }
+        if let Some(element) = name.name.strip_prefix('_')
+            && let Some(found) = self.find_enum(&QualifiedName { name: element.into(), ..name.clone() })?
+            && let Some(array) = found.ty().array()
+        {
+            return Ok(array);
+        }
+        if name.schema.as_ref().is_some_and(|schema| schema != "pg_catalog") {
+            self.check_schema(name)?;
+            return Err(error!(UNDEFINED_OBJECT, "type \"{name}\" does not exist"));
+        }
+        Type::lookup(&name.name)
+    }
+
     /// The type and its typmod.
     pub fn resolve_type(&self, name: &TypeName) -> Result<(Type, i32)> {
         let resolve = || {
-            self.check_database(&self.current(), &name.name)?;
-            if name.name.schema.as_ref().is_some_and(|schema| schema != "pg_catalog") {
-                self.check_schema(&name.name)?;
-                return Err(error!(UNDEFINED_OBJECT, "type \"{}\" does not exist", name.name));
-            }
-            let ty = Type::lookup(&name.name.name)?;
+            let ty = self.named_type(&name.name)?;
             let typmod = ty.typmod(&name.modifiers)?;
             let array = || {
                 ty.array().ok_or_else(|| error!(UNDEFINED_OBJECT, "type \"{}[]\" does not exist", name.name))
@@ -146,7 +194,7 @@ impl SessionCatalog {
     /// Their output function. A relation's name is qualified only if the search path would miss it.
     pub fn object_name(&self, ty: Type, oid: Oid) -> Option<String> {
         if ty == Type::REGTYPE {
-            return Type::from_oid(oid).map(|ty| ty.to_string());
+            return self.type_of(oid).map(|ty| self.type_name(ty));
         }
         let catalog = self.current();
         let object = catalog.get(oid)?;

@@ -7,7 +7,8 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use imbl::{HashMap, OrdMap};
+use cohort_types::Type;
+use imbl::{HashMap, OrdMap, OrdSet};
 
 use super::{
     Comment, Database, EnumType, ForeignKey, Index, Namespace, Object, Oid, Role, Schema, Sequence, Table,
@@ -22,8 +23,10 @@ pub struct Catalog {
     /// Under both the child and the parent.
     foreign_keys: ByTable<ForeignKey>,
     sequences: ByTable<Sequence>,
-    /// The views that name each relation.
-    views: ByTable<Table>,
+    /// Each object that is needed, with one that needs it.
+    users: OrdSet<(Oid, Oid)>,
+    /// The stamp of the last change to what a type's name or label means.
+    types_stamp: u64,
     /// The enum type that each array type belongs to.
     elements: OrdMap<Oid, Oid>,
     stamp: u64,
@@ -150,9 +153,33 @@ impl Catalog {
         self.objects().filter_map(|object| if let Object::Comment(it) = object { Some(it) } else { None })
     }
 
-    /// The views whose queries name the relation, oldest first.
-    pub fn views_on(&self, relation: Oid) -> &[Rc<Table>] {
-        self.views.get(relation)
+    /// The tables, views and indexes that [need](Object::needs) the object, oldest first.
+    pub fn users(&self, needed: Oid) -> impl Iterator<Item = &Object> {
+        self.users.range((needed, 0)..=(needed, Oid::MAX)).filter_map(|&(_, user)| self.get(user))
+    }
+
+    /// The relations and the types of a schema.
+    pub fn contents(&self, schema: Oid) -> impl Iterator<Item = &Object> {
+        self.members(Namespace::Relations(schema)).chain(self.members(Namespace::Types(schema)))
+    }
+
+    /// The comments whose targets are gone once `new` has replaced `old`.
+    pub fn stale_comments(&self, old: &Object, new: Option<&Object>) -> Vec<Oid> {
+        let kept = new.map(Object::oids).unwrap_or_default();
+        let is_stale = |comment: &&Object| match (comment, new) {
+            (Object::Comment(it), Some(Object::Table(table))) if it.column > 0 => {
+                table.columns[it.column - 1].dropped
+            }
+            (Object::Comment(it), _) => !kept.contains(&it.target),
+            _ => false,
+        };
+        let comments = old.oids().into_iter().flat_map(|oid| self.members(Namespace::Comments(oid)));
+        comments.filter(is_stale).map(Object::oid).collect()
+    }
+
+    /// Zero while there are no enum types.
+    pub(super) fn types_stamp(&self) -> u64 {
+        self.types_stamp
     }
 
     /// A table's indexes, oldest first.
@@ -191,6 +218,13 @@ impl Catalog {
     }
 
     fn attach(&mut self, object: &Object, is_present: bool) {
+        for needed in object.needs() {
+            if is_present {
+                self.users.insert((needed, object.oid()));
+            } else {
+                self.users.remove(&(needed, object.oid()));
+            }
+        }
         match object {
             Object::Index(index) => self.indexes.set(index.table, index, is_present, |index| index.oid),
             Object::ForeignKey(key) => {
@@ -203,13 +237,18 @@ impl Catalog {
                     self.sequences.set(table, sequence, is_present, |sequence| sequence.oid);
                 }
             }
-            Object::Table(table) => {
-                for used in table.view.iter().flat_map(|view| &view.relations) {
-                    self.views.set(used.oid, table, is_present, |view| view.oid);
+            Object::Enum(ty) => {
+                if is_present {
+                    Type::name_enum(ty.oid, &ty.name);
+                    self.elements.insert(ty.array_oid, ty.oid);
+                } else {
+                    self.elements.remove(&ty.array_oid);
                 }
+                self.types_stamp = if self.elements.is_empty() { 0 } else { next_stamp() };
             }
-            Object::Enum(ty) if is_present => drop(self.elements.insert(ty.array_oid, ty.oid)),
-            Object::Enum(ty) => drop(self.elements.remove(&ty.array_oid)),
+            Object::Schema(it) if self.members(Namespace::Types(it.oid)).next().is_some() => {
+                self.types_stamp = next_stamp()
+            }
             _ => {}
         }
     }

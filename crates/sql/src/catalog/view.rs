@@ -225,9 +225,43 @@ impl SessionCatalog {
         }
     }
 
+    /// Locks what `find` gives, and asks again until it gives what has been locked.
+    pub fn open_found(
+        &self,
+        txn: &Txn,
+        mode: LockMode,
+        find: impl Fn() -> Result<Option<Object>>,
+    ) -> Result<Option<Object>> {
+        let mut locked = None;
+        loop {
+            let found = find()?;
+            let Some(oid) = found.as_ref().map(Object::oid).filter(|&oid| locked != Some(oid)) else {
+                return Ok(found);
+            };
+            self.lock(txn, oid, mode)?;
+            locked = Some(oid);
+        }
+    }
+
+    /// Keeps a schema or a type from being dropped or renamed until the transaction ends.
+    pub fn depend_on(&self, txn: &Txn, oid: Oid) -> Result<()> {
+        let found = self.open_oid(txn, oid, LockMode::AccessShare)?;
+        found
+            .map(drop)
+            .ok_or_else(|| error!(UNDEFINED_OBJECT, "object with OID {oid} was concurrently dropped"))
+    }
+
     /// Reserves a name until the transaction ends, or returns false if an object has it. If another
     /// transaction has reserved it, this waits to see whether that one commits.
     pub fn claim_name(&self, txn: &Txn, namespace: Namespace, name: &str) -> Result<bool> {
+        self.reserve(txn, namespace, name, true)
+    }
+
+    /// Without `wait`, a name that another transaction has reserved counts as taken.
+    pub fn reserve(&self, txn: &Txn, namespace: Namespace, name: &str, wait: bool) -> Result<bool> {
+        if let Namespace::Relations(schema) | Namespace::Types(schema) = namespace {
+            self.depend_on(txn, schema)?;
+        }
         let is_free = || self.refresh(txn).map(|()| self.current().find(namespace, name).is_none());
         if !is_free()? {
             return Ok(false);
@@ -236,7 +270,9 @@ impl SessionCatalog {
         let mut hasher = DefaultHasher::new();
         (namespace, name).hash(&mut hasher);
         let tag = LockTag::Name(hasher.finish());
-        txn.lock(tag, LockMode::Exclusive, Scope::Transaction, true).sql()?;
+        if !txn.lock(tag, LockMode::Exclusive, Scope::Transaction, wait).sql()? {
+            return Ok(false);
+        }
         let free = is_free()?;
         if !free {
             txn.unlock(tag, LockMode::Exclusive, Scope::Transaction);
@@ -259,6 +295,11 @@ impl SessionCatalog {
     }
 
     fn change(&self, txn: &Txn, oid: Oid, object: Option<Object>) -> Result<()> {
+        let catalog = self.current();
+        let stale = catalog.get(oid).map(|old| catalog.stale_comments(old, object.as_ref()));
+        // Held any longer, it would have to be copied below.
+        drop(catalog);
+        stale.into_iter().flatten().try_for_each(|comment| self.change(txn, comment, None))?;
         store::write(txn, oid, object.as_ref())?;
         let mut overlay = self.overlay.borrow_mut();
         let overlay = Rc::make_mut(overlay.get_or_insert_with(|| {

@@ -1,4 +1,4 @@
-//! ALTER TABLE, and ALTER INDEX.
+//! ALTER TABLE, ALTER VIEW and ALTER INDEX.
 //!
 //! The table is locked once, in the strongest mode that any action needs. Each action then starts
 //! from the definition that the one before has stored.
@@ -7,21 +7,24 @@ use std::rc::Rc;
 
 use cohort_storage::LockMode;
 use cohort_syntax::ast::{
-    AlterAction, ColumnChange, Constraint, ConstraintKind, Ident, Persistence, QualifiedName,
+    AlterAction, ColumnChange, Constraint, ConstraintKind, Ident, ObjectKind, Persistence, QualifiedName,
 };
 use cohort_wire::{Error, Result, error};
 
 use super::constraint::{self, Rows, timing};
 use super::dependency::{Behavior, Item, drop_items};
 use super::{
-    check_idle, check_not_system, column, current_table, edit_table, foreign_key, options, rename, rewrite,
-    sequence, skip,
+    check_idle, check_not_system, column, current_table, edit_table, foreign_key, options, owner, rename,
+    rewrite, sequence, skip,
 };
-use crate::catalog::{Catalog, ForeignKey, Index, Namespace, Object, Table, TableKind, undefined_relation};
+use crate::catalog::{
+    Catalog, ForeignKey, Index, Namespace, Object, Oid, Table, TableKind, undefined_relation,
+};
 use crate::session::Session;
 
 pub(super) fn alter_relation(
     session: &Session,
+    kind: ObjectKind,
     name: &QualifiedName,
     if_exists: bool,
     actions: &[AlterAction],
@@ -33,12 +36,26 @@ pub(super) fn alter_relation(
             return Ok(());
         }
         (None, _) => return session.catalog.check_schema(name).and(Err(undefined_relation(name))),
+        (Some(other), _) if kind == ObjectKind::View && super::drop::kind_of(&other) != kind => {
+            return super::drop::check_kind(&other, kind);
+        }
         (Some(Object::Table(_)), _) => session.catalog.open_table(&session.txn, name, mode)?,
         (Some(other), [AlterAction::Rename(new)]) => return rename::relation(session, &other, &new.name),
-        (Some(_), _) => return Err(Error::unsupported("altering an index or a sequence in this way")),
+        (Some(other), [AlterAction::SetSchema(to)]) => return owner::set_schema(session, &other, to),
+        (Some(other), [AlterAction::SetOwner(role)]) => return owner::set_owner(session, other.oid(), role),
+        (Some(Object::Index(mut index)), _) => {
+            for action in actions {
+                options::alter(&mut Rc::make_mut(&mut index).options, action, options::FOR_INDEXES)?;
+            }
+            return session.catalog.put(&session.txn, Object::Index(index));
+        }
+        (Some(_), _) => return Err(Error::unsupported("altering a sequence in this way")),
     };
     check_not_system(&table)?;
     check_idle(session, &table, "ALTER TABLE")?;
+    if table.is_view() {
+        actions.iter().try_for_each(|action| check_for_view(&table, action))?;
+    }
     let mut actions: Vec<_> = actions.iter().collect();
     actions.sort_by_key(|action| phase(action));
     let mut constraints = Vec::new();
@@ -51,6 +68,43 @@ pub(super) fn alter_relation(
         }
     }
     add_constraints(session, &table, &mut constraints)
+}
+
+fn check_for_view(view: &Table, action: &AlterAction) -> Result<()> {
+    use AlterAction as A;
+    let name = match action {
+        A::Rename(_)
+        | A::RenameColumn { .. }
+        | A::SetSchema(_)
+        | A::SetOwner(_)
+        | A::SetOptions(_)
+        | A::ResetOptions(_)
+        | A::AlterColumn { change: ColumnChange::SetDefault(_) | ColumnChange::DropDefault, .. } => {
+            return Ok(());
+        }
+        A::AddColumn { .. } => "ADD COLUMN",
+        A::DropColumn { .. } => "DROP COLUMN",
+        A::AddConstraint(_) => "ADD CONSTRAINT",
+        A::DropConstraint { .. } => "DROP CONSTRAINT",
+        A::AlterColumn { .. } => "ALTER COLUMN",
+        A::SetPersistence(_) => "SET LOGGED or UNLOGGED",
+        _ => "ALTER CONSTRAINT",
+    };
+    Err(error!(WRONG_OBJECT_TYPE, "ALTER action {name} cannot be performed on relation \"{}\"", view.name)
+        .with_detail("This operation is not supported for views."))
+}
+
+pub(super) fn constraint_oid(session: &Session, table: &Table, name: &str) -> Result<Oid> {
+    let oid = match Found::named(&session.catalog.current(), table, name) {
+        Ok(Found::NotNull(at)) => table.columns[at].not_null.as_ref().map(|rule| rule.oid),
+        Ok(Found::Check(place)) => Some(table.checks[place].oid),
+        Ok(Found::Key(index)) => index.constraint.map(|constraint| constraint.oid),
+        Ok(Found::ForeignKey(key)) => Some(key.oid),
+        Err(_) => None,
+    };
+    oid.ok_or_else(|| {
+        error!(UNDEFINED_OBJECT, "constraint \"{name}\" for table \"{}\" does not exist", table.name)
+    })
 }
 
 /// Adds those that have been gathered, with one pass over the rows for all the checks among them.
@@ -131,19 +185,14 @@ fn apply(session: &Session, table: &Rc<Table>, action: &AlterAction) -> Result<(
             drop_items(session, &[item], Behavior::of(*cascade))
         }
         AlterAction::RenameConstraint { from, to } => {
-            let found = find(from).map_err(|_| {
-                error!(
-                    UNDEFINED_OBJECT,
-                    "constraint \"{}\" for table \"{relation}\" does not exist", from.name
-                )
-            })?;
+            constraint_oid(session, table, &from.name)?;
             if find(to).is_ok() {
                 return Err(error!(
                     DUPLICATE_OBJECT,
                     "constraint \"{}\" for relation \"{relation}\" already exists", to.name
                 ));
             }
-            found.rename(session, table, to.name.clone())
+            find(from)?.rename(session, table, to.name.clone())
         }
         AlterAction::AlterConstraint { name, deferrable, initially_deferred } => {
             let Found::ForeignKey(key) = find(name)? else {
@@ -156,19 +205,18 @@ fn apply(session: &Session, table: &Rc<Table>, action: &AlterAction) -> Result<(
             put_key(session, ForeignKey { timing: timing(*deferrable, *initially_deferred), ..key })
         }
         AlterAction::ValidateConstraint(name) => find(name)?.validate(session, table),
-        AlterAction::SetOptions(given) | AlterAction::ResetOptions(given) => {
-            let is_set = matches!(action, AlterAction::SetOptions(_));
-            let new = if is_set { options::parse(given, options::FOR_TABLES)? } else { Vec::new() };
-            edit_table(session, table.oid, |table| {
-                table
-                    .options
-                    .retain(|old| given.iter().all(|option| old.split('=').next() != Some(&option.name)));
-                table.options.extend(new);
-            })
+        AlterAction::SetOptions(_) | AlterAction::ResetOptions(_) => {
+            let mut list = table.options.clone();
+            options::alter(
+                &mut list,
+                action,
+                if table.is_view() { options::FOR_VIEWS } else { options::FOR_TABLES },
+            )?;
+            edit_table(session, table.oid, |table| table.options = list)
         }
         AlterAction::SetPersistence(persistence) => set_persistence(session, table, *persistence),
-        AlterAction::SetSchema(_) => Err(Error::unsupported("ALTER TABLE ... SET SCHEMA")),
-        AlterAction::SetOwner(_) => Err(Error::unsupported("ALTER TABLE ... OWNER TO")),
+        AlterAction::SetSchema(to) => owner::set_schema(session, &Object::Table(Rc::clone(table)), to),
+        AlterAction::SetOwner(role) => owner::set_owner(session, table.oid, role),
         _ => Err(error!(INTERNAL_ERROR, "action does not apply to a table")),
     }
 }

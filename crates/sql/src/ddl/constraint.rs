@@ -186,6 +186,7 @@ impl<'a> Editor<'a> {
             oid: new_oid(self.session)?,
             name: self.constraint_name(name, only.as_deref().as_slice(), "check")?,
             expression: expression.text.clone(),
+            types: Vec::new(),
             validated: validate || self.rows == Rows::None,
         };
         Rc::make_mut(&mut self.table).checks.push(check);

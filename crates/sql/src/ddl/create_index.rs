@@ -9,7 +9,7 @@ use cohort_types::key::Order;
 use cohort_wire::{Error, Result, error};
 
 use super::constraint::Rows;
-use super::{build_index, check_collation, check_idle, naming, new_file, new_oid, open_for_change, options};
+use super::{build_index, check_collation, check_idle, naming, new_file, new_oid, open_stored, options};
 use crate::bind::Clause;
 use crate::catalog::system::SYSTEM_COLUMNS;
 use crate::catalog::{Index, IndexKey, KeyConstraint, Object, Table};
@@ -35,7 +35,7 @@ pub(super) fn create_index(session: &Session, create: &CreateIndex) -> Result<()
         return Err(Error::unsupported("CREATE INDEX CONCURRENTLY"));
     }
     // Share keeps out writers and vacuum, and lets in readers and other index builds.
-    let table = open_for_change(session, &create.table, LockMode::Share)?;
+    let table = open_stored(session, &create.table, LockMode::Share, "cannot create index on relation")?;
     check_idle(session, &table, "CREATE INDEX")?;
     let mut inputs = Vec::new();
     if let Some(predicate) = &create.predicate {
@@ -172,6 +172,7 @@ impl NewIndex {
             constraint,
             valid_from: 0,
             invalid: false,
+            types: Vec::new(),
             options: self.options,
         };
         if rows == Rows::Existing {

@@ -17,9 +17,9 @@ use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
 use super::{check_idle, edit_table};
-use crate::catalog::{Catalog, Column, Object, Oid};
+use crate::catalog::{Catalog, Column, Namespace, Object, Oid};
 use crate::session::Session;
-use crate::table::bind_check;
+use crate::table::{bind_check, bind_generated};
 
 /// How many dependents a message lists.
 const MAX_LISTED: usize = 100;
@@ -60,6 +60,9 @@ fn dependents(session: &Session, item: Item) -> Result<Dependents> {
         Item::Column(table, column) => (table, Some(column)),
         Item::Default(..) | Item::Check(..) => return Ok(found),
     };
+    for user in catalog.users(oid) {
+        uses(user, oid, column, &mut found.needy);
+    }
     match catalog.get(oid) {
         Some(Object::Table(table)) => {
             let among = |columns: &[usize]| column.is_none_or(|column| columns.contains(&column));
@@ -77,8 +80,18 @@ fn dependents(session: &Session, item: Item) -> Result<Dependents> {
             let sequences = sequences.filter(|it| it.owned_by.is_some_and(|(_, column)| among(&[column])));
             found.owned.extend(indexes.map(|it| it.oid).chain(sequences.map(|it| it.oid)).map(Item::Object));
             let defaults =
-                table.live_columns().filter(|(at, column)| !column.sequences.is_empty() && among(&[*at]));
+                table.live_columns().filter(|(at, column)| column.needs().next().is_some() && among(&[*at]));
             found.owned.extend(defaults.map(|(at, _)| Item::Default(oid, at)));
+            if column.is_none() {
+                let columns = table.live_columns().filter(|(_, column)| column.enum_type().is_some());
+                found.owned.extend(columns.map(|(at, _)| Item::Column(oid, at)));
+                let checks = table.checks.iter().filter(|check| !check.types.is_empty());
+                found.owned.extend(checks.map(|check| Item::Check(oid, check.oid)));
+            } else {
+                let readers = bind_generated(session, table)?.into_iter();
+                let readers = readers.filter(|(_, value)| value.columns().any(|at| Some(at) == column));
+                found.needy.extend(readers.map(|(at, _)| Item::Column(oid, at)));
+            }
             for check in table.checks.iter().filter(|_| column.is_some()) {
                 if bind_check(session, table, &check.expression)?.columns().any(|at| Some(at) == column) {
                     found.owned.push(Item::Check(oid, check.oid));
@@ -89,17 +102,44 @@ fn dependents(session: &Session, item: Item) -> Result<Dependents> {
             let keys = catalog.foreign_keys(index.table).iter().filter(|key| key.index == oid);
             found.needy.extend(keys.map(|key| Item::Object(key.oid)));
         }
-        Some(Object::Sequence(_)) => {
-            for object in catalog.objects() {
-                if let Object::Table(table) = object {
-                    let users = table.live_columns().filter(|(_, column)| column.sequences.contains(&oid));
-                    found.needy.extend(users.map(|(at, _)| Item::Default(table.oid, at)));
-                }
-            }
+        Some(Object::Schema(_)) => {
+            let is_whole = |member: &&Object| match member {
+                Object::Index(_) => false,
+                Object::Sequence(sequence) => sequence.owned_by.is_none(),
+                _ => true,
+            };
+            found
+                .needy
+                .extend(catalog.contents(oid).filter(is_whole).map(|member| Item::Object(member.oid())));
+            found.needy.sort_unstable();
+        }
+        Some(Object::Database(_)) => {
+            found.owned.extend(catalog.members(Namespace::Schemas(oid)).map(|it| Item::Object(it.oid())));
         }
         _ => {}
     }
     Ok(found)
+}
+
+/// Adds the parts of `user` that cannot do without the object `needed`, or without this column of it.
+fn uses(user: &Object, needed: Oid, column: Option<usize>, parts: &mut Vec<Item>) {
+    let Object::Table(table) = user else { return parts.push(Item::Object(user.oid())) };
+    if let Some(view) = &table.view {
+        if column.is_none_or(|column| view.reads(needed, column)) {
+            parts.push(Item::Object(table.oid));
+        }
+        return;
+    }
+    for (at, column) in table.live_columns() {
+        let is_named = column.needs().any(|oid| oid == needed);
+        if column.enum_type() == Some(needed) || is_named && column.generated.is_some() {
+            parts.push(Item::Column(table.oid, at));
+        } else if is_named {
+            parts.push(Item::Default(table.oid, at));
+        }
+    }
+    let checks = table.checks.iter().filter(|check| check.types.contains(&needed));
+    parts.extend(checks.map(|check| Item::Check(table.oid, check.oid)));
 }
 
 /// Locks the relations whose definitions change when the item goes.
@@ -116,17 +156,19 @@ fn lock(session: &Session, item: Item) -> Result<()> {
 }
 
 pub(super) fn drop_items(session: &Session, roots: &[Item], behavior: Behavior) -> Result<()> {
-    let (mut doomed, mut unvisited) = (BTreeSet::new(), roots.to_vec());
+    let (mut doomed, mut unvisited) =
+        (BTreeSet::new(), roots.iter().map(|&root| (root, None)).collect::<Vec<_>>());
     let mut owned: BTreeSet<_> = roots.iter().copied().collect();
     let mut needs = Vec::new();
     unvisited.reverse();
-    while let Some(item) = unvisited.pop() {
+    while let Some((item, cause)) = unvisited.pop() {
         if doomed.insert(item) {
             lock(session, item)?;
             let found = dependents(session, item)?;
-            needs.extend(found.needy.iter().map(|&needy| (needy, item)));
+            needs.extend(cause.map(|needed| (item, needed)));
             owned.extend(&found.owned);
-            unvisited.extend(found.owned.into_iter().chain(found.needy));
+            unvisited.extend(found.needy.into_iter().rev().map(|needy| (needy, Some(item))));
+            unvisited.extend(found.owned.into_iter().rev().map(|part| (part, None)));
         }
     }
     needs.retain(|&(needy, _)| owned.insert(needy));
@@ -140,7 +182,14 @@ pub(super) fn drop_items(session: &Session, roots: &[Item], behavior: Behavior) 
             check_idle(session, table, "DROP TABLE")?;
         }
     }
-    doomed.into_iter().try_for_each(|item| remove(session, item))
+    // The parts of a table that goes need no removal of their own.
+    let is_part = |item: &Item| match *item {
+        Item::Default(table, _) | Item::Check(table, _) | Item::Column(table, _) => {
+            doomed.contains(&Item::Object(table))
+        }
+        Item::Object(_) => false,
+    };
+    doomed.iter().copied().filter(|item| !is_part(item)).try_for_each(|item| remove(session, item))
 }
 
 fn report(session: &Session, roots: &[Item], needs: &[(Item, Item)], behavior: Behavior) -> Result<()> {
@@ -201,7 +250,10 @@ fn describe(session: &Session, catalog: &Catalog, item: Item) -> String {
         Item::Default(table, at) => {
             format!("default value for {}", describe(session, catalog, Item::Column(table, at)))
         }
-        Item::Check(table, _) => format!("a constraint on table {}", relation(table)),
+        Item::Check(table, oid) => {
+            let check = catalog.table(table).and_then(|it| it.checks.iter().find(|check| check.oid == oid));
+            constraint(check.map_or("", |check| &check.name), table)
+        }
         Item::Column(table, at) => {
             format!(
                 "column {} of table {}",
@@ -214,6 +266,11 @@ fn describe(session: &Session, catalog: &Catalog, item: Item) -> String {
             Some(Object::Index(index)) if index.constraint.is_some() => constraint(&index.name, index.table),
             Some(Object::Index(_)) => format!("index {}", relation(oid)),
             Some(Object::Sequence(_)) => format!("sequence {}", relation(oid)),
+            Some(Object::Schema(schema)) => format!("schema {}", schema.name),
+            Some(Object::Enum(_)) => {
+                format!("type {}", session.catalog.object_name(Type::REGTYPE, oid).unwrap_or_default())
+            }
+            Some(Object::Table(table)) if table.is_view() => format!("view {}", relation(oid)),
             _ => format!("table {}", relation(oid)),
         },
     }
@@ -238,7 +295,8 @@ fn remove(session: &Session, item: Item) -> Result<()> {
         }
         Item::Default(table, at) => edit_table(session, table, |table| {
             let column = &mut table.columns.edit()[at];
-            (column.default, column.sequences, column.identity) = (None, Vec::new(), None);
+            (column.default, column.identity, column.generated) = (None, None, None);
+            (column.sequences, column.types) = (Vec::new(), Vec::new());
         }),
         Item::Column(table, at) => edit_table(session, table, |table| {
             let (name, old) = (format!("........pg.dropped.{}........", at + 1), &table.columns[at]);

@@ -25,6 +25,9 @@ pub(super) fn add(
     validated: bool,
 ) -> Result<Rc<ForeignKey>> {
     let parent = open_for_change(session, &given.table, ADD_LOCK)?;
+    if parent.is_view() {
+        return Err(error!(WRONG_OBJECT_TYPE, "referenced relation \"{}\" is not a table", parent.name));
+    }
     check_persistence(table.kind, parent.kind)?;
     let columns = positions(table, &given.columns)?;
     let mut cleared = positions(table, &given.on_delete_columns)?;

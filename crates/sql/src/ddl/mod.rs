@@ -6,17 +6,23 @@
 mod alter_table;
 mod build_index;
 mod column;
+mod comment;
 mod constraint;
 mod create_index;
 mod create_table;
+pub mod database;
 mod dependency;
 mod drop;
+mod enumeration;
 mod foreign_key;
 mod naming;
 mod options;
+mod owner;
 mod rename;
 mod rewrite;
+mod schema;
 mod sequence;
+mod stored;
 pub mod temporary;
 mod truncate;
 
@@ -45,40 +51,58 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
         }
         _ => return Err(error!(INTERNAL_ERROR, "statement is not DDL")),
     };
-    session.require_writable(&statement_name(ddl))?;
+    let tag = tag(ddl);
+    session.require_writable(tag)?;
     match ddl {
-        Ddl::CreateTable(create) => create_table::create_table(session, create).map(|()| "CREATE TABLE"),
-        Ddl::CreateIndex(create) => create_index::create_index(session, create).map(|()| "CREATE INDEX"),
-        Ddl::Alter { kind: ObjectKind::Table, name, if_exists, actions } => {
-            alter_table::alter_relation(session, name, *if_exists, actions).map(|()| "ALTER TABLE")
-        }
-        Ddl::Alter { kind: ObjectKind::Index, name, if_exists, actions } => {
-            alter_table::alter_relation(session, name, *if_exists, actions).map(|()| "ALTER INDEX")
-        }
-        Ddl::Drop(drop) if drop.kind == ObjectKind::Sequence => {
-            drop::drop_relations(session, drop).map(|()| "DROP SEQUENCE")
-        }
+        Ddl::CreateTable(create) => create_table::create_table(session, create),
+        Ddl::CreateIndex(create) => create_index::create_index(session, create),
         Ddl::CreateSequence { name, persistence, if_not_exists, options } => {
             sequence::create_sequence(session, name, *persistence, *if_not_exists, options)
-                .map(|()| "CREATE SEQUENCE")
         }
-        Ddl::Alter { kind: ObjectKind::Sequence, name, if_exists, actions } => {
-            sequence::alter_sequence(session, name, *if_exists, actions).map(|()| "ALTER SEQUENCE")
+        Ddl::CreateSchema { name, owner, if_not_exists } => {
+            schema::create(session, name.as_ref(), owner.as_ref(), *if_not_exists)
         }
-        Ddl::Drop(drop) if drop.kind == ObjectKind::Table => {
-            drop::drop_relations(session, drop).map(|()| "DROP TABLE")
-        }
-        Ddl::Drop(drop) if drop.kind == ObjectKind::Index => {
-            drop::drop_relations(session, drop).map(|()| "DROP INDEX")
-        }
-        _ => Err(Error::unsupported(statement_name(ddl))),
-    }
+        Ddl::CreateDatabase { name, options } => database::create(session, &name.name, options),
+        Ddl::CreateEnum { name, labels } => enumeration::create(session, name, labels),
+        Ddl::Comment { target, text } => comment::comment(session, target, text.as_deref()),
+        Ddl::Alter { kind, name, if_exists, actions } => match (kind, &actions[..]) {
+            (ObjectKind::Role, _) => Err(Error::unsupported(tag)),
+            (ObjectKind::Database, [action]) => database::alter(session, &name.name, action),
+            (ObjectKind::Schema, [action]) => schema::alter(session, &name.name, action),
+            (ObjectKind::Type, [action]) => enumeration::alter(session, name, action),
+            (ObjectKind::Sequence, _) => sequence::alter_sequence(session, name, *if_exists, actions),
+            _ => alter_table::alter_relation(session, *kind, name, *if_exists, actions),
+        },
+        Ddl::Drop(drop) => match drop.kind {
+            ObjectKind::Role => Err(Error::unsupported(tag)),
+            ObjectKind::Database => database::drop(session, drop),
+            _ if drop.concurrently => Err(Error::unsupported("DROP INDEX CONCURRENTLY")),
+            _ => drop::drop_objects(session, drop),
+        },
+        Ddl::AlterSetting { .. } => Err(Error::unsupported("a setting for a role or database")),
+        _ => Err(Error::unsupported(tag)),
+    }?;
+    Ok(tag)
 }
 
-fn statement_name(ddl: &Ddl) -> String {
-    let name = match ddl {
-        Ddl::Alter { kind, .. } => return format!("ALTER {}", kind.keyword()),
-        Ddl::Drop(drop) => return format!("DROP {}", drop.kind.keyword()),
+fn tag(ddl: &Ddl) -> &'static str {
+    macro_rules! with_kind {
+        ($verb:literal, $kind:expr) => {
+            match $kind {
+                ObjectKind::Table => concat!($verb, " TABLE"),
+                ObjectKind::Index => concat!($verb, " INDEX"),
+                ObjectKind::Sequence => concat!($verb, " SEQUENCE"),
+                ObjectKind::View => concat!($verb, " VIEW"),
+                ObjectKind::Type => concat!($verb, " TYPE"),
+                ObjectKind::Schema => concat!($verb, " SCHEMA"),
+                ObjectKind::Database => concat!($verb, " DATABASE"),
+                ObjectKind::Role => concat!($verb, " ROLE"),
+            }
+        };
+    }
+    match ddl {
+        Ddl::Alter { kind, .. } => with_kind!("ALTER", kind),
+        Ddl::Drop(drop) => with_kind!("DROP", drop.kind),
         Ddl::CreateTable(_) => "CREATE TABLE",
         Ddl::CreateTableAs(_) => "CREATE TABLE AS",
         Ddl::CreateIndex(_) => "CREATE INDEX",
@@ -88,16 +112,15 @@ fn statement_name(ddl: &Ddl) -> String {
         Ddl::CreateDatabase { .. } => "CREATE DATABASE",
         Ddl::CreateEnum { .. } => "CREATE TYPE",
         Ddl::CreateRole { .. } => "CREATE ROLE",
-        Ddl::AlterRole { .. } => "ALTER ROLE",
-        Ddl::AlterSetting { .. } => "a setting for a role or database",
+        Ddl::AlterSetting { role: None, database: Some(_), .. } => "ALTER DATABASE",
+        Ddl::AlterRole { .. } | Ddl::AlterSetting { .. } => "ALTER ROLE",
         Ddl::AlterDefaultPrivileges(_) => "ALTER DEFAULT PRIVILEGES",
         Ddl::DropOwned { .. } => "DROP OWNED",
         Ddl::ReassignOwned { .. } => "REASSIGN OWNED",
         Ddl::Reindex { .. } => "REINDEX",
         Ddl::Comment { .. } => "COMMENT",
         Ddl::Grant(_) | Ddl::GrantRole(_) => "GRANT or REVOKE",
-    };
-    name.into()
+    }
 }
 
 /// Opens a table whose definition is to change.
@@ -105,6 +128,16 @@ fn open_for_change(session: &Session, name: &QualifiedName, mode: LockMode) -> R
     session.catalog.check_schema(name)?;
     let table = session.catalog.open_table(&session.txn, name, mode)?;
     check_not_system(&table)?;
+    Ok(table)
+}
+
+/// Likewise, for a statement that views do not take. `refusal` words that.
+fn open_stored(session: &Session, name: &QualifiedName, mode: LockMode, refusal: &str) -> Result<Rc<Table>> {
+    let table = open_for_change(session, name, mode)?;
+    if table.is_view() {
+        return Err(error!(WRONG_OBJECT_TYPE, "{refusal} \"{}\"", table.name)
+            .with_detail("This operation is not supported for views."));
+    }
     Ok(table)
 }
 
@@ -152,7 +185,14 @@ fn new_file(session: &Session, table: &Table) -> Result<u32> {
 
 /// Turns the error for a missing or existing object into the notice that `IF [NOT] EXISTS` gives.
 fn skip(session: &Session, error: &Error) {
-    let code = if [SqlState::DUPLICATE_TABLE, SqlState::DUPLICATE_COLUMN].contains(&error.code) {
+    let code = if [
+        SqlState::DUPLICATE_TABLE,
+        SqlState::DUPLICATE_COLUMN,
+        SqlState::DUPLICATE_SCHEMA,
+        SqlState::DUPLICATE_OBJECT,
+    ]
+    .contains(&error.code)
+    {
         error.code
     } else {
         SqlState::SUCCESSFUL_COMPLETION

@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use cohort_syntax::ast::{NamedOption, OptionValue};
+use cohort_syntax::ast::{AlterAction, NamedOption, OptionValue};
 use cohort_types::text::parse_bool;
 use cohort_wire::{Error, Result, error};
 
@@ -14,9 +14,12 @@ use crate::catalog::Table;
 pub(super) const FOR_TABLES: &[&str] =
     &["fillfactor", "autovacuum_enabled", "vacuum_truncate", "parallel_workers"];
 pub(super) const FOR_INDEXES: &[&str] = &["fillfactor", "deduplicate_items"];
+/// Views are only read, and by roles that may read everything.
+pub(super) const FOR_VIEWS: &[&str] = &["security_barrier", "security_invoker"];
 
 /// How the names of PostgreSQL's other storage parameters begin.
-const LACKING: &[&str] = &["autovacuum_", "vacuum_", "toast", "log_autovacuum_", "user_catalog_table"];
+const LACKING: &[&str] =
+    &["check_option", "autovacuum_", "vacuum_", "toast", "log_autovacuum_", "user_catalog_table"];
 
 const FILLFACTORS: RangeInclusive<i32> = 10..=100;
 const PARALLEL_WORKERS: RangeInclusive<i32> = 0..=1024;
@@ -50,6 +53,18 @@ pub(super) fn parse(options: &[NamedOption], known: &[&str]) -> Result<Vec<Strin
         parsed.push(format!("{name}={value}"));
     }
     Ok(parsed)
+}
+
+/// `SET (...)` and `RESET (...)`
+pub(super) fn alter(list: &mut Vec<String>, action: &AlterAction, known: &[&str]) -> Result<()> {
+    let (given, new) = match action {
+        AlterAction::SetOptions(given) => (given, parse(given, known)?),
+        AlterAction::ResetOptions(given) => (given, Vec::new()),
+        _ => return Err(Error::unsupported("altering an index in this way")),
+    };
+    list.retain(|old| given.iter().all(|option| old.split('=').next() != Some(&option.name)));
+    list.extend(new);
+    Ok(())
 }
 
 fn check_integer(name: &str, value: &str, range: &RangeInclusive<i32>) -> Result<()> {

@@ -12,7 +12,7 @@ use cohort_syntax::ast::{
 use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
-use super::{naming, new_oid, skip, temporary};
+use super::{naming, new_oid, owner, skip, temporary};
 use crate::catalog::{Object, Oid, Sequence, Table, TableKind, undefined_relation};
 use crate::engine_error::OrSql;
 use crate::session::Session;
@@ -125,8 +125,8 @@ pub(super) fn alter_sequence(
             AlterAction::Rename(name) => {
                 super::rename::relation(session, &Object::Sequence(sequence), &name.name)?;
             }
-            AlterAction::SetSchema(_) => return Err(Error::unsupported("ALTER SEQUENCE ... SET SCHEMA")),
-            AlterAction::SetOwner(_) => return Err(Error::unsupported("ALTER SEQUENCE ... OWNER TO")),
+            AlterAction::SetSchema(to) => owner::set_schema(session, &Object::Sequence(sequence), to)?,
+            AlterAction::SetOwner(role) => owner::set_owner(session, sequence.oid, role)?,
             _ => return Err(error!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", sequence.name)),
         }
     }

@@ -33,8 +33,7 @@ pub(super) fn placement(
         session.catalog.creation_schema(name).map_err(|error| error.at(name.offset))?
     };
     let is_own = session.catalog.temporary_schema() == Some(schema);
-    let is_temporary =
-        session.catalog.current().schema(schema).is_some_and(|it| it.name.starts_with(SCHEMA_PREFIX));
+    let is_temporary = is_temporary(session, schema);
     match persistence {
         Persistence::Unlogged if is_temporary => {
             refuse("only temporary relations may be created in temporary schemas")
@@ -45,6 +44,10 @@ pub(super) fn placement(
         Persistence::Unlogged => Ok((schema, TableKind::Unlogged)),
         Persistence::Permanent => Ok((schema, TableKind::Logged)),
     }
+}
+
+pub(super) fn is_temporary(session: &Session, schema: Oid) -> bool {
+    session.catalog.current().schema(schema).is_some_and(|it| it.name.starts_with(SCHEMA_PREFIX))
 }
 
 fn existing_schema(session: &Session) -> Option<Rc<Schema>> {
@@ -116,8 +119,7 @@ fn drop_whole(session: &Session, schema: &Rc<Schema>) -> Result<()> {
 
 fn drop_members(session: &Session, schema: &Schema) -> Result<()> {
     let catalog = session.catalog.current();
-    let members = catalog.members(Namespace::Relations(schema.oid));
-    drop_all(session, members.map(Object::oid))
+    drop_all(session, catalog.contents(schema.oid).map(Object::oid))
 }
 
 fn drop_all(session: &Session, relations: impl Iterator<Item = Oid>) -> Result<()> {
@@ -129,9 +131,11 @@ pub fn drop_orphans(txn: &Txn, catalog: &Catalog) -> Result<()> {
     let is_temporary =
         |object: &&Object| matches!(object, Object::Schema(it) if it.name.starts_with(SCHEMA_PREFIX));
     for schema in catalog.objects().filter(is_temporary) {
-        for relation in catalog.members(Namespace::Relations(schema.oid())) {
-            for object in catalog.members(Namespace::ForeignKeys(relation.oid())).chain([relation]) {
-                store::write(txn, object.oid(), None)?;
+        for member in catalog.contents(schema.oid()) {
+            for object in catalog.members(Namespace::ForeignKeys(member.oid())).chain([member]) {
+                for gone in catalog.stale_comments(object, None).into_iter().chain([object.oid()]) {
+                    store::write(txn, gone, None)?;
+                }
             }
         }
         store::write(txn, schema.oid(), None)?;

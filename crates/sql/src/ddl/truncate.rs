@@ -24,6 +24,7 @@ pub(super) fn truncate(
                 SqlState::WRONG_OBJECT_TYPE => error!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", name.name),
                 _ => error,
             })?;
+        super::drop::check_kind(&Object::Table(Rc::clone(&table)), cohort_syntax::ast::ObjectKind::Table)?;
         tables.extend(listed.insert(table.oid).then_some(table));
     }
     let mut next = 0;

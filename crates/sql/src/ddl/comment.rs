@@ -1,0 +1,69 @@
+//! COMMENT ON. The catalog removes a comment along with its target.
+
+use cohort_storage::LockMode;
+use cohort_syntax::ast::{CommentTarget, ObjectKind, QualifiedName};
+use cohort_wire::{Result, error};
+
+use super::{alter_table, check_not_system, database, drop, enumeration, new_oid, owner, schema};
+use crate::catalog::{Comment, Namespace, Object, Oid, undefined_relation};
+use crate::session::Session;
+
+/// It keeps out DDL and other comments.
+const LOCK: LockMode = LockMode::ShareUpdateExclusive;
+
+pub(super) fn new(oid: Oid, target: Oid, column: usize, text: &str) -> Object {
+    Object::Comment(Comment { oid, target, column, key: column.to_string(), text: text.into() }.into())
+}
+
+pub(super) fn comment(session: &Session, target: &CommentTarget, text: Option<&str>) -> Result<()> {
+    let table = |name| super::open_for_change(session, name, LOCK);
+    let (target, column) = match target {
+        CommentTarget::Object { kind, name } => (open(session, *kind, name)?, 0),
+        CommentTarget::Column { table: name, column } => {
+            let table = table(name)?;
+            let at = table.find_column(&column.name).ok_or_else(|| {
+                error!(UNDEFINED_COLUMN, "column \"{}\" of relation \"{name}\" does not exist", column.name)
+            })?;
+            (table.oid, at + 1)
+        }
+        CommentTarget::Constraint { table: name, constraint } => {
+            (alter_table::constraint_oid(session, &*table(name)?, &constraint.name)?, 0)
+        }
+    };
+    set(session, target, column, text)
+}
+
+/// The caller has locked the target.
+pub(super) fn set(session: &Session, target: Oid, column: usize, text: Option<&str>) -> Result<()> {
+    let catalog = session.catalog.current();
+    match (catalog.find(Namespace::Comments(target), &column.to_string()), text) {
+        (None, None) => Ok(()),
+        (Some(old), None) => session.catalog.remove(&session.txn, old),
+        (old, Some(text)) => {
+            let oid = old.map_or_else(|| new_oid(session), |old| Ok(old.oid()))?;
+            session.catalog.put(&session.txn, new(oid, target, column, text))
+        }
+    }
+}
+
+fn open(session: &Session, kind: ObjectKind, name: &QualifiedName) -> Result<Oid> {
+    Ok(match kind {
+        ObjectKind::Database => database::open(session, &name.name)?.oid,
+        ObjectKind::Schema => schema::open(session, &name.name, LOCK)?.oid,
+        ObjectKind::Type => enumeration::open(session, name, LOCK)?.oid,
+        ObjectKind::Role => {
+            let role = owner::role_named(session, &name.name)?;
+            session.catalog.lock(&session.txn, role, LOCK).map(|()| role)?
+        }
+        ObjectKind::Table | ObjectKind::View | ObjectKind::Index | ObjectKind::Sequence => {
+            session.catalog.check_schema(name)?;
+            let found = session.catalog.open_relation(&session.txn, name, LOCK, true)?;
+            let found = found.ok_or_else(|| undefined_relation(name))?;
+            drop::check_kind(&found, kind)?;
+            if let Object::Table(table) = &found {
+                check_not_system(table)?;
+            }
+            found.oid()
+        }
+    })
+}

@@ -1,0 +1,201 @@
+//! CREATE, ALTER and DROP DATABASE.
+//!
+//! A database is a set of schemas in the one catalog. Each session holds a shared lock on its own.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use cohort_storage::{LockMode, LockTag, Scope, Signal};
+use cohort_syntax::ast::{AlterAction, DropObjects, NamedOption, OptionValue};
+use cohort_wire::{Error, Result, error};
+
+use super::dependency::{Behavior, Item, drop_items};
+use super::{comment, new_oid, owner, skip};
+use crate::catalog::{Catalog, Database, Namespace, Object, Oid, Schema};
+use crate::engine_error::OrSql;
+use crate::session::Session;
+
+/// A client may have disconnected just before. Its session gets five seconds to end.
+const EXIT_POLLS: u32 = 500;
+const EXIT_POLL: Duration = Duration::from_millis(10);
+
+/// The locales that sort by code point, in lower case and without hyphens.
+const LOCALES: &[&str] = &["c", "posix", "c.utf8"];
+
+/// A database with the schema that each starts with. `oids` are for that schema and its comment.
+pub fn with_contents(database: Database, [schema, comment]: [Oid; 2]) -> [Object; 3] {
+    let public = Schema { oid: schema, name: "public".into(), database: database.oid, owner: database.owner };
+    [
+        Object::Database(database.into()),
+        Object::Schema(public.into()),
+        comment::new(comment, schema, 0, "standard public schema"),
+    ]
+}
+
+pub(super) fn create(session: &Session, name: &str, options: &[NamedOption]) -> Result<()> {
+    session.forbid_in_block("CREATE DATABASE")?;
+    let mut database = Database::new(new_oid(session)?, name, session.catalog.role());
+    let mut template = "template1";
+    for option in given(options)? {
+        let (text, lacking) = (option.text()?, |what: &str| Error::unsupported(what).at(option.offset));
+        let word = text.to_lowercase().replace(['-', '_'], "");
+        match (option.name.as_str(), word.as_str()) {
+            ("owner", _) => database.owner = owner::role_named(session, text)?,
+            ("template", _) => template = text,
+            ("encoding", "utf8" | "unicode" | "6")
+            | ("locale_provider", "libc" | "builtin")
+            | ("strategy", "wallog" | "filecopy")
+            | ("tablespace", "pgdefault") => {}
+            ("locale" | "lc_collate" | "lc_ctype" | "builtin_locale", word) if !LOCALES.contains(&word) => {
+                return Err(lacking(&format!("locale \"{text}\""))
+                    .with_hint("Text sorts by code point, as in the locale \"C\"."));
+            }
+            ("locale", _) => (database.collate, database.ctype) = (text.into(), text.into()),
+            ("lc_collate", _) => database.collate = text.into(),
+            ("lc_ctype", _) => database.ctype = text.into(),
+            ("builtin_locale", _) => {}
+            ("tablespace", _) => {
+                return Err(error!(UNDEFINED_OBJECT, "tablespace \"{text}\" does not exist"));
+            }
+            (
+                name @ ("encoding" | "locale_provider" | "strategy" | "icu_locale" | "icu_rules"
+                | "collation_version" | "oid"),
+                _,
+            ) => {
+                return Err(lacking(&format!("a database with {} \"{text}\"", name.to_uppercase())));
+            }
+            _ => set_option(&mut database, option)?,
+        }
+    }
+    check_template(&session.catalog.current(), template)?;
+    claim(session, name)?;
+    let objects = with_contents(database, [new_oid(session)?, new_oid(session)?]);
+    objects.into_iter().try_for_each(|object| session.catalog.put(&session.txn, object))
+}
+
+/// The options that do not say `DEFAULT`.
+fn given(options: &[NamedOption]) -> Result<impl Iterator<Item = &NamedOption>> {
+    let mut names = std::collections::HashSet::new();
+    if let Some(again) = options.iter().find(|option| !names.insert(&option.name)) {
+        return Err(error!(SYNTAX_ERROR, "conflicting or redundant options").at(again.offset));
+    }
+    Ok(options.iter().filter(|option| option.value != OptionValue::Absent))
+}
+
+/// Applies one of the options that ALTER DATABASE takes too.
+fn set_option(database: &mut Database, option: &NamedOption) -> Result<()> {
+    match option.name.as_str() {
+        "is_template" => database.is_template = option.boolean()?,
+        "allow_connections" => database.allow_connections = option.boolean()?,
+        "connection_limit" => {
+            let text = option.text()?;
+            database.connection_limit = (text.parse().ok().filter(|&limit| limit >= -1))
+                .ok_or_else(|| error!(INVALID_PARAMETER_VALUE, "invalid connection limit: {text}"))?;
+        }
+        name => return Err(error!(SYNTAX_ERROR, "option \"{name}\" not recognized").at(option.offset)),
+    }
+    Ok(())
+}
+
+fn check_template(catalog: &Catalog, name: &str) -> Result<()> {
+    let template = (catalog.database_named(name))
+        .ok_or_else(|| error!(INVALID_CATALOG_NAME, "template database \"{name}\" does not exist"))?;
+    let is_bare =
+        |schema: &Object| schema.name() == "public" && catalog.contents(schema.oid()).next().is_none();
+    if !catalog.members(Namespace::Schemas(template.oid)).all(is_bare) {
+        return Err(Error::unsupported("a template database that is not empty"));
+    }
+    Ok(())
+}
+
+fn claim(session: &Session, name: &str) -> Result<()> {
+    if session.catalog.claim_name(&session.txn, Namespace::Databases, name)? {
+        return Ok(());
+    }
+    Err(error!(DUPLICATE_DATABASE, "database \"{name}\" already exists"))
+}
+
+/// Finds a database, and keeps other DDL off it.
+pub(super) fn open(session: &Session, name: &str) -> Result<Rc<Database>> {
+    let find = || Ok(session.catalog.current().find(Namespace::Databases, name).cloned());
+    match session.catalog.open_found(&session.txn, LockMode::Exclusive, find)? {
+        Some(Object::Database(database)) => Ok(database),
+        _ => Err(error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist")),
+    }
+}
+
+pub(super) fn alter(session: &Session, name: &str, action: &AlterAction) -> Result<()> {
+    let mut database = Database::clone(&*open(session, name)?);
+    let is_current = database.oid == session.catalog.database();
+    match action {
+        AlterAction::Rename(new) => {
+            claim(session, &new.name)?;
+            if is_current {
+                return Err(error!(FEATURE_NOT_SUPPORTED, "current database cannot be renamed"));
+            }
+            exclude_sessions(session, &database, false)?;
+            database.name.clone_from(&new.name);
+        }
+        AlterAction::SetOwner(role) => database.owner = owner::role(session, role)?,
+        AlterAction::SetOptions(options) => {
+            given(options)?.try_for_each(|option| set_option(&mut database, option))?;
+            if is_current && !database.allow_connections {
+                return Err(error!(
+                    INVALID_PARAMETER_VALUE,
+                    "cannot disallow connections for current database"
+                ));
+            }
+        }
+        _ => return Err(error!(INTERNAL_ERROR, "action does not apply to a database")),
+    }
+    session.catalog.put(&session.txn, Object::Database(database.into()))
+}
+
+pub(super) fn drop(session: &Session, statement: &DropObjects) -> Result<()> {
+    session.forbid_in_block("DROP DATABASE")?;
+    for name in &statement.names {
+        let database = match open(session, &name.name) {
+            Err(error)
+                if statement.if_exists && error.code == cohort_wire::SqlState::INVALID_CATALOG_NAME =>
+            {
+                skip(session, &error);
+                continue;
+            }
+            found => found?,
+        };
+        if database.is_template {
+            return Err(error!(WRONG_OBJECT_TYPE, "cannot drop a template database"));
+        } else if database.oid == session.catalog.database() {
+            return Err(error!(OBJECT_IN_USE, "cannot drop the currently open database"));
+        }
+        exclude_sessions(session, &database, statement.force)?;
+        drop_items(session, &[Item::Object(database.oid)], Behavior::Quiet)?;
+    }
+    Ok(())
+}
+
+/// Waits for the database's sessions to end, and keeps new ones out until the transaction does.
+fn exclude_sessions(session: &Session, database: &Database, force: bool) -> Result<()> {
+    let (txn, tag) = (&session.txn, LockTag::Object(database.oid));
+    let in_use = |count: usize, one: &str, many: &str| {
+        let users = if count == 1 { format!("is 1 {one}") } else { format!("are {count} {many}") };
+        error!(OBJECT_IN_USE, "database \"{}\" is being accessed by other users", database.name)
+            .with_detail(format!("There {users} using the database."))
+    };
+    let others = || txn.engine().locks().into_iter().filter(|lock| lock.tag == tag && lock.granted);
+    let mut polls = 0..EXIT_POLLS;
+    while !txn.lock(tag, LockMode::AccessExclusive, Scope::Transaction, false).sql()? {
+        if polls.next().is_none() {
+            return Err(in_use(others().count(), "other session", "other sessions"));
+        } else if force {
+            for lock in others() {
+                txn.engine().signal(lock.pid, None, Signal::Terminate);
+            }
+        }
+        txn.sleep(EXIT_POLL).sql()?;
+    }
+    match txn.engine().prepared().iter().filter(|prepared| prepared.database == database.oid).count() {
+        0 => session.catalog.refresh(txn),
+        count => Err(in_use(count, "prepared transaction", "prepared transactions")),
+    }
+}

@@ -1,0 +1,107 @@
+//! OWNER TO and SET SCHEMA of a relation. A table's indexes and sequences go along with it.
+
+use std::rc::Rc;
+
+use cohort_storage::LockMode;
+use cohort_syntax::ast::{Ident, QualifiedName, RoleName};
+use cohort_wire::{Error, Result, error};
+
+use super::{naming, stored, temporary};
+use crate::catalog::{Namespace, Object, Oid};
+use crate::session::Session;
+
+pub(super) fn role(session: &Session, role: &RoleName) -> Result<Oid> {
+    match role {
+        RoleName::Named(name) => role_named(session, &name.name),
+        RoleName::Public => role_named(session, "public"),
+        RoleName::CurrentUser => Ok(session.catalog.role()),
+        RoleName::SessionUser => role_named(session, session.user()),
+    }
+}
+
+pub(super) fn role_named(session: &Session, name: &str) -> Result<Oid> {
+    let found = session.catalog.current().role_named(name).map(|role| role.oid);
+    found.ok_or_else(|| error!(UNDEFINED_OBJECT, "role \"{name}\" does not exist"))
+}
+
+/// The relation, which the caller has locked, and all that belongs to it.
+fn with_parts(session: &Session, relation: Oid) -> Result<Vec<Object>> {
+    let catalog = session.catalog.current();
+    for sequence in catalog.owned_sequences(relation) {
+        session.catalog.lock(&session.txn, sequence.oid, LockMode::AccessExclusive)?;
+    }
+    let catalog = session.catalog.current();
+    let parts = catalog.indexes(relation).iter().map(|index| index.oid);
+    let parts = parts.chain(catalog.owned_sequences(relation).iter().map(|sequence| sequence.oid));
+    Ok([relation].into_iter().chain(parts).filter_map(|oid| catalog.get(oid).cloned()).collect())
+}
+
+/// Refuses to part a sequence from its table.
+fn check_unlinked(session: &Session, relation: Oid, refusal: impl FnOnce(&str) -> Error) -> Result<()> {
+    let catalog = session.catalog.current();
+    let link =
+        catalog.sequence(relation).and_then(|it| Some((&it.name, &catalog.table(it.owned_by?.0)?.name)));
+    let Some((sequence, table)) = link else { return Ok(()) };
+    Err(refusal(sequence).with_detail(format!("Sequence \"{sequence}\" is linked to table \"{table}\".")))
+}
+
+pub(super) fn set_owner(session: &Session, relation: Oid, new: &RoleName) -> Result<()> {
+    let owner = role(session, new)?;
+    for mut object in with_parts(session, relation)? {
+        match &mut object {
+            Object::Table(table) if table.owner != owner => Rc::make_mut(table).owner = owner,
+            Object::Sequence(sequence) if sequence.owner != owner => Rc::make_mut(sequence).owner = owner,
+            _ => continue,
+        }
+        check_unlinked(session, relation, |name| {
+            error!(FEATURE_NOT_SUPPORTED, "cannot change owner of sequence \"{name}\"")
+        })?;
+        session.catalog.put(&session.txn, object)?;
+    }
+    Ok(())
+}
+
+/// The schema that an object called `name` is to move to.
+pub(super) fn destination(session: &Session, from: Oid, to: &Ident, name: &str) -> Result<Oid> {
+    let name = QualifiedName { schema: Some(to.name.clone()), ..QualifiedName::unqualified(name, 0) };
+    let schema = session.catalog.creation_schema(&name)?;
+    if temporary::is_temporary(session, from) || temporary::is_temporary(session, schema) {
+        return Err(error!(FEATURE_NOT_SUPPORTED, "cannot move objects into or out of temporary schemas"));
+    }
+    Ok(schema)
+}
+
+pub(super) fn set_schema(session: &Session, relation: &Object, to: &Ident) -> Result<()> {
+    let (Namespace::Relations(from), false) = (relation.namespace(), matches!(relation, Object::Index(_)))
+    else {
+        return Err(error!(WRONG_OBJECT_TYPE, "cannot change schema of index \"{}\"", relation.name())
+            .with_hint("Change the schema of the table instead."));
+    };
+    check_unlinked(session, relation.oid(), |_| {
+        error!(FEATURE_NOT_SUPPORTED, "cannot move an owned sequence into another schema")
+    })?;
+    let schema = destination(session, from, to, relation.name())?;
+    if schema == from {
+        return Ok(());
+    }
+    stored::renaming(session, &[relation.oid()], || {
+        for mut object in with_parts(session, relation.oid())? {
+            if !naming::claim_relation(session, schema, object.name())? {
+                return Err(error!(
+                    DUPLICATE_TABLE,
+                    "relation \"{}\" already exists in schema \"{}\"",
+                    object.name(),
+                    to.name
+                ));
+            }
+            match &mut object {
+                Object::Table(table) => Rc::make_mut(table).schema = schema,
+                Object::Index(index) => Rc::make_mut(index).schema = schema,
+                Object::Sequence(sequence) => Rc::make_mut(sequence).schema = schema,
+                _ => {}
+            }
+            session.catalog.put(&session.txn, object)?;
+        }
+        Ok(())
+    })
+}
