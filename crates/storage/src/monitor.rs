@@ -33,6 +33,12 @@ impl Engine {
         found.inspect(|&id| procs.signal(id, signal)).is_some()
     }
 
+    /// The PIDs of the sessions that are connected to a database.
+    pub fn sessions_in(&self, database: u32) -> Vec<i32> {
+        let procs = &self.cluster.transactions.procs;
+        procs.ids().filter(|&id| procs.database(id) == database).map(|id| procs.pid(id)).collect()
+    }
+
     pub fn blocking_pids(&self, pid: i32) -> Vec<i32> {
         self.session(pid)
             .into_iter()

@@ -30,6 +30,8 @@ pub(crate) struct Proc {
     pub signals: AtomicU32,
     /// The session's virtual PID, or 0 if the slot is free.
     pid: AtomicU32,
+    /// The OID of the session's database, or 0.
+    database: AtomicU32,
     pub member: Member,
     /// The cancel key, after its length.
     secret: Latch<(u8, [u8; MAX_SECRET])>,
@@ -89,7 +91,16 @@ impl ProcArray {
 
     pub fn unregister(&self, id: ProcId) {
         self.wakeups.set_waker(id.index(), None);
+        self.set_database(id, 0);
         self.get(id).pid.store(0);
+    }
+
+    pub fn set_database(&self, id: ProcId, database: u32) {
+        self.get(id).database.store(database);
+    }
+
+    pub fn database(&self, id: ProcId) -> u32 {
+        self.get(id).database.load()
     }
 
     pub fn pid(&self, id: ProcId) -> i32 {

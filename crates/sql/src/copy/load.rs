@@ -276,7 +276,7 @@ impl<'a> Source<'a> {
                 let value = match target.field.map(|number| fields[number].clone()) {
                     None => self.default(target).map_err(in_row)?,
                     Some(None) => Value::Null,
-                    Some(Some(range)) => cohort_types::binary::parse(column.ty, &data[range])
+                    Some(Some(range)) => cohort_types::binary::receive(column.ty, &data[range], self.session)
                         .and_then(|value| fit(value, column))
                         .map_err(|error| {
                             locate(error, self.table, line, &format!(", column {}", column.name))

@@ -120,7 +120,7 @@ impl Output<'_> {
             out.extend_from_slice(&NULL_LENGTH.to_be_bytes());
             if !value.is_null() {
                 let start = out.len();
-                cohort_types::binary::write(out, ty, value)?;
+                cohort_types::binary::send(out, ty, value, self.session)?;
                 let length = (out.len() - start) as i32;
                 out[start - size_of::<i32>()..start].copy_from_slice(&length.to_be_bytes());
             }

@@ -1,6 +1,6 @@
 //! CREATE, ALTER and DROP DATABASE.
 //!
-//! A database is a set of schemas in the one catalog. Each session holds a shared lock on its own.
+//! A database is a set of schemas in the one catalog. A session notes its own in the proc array.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -182,15 +182,16 @@ fn exclude_sessions(session: &Session, database: &Database, force: bool) -> Resu
         error!(OBJECT_IN_USE, "database \"{}\" is being accessed by other users", database.name)
             .with_detail(format!("There {users} using the database."))
     };
-    let others = || txn.engine().locks().into_iter().filter(|lock| lock.tag == tag && lock.granted);
-    let mut polls = 0..EXIT_POLLS;
-    while !txn.lock(tag, LockMode::AccessExclusive, Scope::Transaction, false).sql()? {
-        if polls.next().is_none() {
-            return Err(in_use(others().count(), "other session", "other sessions"));
-        } else if force {
-            for lock in others() {
-                txn.engine().signal(lock.pid, None, Signal::Terminate);
-            }
+    txn.lock(tag, LockMode::AccessExclusive, Scope::Transaction, true).sql()?;
+    for polls_left in (0..=EXIT_POLLS).rev() {
+        let others = txn.engine().sessions_in(database.oid);
+        if others.is_empty() {
+            break;
+        } else if polls_left == 0 {
+            return Err(in_use(others.len(), "other session", "other sessions"));
+        }
+        for pid in others.into_iter().filter(|_| force) {
+            txn.engine().signal(pid, None, Signal::Terminate);
         }
         txn.sleep(EXIT_POLL).sql()?;
     }

@@ -18,6 +18,7 @@ pub fn enter(backend: &Backend, txn: &Txn, name: &str, _superuser: bool) -> Resu
     let database = loop {
         let oid = find()?.oid;
         txn.lock(LockTag::Object(oid), LockMode::AccessShare, Scope::Session, true).sql()?;
+        txn.set_database(oid);
         txn.unlock(LockTag::Object(oid), LockMode::AccessShare, Scope::Session);
         let database = find()?;
         if database.oid == oid {

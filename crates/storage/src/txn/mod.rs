@@ -114,6 +114,10 @@ impl Txn {
         self.transactions.procs.set_secret(self.proc(), secret);
     }
 
+    pub fn set_database(&self, database: u32) {
+        self.transactions.procs.set_database(self.proc(), database);
+    }
+
     /// Sets the waker that a signal fires.
     pub fn set_waker(&self, waker: &Waker) {
         self.transactions.procs.wakeups.set_waker(self.proc().index(), Some(waker.clone()));
