@@ -371,6 +371,12 @@ pub enum AlterAction {
         initially_deferred: bool,
     },
     ValidateConstraint(Ident),
+    /// Advice on storage or replication, which changes no result: `SET STORAGE`, `CLUSTER ON`,
+    /// `REPLICA IDENTITY` and their kin. The column or index that it names must exist.
+    Advice {
+        column: Option<Ident>,
+        index: Option<Ident>,
+    },
     /// The options of `ALTER SEQUENCE`.
     Sequence(Box<SequenceOptions>),
     AddEnumLabel {

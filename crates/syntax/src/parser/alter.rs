@@ -1,6 +1,6 @@
 //! ALTER of tables, indexes, views, sequences, types, schemas and databases.
 
-use cohort_wire::Result;
+use cohort_wire::{Result, error};
 
 use super::constraint::Attributes;
 use super::statement::UNSUPPORTED_OBJECTS;
@@ -9,11 +9,18 @@ use crate::ast::{AlterAction, ColumnChange, Ddl, Ident, LabelPosition, ObjectKin
 
 #[rustfmt::skip]
 const UNSUPPORTED_ACTIONS: &[&str] = &[
-    "attach partition", "cluster on", "depends on extension", "detach partition",
-    "disable row level security", "disable rule", "disable trigger", "enable always", "enable replica",
-    "enable row level security", "enable rule", "enable trigger", "force row level security", "inherit",
-    "no depends on extension", "no force row level security", "no inherit", "not of", "of", "options (",
-    "replica identity", "set access method", "set tablespace", "set without cluster", "set without oids",
+    "attach partition", "depends on extension", "detach partition", "disable rule", "disable trigger",
+    "enable always", "enable replica", "enable row level security", "enable rule", "enable trigger",
+    "force row level security", "inherit", "no depends on extension", "no inherit", "not of", "of",
+    "options (",
+];
+
+/// Actions that ask for what always holds, or that matter only to logical replication.
+#[rustfmt::skip]
+const IDLE_ACTIONS: &[&str] = &[
+    "disable row level security", "no force row level security", "replica identity default",
+    "replica identity full", "replica identity nothing", "set access method default", "set without cluster",
+    "set without oids",
 ];
 
 impl Parser<'_> {
@@ -89,13 +96,20 @@ impl Parser<'_> {
             } else {
                 AlterAction::DropColumn { name, if_exists, cascade }
             }
+        } else if let Some(advice) = self.table_advice()? {
+            advice
         } else if self.eat("alter constraint") {
             self.alter_constraint()?
         } else if self.eat_any(&["alter column", "alter"]) {
             if self.token(0).is_number() {
                 return Err(self.unsupported("ALTER COLUMN by number"));
             }
-            AlterAction::AlterColumn { name: self.ident()?, change: self.column_change()? }
+            let name = self.ident()?;
+            if self.column_advice("set storage", "set compression")? {
+                AlterAction::Advice { column: Some(name), index: None }
+            } else {
+                AlterAction::AlterColumn { name, change: self.column_change()? }
+            }
         } else if self.eat("validate constraint") {
             AlterAction::ValidateConstraint(self.ident()?)
         } else if self.eat("owner to") {
@@ -108,6 +122,36 @@ impl Parser<'_> {
             self.expect("set")?;
             AlterAction::SetOptions(self.storage_parameters()?)
         })
+    }
+
+    fn table_advice(&mut self) -> Result<Option<AlterAction>> {
+        let mut index = None;
+        if self.eat_any(&["cluster on", "replica identity using index"]) {
+            index = Some(self.ident()?);
+        } else if self.at("set tablespace") {
+            self.tablespace("set tablespace")?;
+        } else if !self.eat_any(IDLE_ACTIONS) {
+            if !self.at("set access method") {
+                return Ok(None);
+            }
+            self.sole_choice("set access method", "heap", "table access method")?;
+        }
+        Ok(Some(AlterAction::Advice { column: None, index }))
+    }
+
+    /// Whether one of the two phrases came next, with its value. Large values are always stored one way.
+    pub(super) fn column_advice(&mut self, storage: &str, compression: &str) -> Result<bool> {
+        let (what, choices): (_, &[&str]) = if self.eat(storage) {
+            ("storage type", &["default", "plain", "external", "extended", "main"])
+        } else if self.eat(compression) {
+            ("compression method", &["default", "pglz", "lz4"])
+        } else {
+            return Ok(false);
+        };
+        if !self.eat_any(choices) {
+            return Err(error!(INVALID_PARAMETER_VALUE, "invalid {what} \"{}\"", self.name()?));
+        }
+        Ok(true)
     }
 
     fn add_action(&mut self, table: &str) -> Result<AlterAction> {
@@ -129,7 +173,7 @@ impl Parser<'_> {
     }
 
     fn column_change(&mut self) -> Result<ColumnChange> {
-        self.refuse_any("ALTER COLUMN ...", &["set storage", "set compression", "options ("])?;
+        self.refuse_any("ALTER COLUMN ...", &["options ("])?;
         self.refuse("set (", "a column option")?;
         self.refuse("reset (", "a column option")?;
         Ok(if self.eat_any(&["set data type", "type"]) {

@@ -97,7 +97,8 @@ impl Parser<'_> {
     /// A column of `table`. Its constraints are added to `constraints`.
     pub(super) fn column_def(&mut self, table: &str, constraints: &mut Vec<Constraint>) -> Result<ColumnDef> {
         let (name, type_name) = self.typed_column()?;
-        self.refuse_any("a column's", &["storage", "compression", "options ("])?;
+        while self.column_advice("storage", "compression")? {}
+        self.refuse_any("a column's", &["options ("])?;
         let mut column = ColumnDef { name, type_name, collation: None, default: None };
         let mut nullable = None;
         loop {
