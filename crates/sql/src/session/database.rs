@@ -10,7 +10,7 @@ use super::Backend;
 use crate::catalog::Oid;
 use crate::engine_error::OrSql;
 
-pub fn enter(backend: &Backend, txn: &Txn, name: &str, _superuser: bool) -> Result<Oid> {
+pub fn enter(backend: &Backend, txn: &Txn, name: &str, superuser: bool) -> Result<Oid> {
     let find = || {
         let found = backend.catalog.refresh(txn)?.database_named(name).cloned();
         found.ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist"))
@@ -30,6 +30,10 @@ pub fn enter(backend: &Backend, txn: &Txn, name: &str, _superuser: bool) -> Resu
             OBJECT_NOT_IN_PREREQUISITE_STATE,
             "database \"{name}\" is not currently accepting connections"
         ));
+    }
+    let limit = usize::try_from(database.connection_limit).ok().filter(|_| !superuser);
+    if limit.is_some_and(|limit| backend.engine.sessions_in(database.oid).len() > limit) {
+        return Err(error!(TOO_MANY_CONNECTIONS, "too many connections for database \"{name}\""));
     }
     Ok(database.oid)
 }
