@@ -97,6 +97,9 @@ impl SqlState {
     pub const INVALID_GRANT_OPERATION: Self = Self("0LP01");
     pub const RESERVED_NAME: Self = Self("42939");
     pub const INVALID_CURSOR_DEFINITION: Self = Self("42P11");
+    pub const INVALID_PRECEDING_OR_FOLLOWING_SIZE: Self = Self("22013");
+    pub const INVALID_ARGUMENT_FOR_NTILE: Self = Self("22014");
+    pub const INVALID_ARGUMENT_FOR_NTH_VALUE: Self = Self("22016");
     pub const WINDOWING_ERROR: Self = Self("42P20");
     pub const INVALID_OBJECT_DEFINITION: Self = Self("42P17");
     pub const INDETERMINATE_DATATYPE: Self = Self("42P18");

@@ -3,13 +3,15 @@
 use std::rc::Rc;
 
 use cohort_syntax::ast;
+use cohort_types::function::{self, Function};
 use cohort_types::key::Order;
-use cohort_types::{NO_TYPMOD, Type, resolve_function};
+use cohort_types::{NO_TYPMOD, Signature, Type, resolve_function};
 use cohort_wire::{Error, Result, error};
 
 use super::coerce::require_comparable;
-use super::{Aggregate, Binder, Clause, Limit, Origin};
-use crate::functions::{self, Callee};
+use super::expr::array_of;
+use super::{Aggregate, Binder, Clause, Limit, Origin, WindowFunction, ordered_set, window};
+use crate::functions::{self, Callee, Routine};
 use crate::plan::{Expr, Op};
 
 pub(super) const LATERAL_HINT: &str =
@@ -32,19 +34,75 @@ impl Binder<'_> {
 
     /// Binds a call, and leaves one that returns a set as it is.
     pub(super) fn set_or_value(&mut self, call: &ast::Call, offset: u32) -> Result<Expr> {
-        let unsupported = [
-            (call.over.is_some(), "a window function"),
-            (call.within_group, "WITHIN GROUP"),
-            (call.variadic, "VARIADIC in a call"),
-            (!call.arg_names.is_empty(), "a named argument"),
-        ];
-        if let Some((_, feature)) = unsupported.iter().find(|(is_used, _)| *is_used) {
-            return Err(Error::unsupported(feature).at(offset));
+        let args = self.exprs(&call.args)?;
+        self.apply(call, args, offset)
+    }
+
+    /// Calls a function of `pg_catalog` on the binder's own behalf.
+    pub(super) fn builtin(&mut self, name: &str, args: Vec<Expr>, offset: u32) -> Result<Expr> {
+        let (callee, args) = self.resolve_among(name, functions::named(name), args, offset)?;
+        let result = callee.result;
+        Ok(Expr::new(Op::Call(callee), args, result, offset))
+    }
+
+    /// Picks an overload, and casts the arguments for it.
+    pub(super) fn resolve_among(
+        &mut self,
+        name: &str,
+        overloads: impl IntoIterator<Item = Routine>,
+        args: Vec<Expr>,
+        offset: u32,
+    ) -> Result<(Rc<Callee>, Vec<Expr>)> {
+        let types: Vec<_> = args.iter().map(|arg| arg.ty).collect();
+        let resolved = resolve_function(name, overloads, &types).map_err(|error| error.at(offset))?;
+        let args = self.arguments(args, &resolved.args)?;
+        Ok((
+            Rc::new(Callee { routine: resolved.function, args: resolved.args, result: resolved.result }),
+            args,
+        ))
+    }
+
+    /// A call whose last argument is an array marked VARIADIC.
+    fn spread(&mut self, call: &ast::Call, mut args: Vec<Expr>, offset: u32) -> Result<Expr> {
+        let mut array = args.pop().expect("VARIADIC marks an argument");
+        if array.ty == Type::UNKNOWN {
+            array = self.implicit(array, Type::TEXT_ARRAY)?;
         }
-        let mut args = self.exprs(&call.args)?;
-        let mut types: Vec<_> = args.iter().map(|arg| arg.ty).collect();
+        let refusal = || error!(DATATYPE_MISMATCH, "VARIADIC argument must be an array").at(array.start());
+        args.push(Expr::null(array.ty.element().ok_or_else(refusal)?, offset));
+        let count = args.len();
+        let overloads = functions::named(&call.name.name)
+            .filter(|routine| routine.is_variadic() && routine.args().len() == count);
+        let (callee, mut args) = self.resolve_among(&call.name.to_string(), overloads, args, offset)?;
+        args[count - 1] = self.implicit(array, array_of(callee.args[count - 1], offset)?)?;
+        let result = callee.result;
+        Ok(Expr::new(Op::Spread(callee), args, result, offset))
+    }
+
+    /// The rest of [`Self::set_or_value`], once the arguments are bound.
+    pub(super) fn apply(&mut self, call: &ast::Call, mut args: Vec<Expr>, offset: u32) -> Result<Expr> {
         let name = &call.name;
         let is_builtin = self.is_builtin(name)?;
+        if is_builtin && (call.within_group || ordered_set::is_known(&name.name)) {
+            return self.ordered_set(call, args, offset);
+        }
+        if is_builtin && call.variadic && call.over.is_none() && call.filter.is_none() {
+            return self.spread(call, args, offset);
+        }
+        if !call.arg_names.is_empty() {
+            args = by_position(call, args, offset)?;
+        }
+        let mut types: Vec<_> = args.iter().map(|arg| arg.ty).collect();
+        let overloads = window::overloads(&name.name);
+        if is_builtin && !overloads.is_empty() {
+            let resolved =
+                resolve_function(&name.to_string(), overloads, &types).map_err(|error| error.at(offset))?;
+            let missing =
+                || error!(WRONG_OBJECT_TYPE, "window function {name} requires an OVER clause").at(offset);
+            let (over, args) =
+                (call.over.as_ref().ok_or_else(missing)?, self.arguments(args, &resolved.args)?);
+            return self.window_call(call, over, resolved.function.3, args, resolved.result, offset);
+        }
         let overloads = functions::named(&name.name).filter(|_| is_builtin);
         let resolved = match resolve_function(&name.to_string(), overloads, &types) {
             Ok(resolved) => resolved,
@@ -66,6 +124,11 @@ impl Binder<'_> {
         if callee.is_aggregate() {
             return self.aggregate(call, callee, args, offset);
         }
+        if call.over.is_some() {
+            let message =
+                format!("OVER specified, but {name} is not a window function nor an aggregate function");
+            return Err(error!(WRONG_OBJECT_TYPE, "{message}").at(offset));
+        }
         let star = format!("{name}(*)");
         let decorations = [
             (call.star, star.as_str()),
@@ -80,7 +143,12 @@ impl Binder<'_> {
             )
             .at(offset));
         }
-        Ok(Expr::new(Op::Call(callee), args, resolved.result, offset))
+        let mut typmod = NO_TYPMOD;
+        if let columns @ [_, _, ..] = out_columns(&callee) {
+            typmod = self
+                .shape_typmod(columns.iter().map(|&(name, ty)| (name.to_owned(), ty, NO_TYPMOD)).collect());
+        }
+        Ok(Expr::new(Op::Call(callee), args, resolved.result, offset).with_typmod(typmod))
     }
 
     /// Whether the name is looked up in `pg_catalog`, where all functions are.
@@ -124,17 +192,16 @@ impl Binder<'_> {
         let mut sets = std::mem::take(&mut self.scope().sets);
         sets.resize_with(sets.len().max(level + 1), Vec::new);
         let known = sets[level].iter().find(|(_, known)| !call.is_volatile() && self.same(known, &call));
-        let (ty, offset) = (call.ty, call.offset);
+        let (ty, typmod, offset) = (call.ty, call.typmod, call.offset);
         let slot = match known {
             Some(&(slot, _)) => slot,
             None => sets[level].push_mut((self.new_slot(Origin::Set(level), self.depth()), call)).0,
         };
         Limit::SET_CALLS.check(sets[level].len())?;
         self.scope().sets = sets;
-        Ok(Expr::slot(slot, ty, offset))
+        Ok(Expr::slot(slot, ty, offset).with_typmod(typmod))
     }
 
-    /// Adds an aggregate to the innermost query whose columns it reads, and returns a reference to it.
     fn aggregate(
         &mut self,
         call: &ast::Call,
@@ -150,17 +217,24 @@ impl Binder<'_> {
             )
             .at(offset));
         }
-        let filter = call
-            .filter
-            .as_ref()
-            .map(|filter| self.within(Clause::Filter, |binder| binder.condition(filter, "FILTER")));
-        let (filter, ty) = (filter.transpose()?, callee.result);
+        let ty = callee.result;
+        if let Some(over) = &call.over {
+            return self.window_call(call, over, WindowFunction::Aggregate(callee), args, ty, offset);
+        }
+        let filter = self.call_filter(call)?;
         let order = self.aggregate_order(call, &args)?;
-        let mut aggregate = Aggregate { slot: 0, callee, args, distinct: call.distinct, order, filter };
+        self.add_aggregate(
+            Aggregate { slot: 0, callee, args, distinct: call.distinct, order, filter },
+            offset,
+        )
+    }
 
+    /// Adds an aggregate to the innermost query whose columns it reads, and returns a reference to it.
+    pub(super) fn add_aggregate(&mut self, mut aggregate: Aggregate, offset: u32) -> Result<Expr> {
+        let ty = aggregate.callee.result;
         let depth = self.aggregate_depth(&aggregate)?;
         let clause = self.scopes[depth - 1].clause;
-        if !matches!(clause, Clause::Targets | Clause::Having) {
+        if !matches!(clause, Clause::Targets | Clause::Having | Clause::Window) {
             return Err(
                 error!(GROUPING_ERROR, "aggregate functions are not allowed in {}", clause.name()).at(offset)
             );
@@ -177,7 +251,12 @@ impl Binder<'_> {
         Ok(Expr::slot(slot, ty, offset))
     }
 
-    fn aggregate_order(&mut self, call: &ast::Call, args: &[Expr]) -> Result<Vec<(Expr, Order)>> {
+    pub(super) fn call_filter(&mut self, call: &ast::Call) -> Result<Option<Expr>> {
+        let bind = |filter| self.within(Clause::Filter, |binder| binder.condition(filter, "FILTER"));
+        call.filter.as_ref().map(bind).transpose()
+    }
+
+    pub(super) fn aggregate_order(&mut self, call: &ast::Call, args: &[Expr]) -> Result<Vec<(Expr, Order)>> {
         let mut order = Vec::new();
         for item in &call.order_by {
             let key = self.expr(&item.expr).and_then(|key| self.typed(key))?;
@@ -209,6 +288,10 @@ impl Binder<'_> {
                 .with_hint(LATERAL_HINT)
                 .at(set.offset));
             }
+            if let Some(call) = self.find_window_call(input) {
+                let message = "aggregate function calls cannot contain window function calls";
+                return Err(error!(GROUPING_ERROR, "{message}").at(call.offset));
+            }
             input.visit(&mut |node| depth = self.slot_info(node).map_or(depth, |info| info.depth.max(depth)));
         }
         let depth = if depth == 0 { self.depth() } else { depth };
@@ -234,4 +317,34 @@ impl Binder<'_> {
             && a.order.iter().map(|(_, order)| order).eq(b.order.iter().map(|(_, order)| order))
             && a.inputs().zip(b.inputs()).all(|(a, b)| !a.is_volatile() && self.same(a, b))
     }
+}
+
+/// Puts the arguments that are given by name in their places, and defaults in those that stay empty.
+fn by_position(call: &ast::Call, mut args: Vec<Expr>, offset: u32) -> Result<Vec<Expr>> {
+    let named = args.split_off(args.len() - call.arg_names.len());
+    let arrange = |function: &Function| {
+        let rest = function.parameters.get(args.len()..)?;
+        let given = |parameter: &str| call.arg_names.iter().position(|name| name.name == parameter);
+        let value = |(at, parameter): (usize, &&str)| {
+            given(parameter).map(|at| named[at].clone()).or_else(|| {
+                let default = function.defaults[(at + function.defaults.len()).checked_sub(rest.len())?];
+                Some(Expr::new(Op::Untyped(default.into(), None), Vec::new(), Type::UNKNOWN, offset))
+            })
+        };
+        let uses_all = rest.iter().filter_map(|parameter| given(parameter)).count() == named.len();
+        rest.iter().enumerate().map(value).collect::<Option<Vec<_>>>().filter(|_| uses_all)
+    };
+    if let Some(rest) = function::named(&call.name.name).iter().find_map(arrange) {
+        args.extend(rest);
+        return Ok(args);
+    }
+    let named = call.arg_names.iter().zip(&named).map(|(name, arg)| format!("{} => {}", name.name, arg.ty));
+    let list: Vec<_> = args.iter().map(|arg| arg.ty.to_string()).chain(named).collect();
+    Err(error!(UNDEFINED_FUNCTION, "function {}({}) does not exist", call.name, list.join(", "))
+        .with_hint("No function matches the given name and argument types. You might need to add explicit type casts.")
+        .at(offset))
+}
+
+pub(super) fn out_columns(callee: &Callee) -> &'static [(&'static str, Type)] {
+    if let Routine::Builtin(function) = callee.routine { function.columns } else { &[] }
 }

@@ -12,10 +12,6 @@ use super::{Binder, Origin};
 use crate::functions::{Callee, Routine};
 use crate::plan::{Expr, Op};
 
-fn is_row(expr: &Expr) -> bool {
-    matches!(expr.op, Op::Row(_))
-}
-
 /// Joins conditions with AND, or else OR.
 fn combine(all: bool, mut conditions: Vec<Expr>, offset: u32) -> Expr {
     if conditions.len() == 1 {
@@ -68,7 +64,7 @@ impl Binder<'_> {
             let right = self.expr(right)?;
             return self.compare(symbol, left, right, offset);
         };
-        if !is_row(&left) {
+        if !left.is_row_constructor() {
             let right = self.scalar_query(query, right.offset)?;
             return self.operator(symbol, vec![left, right], offset);
         }
@@ -79,7 +75,7 @@ impl Binder<'_> {
 
     /// Applies an operator, field by field if both sides are row constructors.
     pub(super) fn compare(&mut self, symbol: &str, left: Expr, right: Expr, offset: u32) -> Result<Expr> {
-        if !is_row(&left) || !is_row(&right) {
+        if !left.is_row_constructor() || !right.is_row_constructor() {
             return self.operator(symbol, vec![left, right], offset);
         }
         if left.args.is_empty() && right.args.is_empty() {
@@ -118,7 +114,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn is_distinct(&mut self, left: Expr, right: Expr, offset: u32) -> Result<Expr> {
-        if is_row(&left) && is_row(&right) {
+        if left.is_row_constructor() && right.is_row_constructor() {
             let tests =
                 pairs(left, right, offset)?.map(|(left, right)| self.is_distinct(left, right, offset));
             return Ok(combine(false, tests.collect::<Result<_>>()?, offset));

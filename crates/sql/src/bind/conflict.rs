@@ -4,6 +4,7 @@ use cohort_syntax::ast::{self, ConflictAction, ConflictTarget};
 use cohort_wire::{Error, Result, error};
 
 use super::scope::Range;
+use super::view::Target;
 use super::{Arbiters, Binder, Clause, ConflictUpdate, OnConflict, Relation};
 use crate::plan::Expr;
 
@@ -12,8 +13,11 @@ impl Binder<'_> {
     pub(super) fn on_conflict(
         &mut self,
         clause: &ast::OnConflict,
-        proposed: &Relation,
+        proposed: &Target,
     ) -> Result<(OnConflict, Range)> {
+        let Target { relation: proposed, range: Range { view: None, .. }, .. } = proposed else {
+            return Err(Error::unsupported("ON CONFLICT on a view").at(clause.offset));
+        };
         let (existing, range) = self.table_range(proposed.table.clone(), Some(&proposed.name));
         let inserted = std::mem::replace(&mut self.scope().ranges[0], range.clone());
         let arbiters = self.with_plain_literals(|binder| binder.arbiters(&clause.target, &existing))?;
@@ -27,7 +31,8 @@ impl Binder<'_> {
                     system_columns: Vec::new(),
                     ..inserted
                 });
-                let (columns, values) = self.assignments(&existing, assignments)?;
+                let target = Target { relation: existing.clone(), range: range.clone(), filter: Vec::new() };
+                let (columns, values) = self.assignments(&target, assignments)?;
                 let filter = self.conditions(filter.as_ref(), Clause::Where)?;
                 self.scope().ranges.pop();
                 Some(ConflictUpdate { columns, values, filter })

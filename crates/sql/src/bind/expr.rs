@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use cohort_syntax::ast::{self, ExprKind, IsTest, Subscript};
-use cohort_types::{CastContext, Type};
+use cohort_syntax::ast::{self, ExprKind, IsTest};
+use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
 use super::coerce::require_comparable;
@@ -32,12 +32,18 @@ impl Binder<'_> {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
         check_stack()?;
         self.session.txn.tick().sql()?;
+        let bound = self.node(expr)?;
+        self.depend_on_expr(expr, &bound);
+        Ok(bound)
+    }
+
+    fn node(&mut self, expr: &ast::Expr) -> Result<Expr> {
         let offset = expr.offset;
         match &expr.kind {
             ExprKind::Literal(literal) => self.literal(literal, offset),
             ExprKind::Parameter(number) => self.parameter(*number, offset),
             ExprKind::Column(parts) => self.column(parts, offset),
-            ExprKind::Star(parts) => Ok(self.range(parts, offset)?.whole_row(offset)),
+            ExprKind::Star(parts) => self.whole_row(parts, offset),
             ExprKind::Field { base, name } => self.field(base, name.as_deref(), offset),
             ExprKind::Subscript { base, subscripts } => self.subscripted(base, subscripts),
             ExprKind::Default => {
@@ -265,89 +271,17 @@ impl Binder<'_> {
 
     /// The columns that the expression stands for, if it ends in a star.
     pub(super) fn expand_star(&mut self, expr: &ast::Expr) -> Result<Option<Vec<(String, Expr)>>> {
-        match &expr.kind {
-            ExprKind::Star(qualifier) => self.star(qualifier, expr.offset).map(Some),
-            ExprKind::Field { base, name: None } => self.fields(base, "*").map(Some),
-            _ => Ok(None),
-        }
-    }
-
-    fn row(&mut self, fields: &[ast::Expr], offset: u32) -> Result<Expr> {
-        Ok(Expr::row(self.expanded(fields)?, offset))
-    }
-
-    /// The fields of a row constructor or of a whole-row reference.
-    fn fields(&mut self, base: &ast::Expr, wanted: &str) -> Result<Vec<(String, Expr)>> {
-        let record = self.expr(base)?;
-        if record.ty != Type::RECORD {
-            let ty = record.ty;
-            return Err(error!(
-                WRONG_OBJECT_TYPE,
-                "column notation .{wanted} applied to type {ty}, which is not a composite type"
-            )
-            .at(record.start()));
-        }
-        match &base.kind {
-            ExprKind::Row(_) => Ok((1..).map(|number| format!("f{number}")).zip(record.args).collect()),
-            ExprKind::Column(parts) | ExprKind::Star(parts) if record.as_slot().is_none() => {
-                self.star(parts, base.offset)
-            }
-            _ => Err(Error::unsupported("selecting a field of a computed record").at(record.start())),
-        }
-    }
-
-    fn field(&mut self, base: &ast::Expr, name: Option<&str>, offset: u32) -> Result<Expr> {
-        let Some(name) = name else {
-            return Err(
-                error!(FEATURE_NOT_SUPPORTED, "row expansion via \"*\" is not supported here").at(offset)
-            );
+        let columns = match &expr.kind {
+            ExprKind::Star(qualifier) => self.star(qualifier, expr.offset)?,
+            ExprKind::Field { base, name: None } => self.all_fields(base)?,
+            _ => return Ok(None),
         };
-        let field = self.fields(base, name)?.into_iter().find(|(field, _)| field == name);
-        let missing = || error!(UNDEFINED_COLUMN, "could not identify column \"{name}\" in record data type");
-        field.map(|(_, field)| field).ok_or_else(|| missing().at(base.offset))
-    }
-
-    fn subscripted(&mut self, base: &ast::Expr, subscripts: &[Subscript]) -> Result<Expr> {
-        let array = self.expr(base)?;
-        let (ty, typmod, offset) = (array.ty, array.typmod, array.offset);
-        let element = element_type(ty, array.start())?;
-        let is_slice = subscripts.iter().any(|subscript| matches!(subscript, Subscript::Slice { .. }));
-        let (mut args, mut given) = (vec![array], Vec::new());
-        for subscript in subscripts {
-            let bounds = match subscript {
-                Subscript::Index(index) => {
-                    if is_slice {
-                        args.push(Expr::constant(1, Type::INT4, offset));
-                    }
-                    given.push(true);
-                    vec![Some(index)]
-                }
-                Subscript::Slice { lower, upper } => vec![lower.as_ref(), upper.as_ref()],
-            };
-            for bound in bounds {
-                given.push(bound.is_some());
-                args.extend(bound.map(|bound| self.subscript(bound)).transpose()?);
-            }
-        }
-        let (op, ty) = if is_slice { (Op::Slice(given.into()), ty) } else { (Op::Element, element) };
-        Ok(Expr::new(op, args, ty, offset).with_typmod(typmod))
-    }
-
-    pub(super) fn subscript(&mut self, subscript: &ast::Expr) -> Result<Expr> {
-        let subscript = self.expr(subscript)?;
-        let refusal = |_| error!(DATATYPE_MISMATCH, "array subscript must have type integer");
-        self.cast(subscript, Type::INT4, CastContext::Assignment, refusal)
+        columns.iter().for_each(|(_, column)| self.depend_on_columns(column));
+        Ok(Some(columns))
     }
 }
 
 pub(super) fn array_of(element: Type, offset: u32) -> Result<Type> {
     let missing = || error!(UNDEFINED_OBJECT, "could not find array type for data type {element}").at(offset);
     element.array().ok_or_else(missing)
-}
-
-pub(super) fn element_type(array: Type, offset: u32) -> Result<Type> {
-    array.element().ok_or_else(|| {
-        error!(DATATYPE_MISMATCH, "cannot subscript type {array} because it does not support subscripting")
-            .at(offset)
-    })
 }

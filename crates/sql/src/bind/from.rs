@@ -1,8 +1,7 @@
 //! The FROM clause.
 
 use cohort_storage::LockMode;
-use cohort_syntax::ast::{self, Alias, ExprKind, FromItem, JoinCondition, JoinKind, TableFunction};
-use cohort_types::Type;
+use cohort_syntax::ast::{self, Alias, FromItem, JoinCondition, JoinKind};
 use cohort_wire::{Error, Result, error};
 
 use super::scope::Range;
@@ -45,8 +44,14 @@ impl Binder<'_> {
                     .dependencies
                     .open_table(self.session, name, mode)
                     .map_err(|error| error.at(name.offset))?;
-                let (relation, range) = self.table_range(table, Some(known_as));
-                (Source::Table(relation), range, alias)
+                self.depend_on_relation(table.oid);
+                if table.is_view() {
+                    let (source, range) = self.view_source(table, known_as)?;
+                    (source, range, alias)
+                } else {
+                    let (relation, range) = self.table_range(table, Some(known_as));
+                    (Source::Table(relation), range, alias)
+                }
             }
             FromItem::Subquery { query, lateral, alias } => {
                 let first = if *lateral { 0 } else { self.scope().ranges.len() };
@@ -82,7 +87,7 @@ impl Binder<'_> {
     fn check_names(&mut self, start: usize, middle: usize) -> Result<()> {
         let (before, after) = self.scope().ranges[start..].split_at(middle - start);
         let unaliased = |range: &Range| {
-            range.relation.as_ref().filter(|own| own.name == own.table.name).map(|own| own.table.oid)
+            range.table().filter(|table| range.name.as_ref() == Some(&table.name)).map(|table| table.oid)
         };
         for range in after {
             let Some(name) = &range.name else { continue };
@@ -121,37 +126,6 @@ impl Binder<'_> {
         let (source, targets) = self.expose(query, None);
         self.scopes.pop();
         Query { from: vec![source], targets, names, outer, ..Query::default() }
-    }
-
-    fn functions(
-        &mut self,
-        functions: &[TableFunction],
-        ordinality: bool,
-        alias: Option<&Alias>,
-    ) -> Result<(Source, Range)> {
-        let (mut calls, mut columns) = (Vec::new(), Vec::new());
-        for TableFunction { call, columns: definitions } in functions {
-            let bound = self.within(Clause::FromFunction, |binder| match &call.kind {
-                ExprKind::Call(inner) => binder.set_or_value(inner, call.offset),
-                _ => binder.expr(call).and_then(|value| binder.typed(value)),
-            })?;
-            if bound.ty == Type::RECORD {
-                return Err(Error::unsupported("a function in FROM that returns record").at(call.offset));
-            }
-            if let Some((first, _)) = definitions.first() {
-                let message = "a column definition list is only allowed for functions returning \"record\"";
-                return Err(error!(SYNTAX_ERROR, "{message}").at(first.offset));
-            }
-            let slot = self.column_slot();
-            let alias = alias.filter(|_| functions.len() == 1).map(|alias| alias.name.name.as_str());
-            columns
-                .push((alias.or(call.column_name()).unwrap_or("?column?").to_owned(), bound.stand_in(slot)));
-            calls.push((slot, bound));
-        }
-        let ordinality = ordinality.then(|| self.column_slot());
-        let name = columns.first().map(|(name, _)| name.clone());
-        columns.extend(ordinality.map(|slot| ("ordinality".to_owned(), Expr::slot(slot, Type::INT8, 0))));
-        Ok((Source::Functions { calls, ordinality }, Range { name, columns, ..Range::default() }))
     }
 
     fn join(&mut self, join: &ast::Join, locking: &[ast::Locking]) -> Result<(Source, Range)> {
@@ -193,7 +167,9 @@ impl Binder<'_> {
             });
             self.check_names(start, end)?;
         }
-        for range in &mut self.scope().ranges[start..] {
+        for (at, range) in self.scope().ranges.iter_mut().enumerate().skip(start) {
+            let padded_by = if at < middle { JoinKind::Right } else { JoinKind::Left };
+            range.nullable |= join.kind == padded_by || join.kind == JoinKind::Full;
             range.qualified_only = true;
             range.name.take_if(|_| join.alias.is_some());
         }
@@ -224,6 +200,7 @@ impl Binder<'_> {
             let (mut left, mut right) =
                 (take_column(&mut sides[0], name, "left")?, take_column(&mut sides[1], name, "right")?);
             let operands = vec![left.clone(), right.clone()];
+            operands.iter().for_each(|column| self.depend_on_columns(column));
             conditions.push(self.operator("=", operands, 0).map_err(without_position)?);
             let (ty, typmod) =
                 self.unify("JOIN/USING", &mut [&mut left, &mut right]).map_err(without_position)?;
@@ -259,7 +236,7 @@ fn take_column(columns: &mut Columns, name: &str, side: &str) -> Result<Expr> {
     }
 }
 
-fn rename(range: &mut Range, alias: &Alias) -> Result<()> {
+pub(super) fn rename(range: &mut Range, alias: &Alias) -> Result<()> {
     let (name, available, given) = (&alias.name.name, range.columns.len(), alias.columns.len());
     if given > available {
         let what = if range.is_join { "join expression" } else { "table" };

@@ -4,7 +4,7 @@ use cohort_syntax::ast::{self, ExprKind};
 use cohort_wire::{Error, Result, error};
 
 use super::coerce::require_comparable;
-use super::{Binder, Clause, Grouping, Limit, Origin, Query};
+use super::{Binder, Clause, Grouping, Limit, Origin, Query, Window};
 use crate::plan::{BitSet, Expr, Op, Slot};
 
 impl Binder<'_> {
@@ -25,6 +25,9 @@ impl Binder<'_> {
             if let Some(aggregate) = self.find_aggregate(&key, self.depth()) {
                 return Err(error!(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY")
                     .at(aggregate.offset));
+            }
+            if let Some(call) = self.find_window_call(&key) {
+                return Err(super::window::misplaced(Clause::GroupBy).at(call.offset));
             }
             if let Some(set) = self.find_set(&key) {
                 return Err(Error::unsupported("a set-returning function in GROUP BY").at(set.offset));
@@ -49,7 +52,13 @@ impl Binder<'_> {
         let mut grouping = Grouping { keys, carried: Vec::new(), aggregates, having: Vec::new() };
         let determined = self.determined_columns(&grouping.keys);
         let sets = query.sets.iter_mut().flatten().map(|(_, call)| call);
-        for expr in query.targets.iter_mut().chain(sets).chain(&mut having) {
+        for expr in query
+            .targets
+            .iter_mut()
+            .chain(sets)
+            .chain(query.windows.iter_mut().flat_map(Window::exprs))
+            .chain(&mut having)
+        {
             self.regroup(expr, &mut grouping, &determined, false)?;
         }
         query.grouping = Some(Grouping { having, ..grouping });

@@ -14,6 +14,9 @@ impl Limit {
     pub const JOINED_RELATIONS: Self = Self::new("joins", 250, "relations", SqlState::STATEMENT_TOO_COMPLEX);
     pub const JOINED_COLUMNS: Self = Self::new("joins", 8192, "columns", SqlState::PROGRAM_LIMIT_EXCEEDED);
     pub const AGGREGATES: Self = Self::new("queries", 2048, "aggregates", SqlState::STATEMENT_TOO_COMPLEX);
+    pub const WINDOW_CALLS: Self =
+        Self::new("queries", 512, "window functions", SqlState::STATEMENT_TOO_COMPLEX);
+    pub const VIEWS: Self = Self::new("statements", 4096, "views", SqlState::STATEMENT_TOO_COMPLEX);
     pub const WITH_QUERIES: Self =
         Self::new("statements", 2048, "WITH queries", SqlState::STATEMENT_TOO_COMPLEX);
     pub const SET_CALLS: Self =

@@ -72,6 +72,7 @@ impl Walk<'_> {
             (grouping.is_some_and(|grouping| !grouping.keys.is_empty()), "GROUP BY clause"),
             (grouping.is_some_and(|grouping| !grouping.having.is_empty()), "HAVING clause"),
             (grouping.is_some(), "aggregate functions"),
+            (!query.windows.is_empty(), "window functions"),
             (!query.sets.is_empty(), "set-returning functions in the target list"),
         ];
         if let Some((_, obstacle)) = obstacles.iter().find(|(is_present, _)| *is_present) {

@@ -3,6 +3,7 @@
 //! It gives every column, parameter and aggregate a slot in the frame, so that what comes out has no
 //! names left in it. A reference to an outer query's column is just that column's slot.
 
+mod analysis;
 mod call;
 mod coerce;
 mod compare;
@@ -13,26 +14,36 @@ mod group;
 mod input;
 mod limit;
 mod lock;
+mod ordered_set;
+mod record;
 mod scope;
 mod select;
 mod set_operation;
 mod stored;
 mod subquery;
+mod subscript;
+mod table_function;
 mod tree;
+mod view;
+mod window;
 mod with;
 mod write;
 
 use cohort_syntax::ast::StatementKind;
+use cohort_types::{Kind, NO_TYPMOD};
 use cohort_wire::{Error, Result, error};
 
+pub use self::analysis::{Analysis, analyze};
 pub use self::input::HiddenLiterals;
 use self::input::Parameter;
 pub use self::limit::Limit;
+use self::record::Shape;
 pub use self::scope::Clause;
 use self::scope::Scope;
 pub use self::tree::*;
+pub use self::window::{Edge, EdgeKind, Frame, Window, WindowCall, WindowFunction};
 use self::with::Cte;
-use crate::catalog::Dependencies;
+use crate::catalog::{Dependencies, Oid};
 use crate::plan::{Expr, Options, OutputColumn, Slot};
 use crate::session::Session;
 
@@ -52,6 +63,15 @@ pub struct Binder<'a> {
     slots: Vec<SlotInfo>,
     /// The queries being bound, outermost first.
     scopes: Vec<Scope>,
+    /// Those before this one are out of reach, as they are for a view's query.
+    first_scope: usize,
+    /// The views whose queries are being bound, outermost first.
+    open_views: Vec<Oid>,
+    /// How many views have been expanded.
+    views: usize,
+    shapes: Vec<Shape>,
+    /// `None` unless the caller wants one.
+    analysis: Option<Box<Analysis>>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,6 +89,7 @@ enum Origin {
     /// With the table and attribute number, if it is a table's.
     Column(Option<(u32, i16)>),
     Aggregate,
+    Window,
     /// A set-returning call among the targets, and its level in [`Query::sets`].
     Set(usize),
     Temporary,
@@ -88,6 +109,11 @@ impl<'a> Binder<'a> {
             parameters: options.parameter_types.iter().map(|&ty| Parameter { ty, slot: None }).collect(),
             slots: Vec::new(),
             scopes: Vec::new(),
+            first_scope: 0,
+            open_views: Vec::new(),
+            views: 0,
+            shapes: Vec::new(),
+            analysis: None,
         }
     }
 
@@ -141,7 +167,8 @@ impl<'a> Binder<'a> {
     fn output_columns(&self, outputs: &[Expr], names: &[String]) -> Vec<OutputColumn> {
         let column = |(output, name): (&Expr, &String)| {
             let (table, attribute) = self.attribute(output).unwrap_or_default();
-            OutputColumn { name: name.clone(), ty: output.ty, typmod: output.typmod, table, attribute }
+            let typmod = if output.ty.kind() == Kind::Record { NO_TYPMOD } else { output.typmod };
+            OutputColumn { name: name.clone(), ty: output.ty, typmod, table, attribute }
         };
         outputs.iter().zip(names).map(column).collect()
     }

@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use cohort_syntax::ast::FrameUnits;
 use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
+use super::window::Definition;
 use super::with::Meaning;
-use super::{Aggregate, Binder, Origin, Relation, SYSTEM_COLUMNS};
+use super::{Aggregate, Binder, Origin, Relation, SYSTEM_COLUMNS, Window};
 use crate::catalog::Table;
 use crate::plan::{Expr, Op, Slot};
 
@@ -26,6 +28,9 @@ pub enum Clause {
     GroupBy,
     Having,
     Filter,
+    /// The PARTITION BY or ORDER BY of a window.
+    Window,
+    Frame(FrameUnits),
     Limit,
     Offset,
     Values,
@@ -55,6 +60,10 @@ impl Clause {
             Self::GroupBy => "GROUP BY",
             Self::Having => "HAVING",
             Self::Filter => "FILTER",
+            Self::Window => "window definitions",
+            Self::Frame(FrameUnits::Rows) => "window ROWS",
+            Self::Frame(FrameUnits::Range) => "window RANGE",
+            Self::Frame(FrameUnits::Groups) => "window GROUPS",
             Self::Limit => "LIMIT",
             Self::Offset => "OFFSET",
             Self::Values | Self::InsertRow => "VALUES",
@@ -84,6 +93,8 @@ pub(super) struct Scope {
     /// The names that WITH has defined here. Later entries hide earlier ones.
     pub ctes: Vec<(String, Meaning)>,
     pub aggregates: Vec<Aggregate>,
+    pub window_names: Vec<(String, Definition)>,
+    pub windows: Vec<Window>,
     pub sets: Vec<Vec<(Slot, Expr)>>,
 }
 
@@ -96,12 +107,17 @@ pub(super) struct Range {
     pub columns: Vec<(String, Expr)>,
     pub system_columns: Vec<(String, Expr)>,
     pub relation: Option<Relation>,
+    pub view: Option<Rc<Table>>,
+    /// It is a function of one column, and its name stands for that column rather than for a record.
+    pub is_scalar: bool,
     pub is_join: bool,
     pub is_cte: bool,
     /// Its columns can only be named with a qualifier, because a join stands for them.
     pub qualified_only: bool,
     /// A LATERAL item sees it, but may not use it.
     pub forbidden: bool,
+    /// Its row may be absent, as on the inner side of an outer join.
+    pub nullable: bool,
 }
 
 impl Range {
@@ -121,13 +137,28 @@ impl Range {
         }
     }
 
+    pub fn of_view(view: Rc<Table>, name: &str, columns: Vec<Expr>) -> Self {
+        let columns = view.columns.iter().map(|column| column.name.clone()).zip(columns).collect();
+        Self { name: Some(name.to_owned()), columns, view: Some(view), ..Self::default() }
+    }
+
+    /// The table or view that it is a mention of.
+    pub fn table(&self) -> Option<&Rc<Table>> {
+        self.view.as_ref().or(self.relation.as_ref().map(|relation| &relation.table))
+    }
+
     fn find(&self, name: &str, offset: u32) -> Result<Option<Expr>> {
         let mut matches = self.columns.iter().filter(|(column, _)| column == name);
         let found = matches.next().or_else(|| self.system_columns.iter().find(|(column, _)| column == name));
         if matches.next().is_some() {
             return Err(ambiguous(name, offset));
         }
-        Ok(found.map(|(_, expr)| located(expr, offset)))
+        Ok(match (found, &self.relation) {
+            (None, Some(relation)) if name == "tableoid" => {
+                Some(self.if_present(Expr::constant(relation.table.oid, Type::OID, offset)))
+            }
+            _ => found.map(|(_, expr)| located(expr, offset)),
+        })
     }
 
     fn permitted(&self, offset: u32) -> Result<&Self> {
@@ -144,12 +175,19 @@ impl Range {
         self.columns.iter().map(move |(name, expr)| (name.clone(), located(expr, offset)))
     }
 
-    /// All the columns as one record, which is NULL where an outer join found no row of a table.
-    pub fn whole_row(&self, offset: u32) -> Expr {
-        let row = Expr::row(self.expand(offset).map(|(_, expr)| expr).collect(), offset);
-        let Some((_, ctid)) = self.system_columns.first() else { return row };
-        let is_present = located(ctid, offset).wrap(Op::IsNull(false), Type::BOOL);
-        Expr::new(Op::Case, vec![is_present, row, Expr::null(Type::RECORD, offset)], Type::RECORD, offset)
+    /// The value, or NULL where the row is absent. A row that has no `ctid` is taken to be absent if all
+    /// its columns are NULL.
+    pub fn if_present(&self, value: Expr) -> Expr {
+        if !self.nullable {
+            return value;
+        }
+        let (ty, typmod, offset) = (value.ty, value.typmod, value.offset);
+        let witness = match self.system_columns.first() {
+            Some((_, ctid)) => located(ctid, offset),
+            None => Expr::row(self.expand(offset).map(|(_, expr)| expr).collect(), offset),
+        };
+        let args = vec![witness.wrap(Op::IsNull(true), Type::BOOL), Expr::null(ty, offset), value];
+        Expr::new(Op::Case, args, ty, offset).with_typmod(typmod)
     }
 }
 
@@ -267,13 +305,12 @@ impl Binder<'_> {
                 .find(name, offset)?
                 .ok_or_else(|| self.no_column(qualifier.last(), name).at(offset));
         }
-        for scope in self.scopes.iter().rev() {
+        for scope in self.scopes[self.first_scope..].iter().rev() {
             if let Some(column) = scope.find_column(name, offset)? {
                 return Ok(column);
             }
         }
-        let range = self.range(parts, offset).map_err(|_| self.no_column(None, name).at(offset))?;
-        Ok(range.whole_row(offset))
+        self.whole_row(parts, offset).map_err(|_| self.no_column(None, name).at(offset))
     }
 
     /// The range that `[[database.]schema.]name` means.
@@ -290,12 +327,12 @@ impl Binder<'_> {
             }
         };
         let is_in_schema = |range: &Range, schema: &str| {
-            range.relation.as_ref().is_some_and(|Relation { table, .. }| {
+            range.table().is_some_and(|table| {
                 let catalog = self.session.catalog.current();
                 table.name == *name && catalog.schema(table.schema).is_some_and(|own| own.name == schema)
             })
         };
-        for scope in self.scopes.iter().rev() {
+        for scope in self.scopes[self.first_scope..].iter().rev() {
             let named = scope.visible().iter().filter(|range| range.name.as_ref() == Some(name));
             let mut matches = named.filter(|range| schema.is_none_or(|schema| is_in_schema(range, schema)));
             match (matches.next(), matches.next()) {
@@ -322,7 +359,8 @@ impl Binder<'_> {
     fn no_range(&self, name: &str) -> Error {
         let is_meant = |range: &Range| {
             range.name.as_deref() == Some(name)
-                || range.relation.as_ref().is_some_and(|own| own.name == name || own.table.name == name)
+                || range.relation.as_ref().is_some_and(|own| own.name == name)
+                || range.table().is_some_and(|table| table.name == name)
         };
         let Some((range, is_visible, needs_lateral)) = self.all_ranges().find(|(range, ..)| is_meant(range))
         else {
@@ -343,9 +381,7 @@ impl Binder<'_> {
     }
 
     fn no_column(&self, qualifier: Option<&String>, name: &str) -> Error {
-        if ["cmin", "cmax", "tableoid"].contains(&name)
-            && self.all_ranges().any(|(range, ..)| range.relation.is_some())
-        {
+        if ["cmin", "cmax"].contains(&name) && self.all_ranges().any(|(range, ..)| range.relation.is_some()) {
             return Error::unsupported(format_args!("system column {name}"));
         }
         let error = match qualifier {

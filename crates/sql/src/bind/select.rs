@@ -3,7 +3,7 @@
 use cohort_syntax::ast::{self, ExprKind, LiteralValue, QueryBody};
 use cohort_types::Type;
 use cohort_types::key::Order;
-use cohort_wire::{Error, Result, error};
+use cohort_wire::{Result, error};
 
 use super::coerce::require_comparable;
 use super::scope::Range;
@@ -65,10 +65,8 @@ impl Binder<'_> {
     }
 
     fn select(&mut self, select: &ast::Select, clauses: &ast::Query) -> Result<Query> {
-        if let Some((name, _)) = select.windows.first() {
-            return Err(Error::unsupported("WINDOW").at(name.offset));
-        }
         let from = self.sources(&select.from, &clauses.locking)?;
+        self.name_windows(&select.windows)?;
         let (names, targets) = self.targets(&select.items)?;
         let filter = self.conditions(select.filter.as_ref(), Clause::Where)?;
         let mut query = Query { from, filter, targets, names, ..Query::default() };
@@ -77,6 +75,7 @@ impl Binder<'_> {
         let keys = self.group_by(&mut query, &select.group_by)?;
         self.distinct(&mut query, &select.distinct)?;
         self.limit(&mut query, clauses)?;
+        query.windows = std::mem::take(&mut self.scope().windows);
         query.sets = std::mem::take(&mut self.scope().sets);
         let is_grouped = !keys.is_empty() || select.having.is_some() || !self.scope().aggregates.is_empty();
         if is_grouped {
@@ -129,6 +128,7 @@ impl Binder<'_> {
             Query { from: vec![Source::Values { slots, rows: bound }], targets, names, ..Query::default() };
         self.order_by(&mut query, &clauses.order_by)?;
         self.limit(&mut query, clauses)?;
+        query.windows = std::mem::take(&mut self.scope().windows);
         query.sets = std::mem::take(&mut self.scope().sets);
         if !self.scope().aggregates.is_empty() {
             self.group(&mut query, Vec::new(), Vec::new())?;
@@ -243,15 +243,17 @@ impl Binder<'_> {
     fn row_count(&mut self, count: &ast::Expr, clause: Clause) -> Result<Expr> {
         let count = self.within(clause, |binder| binder.expr(count))?;
         let count = self.argument(count, Type::INT8, clause.name())?;
-        match count.find(&mut |node| self.slot_info(node).is_some_and(|info| info.depth == self.depth())) {
-            Some(column) => Err(error!(
-                INVALID_COLUMN_REFERENCE,
-                "argument of {} must not contain variables",
-                clause.name()
-            )
-            .at(column.offset)),
-            None => Ok(count),
-        }
+        self.refuse_variables(&count, clause.name())?;
+        Ok(count)
+    }
+
+    pub(super) fn refuse_variables(&self, argument: &Expr, construct: &str) -> Result<()> {
+        let column =
+            argument.find(&mut |node| self.slot_info(node).is_some_and(|info| info.depth == self.depth()));
+        column.map_or(Ok(()), |column| {
+            Err(error!(INVALID_COLUMN_REFERENCE, "argument of {construct} must not contain variables")
+                .at(column.offset))
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use cohort_syntax::ast;
 use cohort_types::Type;
+use cohort_types::function::Comparison;
 use cohort_wire::{Result, error};
 
 use super::expr::{Shared, array_of};
@@ -110,7 +111,7 @@ impl Binder<'_> {
     ) -> Result<Expr> {
         let mut query = self.nested_query(query, offset)?;
         let mut left = self.expr(left)?;
-        if !matches!(left.op, Op::Row(_)) {
+        if !left.is_row_constructor() {
             left = Expr::row(vec![left], offset);
         }
         require_columns(&query, left.args.len(), offset)?;
@@ -137,9 +138,28 @@ impl Binder<'_> {
             return Ok(self.quantified(test.op, all, test.args[0].take(), list, element, offset));
         } else {
             let left = self.share(left, &mut shared);
-            self.compare(symbol, left, Expr::row(right, offset), offset)?
+            let test = self.compare(symbol, left, Expr::row(right, offset), offset)?;
+            let (joined_by, comparison) =
+                if all { (Op::Or, Comparison::Ne) } else { (Op::And, Comparison::Eq) };
+            if test.op == joined_by && test.args.iter().all(|pair| pair.op == Op::Compare(comparison)) {
+                return Ok(shared.around(self.row_in(test.args, query, offset)?.negated_if(all)));
+            }
+            test
         };
         let list = self.subquery(query, SubqueryResult::List, array_of(Type::RECORD, offset)?, offset);
         Ok(shared.around(Expr::boolean(Op::Each { slot, all }, vec![list, test], offset)))
+    }
+
+    /// `(a, b) IN (query)`, given the comparison of each field with its column.
+    fn row_in(&mut self, mut pairs: Vec<Expr>, mut query: Query, offset: u32) -> Result<Expr> {
+        if pairs.iter().zip(query.outputs()).any(|(pair, output)| pair.args[1].ty != output.ty) {
+            query = self.select_from(query);
+            for (pair, output) in pairs.iter().zip(&mut query.targets) {
+                *output = self.implicit(output.take(), pair.args[1].ty)?;
+            }
+        }
+        let row = Expr::row(pairs.iter_mut().map(|pair| pair.args[0].take()).collect(), offset);
+        let list = self.subquery(query, SubqueryResult::List, array_of(Type::RECORD, offset)?, offset);
+        Ok(Expr::boolean(Op::RowIn(None), vec![row, list], offset))
     }
 }

@@ -8,6 +8,7 @@ use cohort_types::Type;
 use cohort_types::key::Order;
 use cohort_wire::Result;
 
+use super::Window;
 use crate::catalog::{Index, Table};
 use crate::functions::Callee;
 use crate::plan::{BitSet, Command, Expr, OutputColumn, Slot};
@@ -71,6 +72,8 @@ pub struct Query {
     pub from: Vec<Source>,
     pub filter: Vec<Expr>,
     pub grouping: Option<Grouping>,
+    /// They see the rows of groups, if there are any.
+    pub windows: Vec<Window>,
     /// The set-returning calls among the targets. Those of one level read only earlier levels.
     pub sets: Vec<Vec<(Slot, Expr)>>,
     /// The output columns, then whatever else `order` and `distinct` need.
@@ -210,6 +213,7 @@ impl Query {
         }
         self.filter
             .iter_mut()
+            .chain(self.windows.iter_mut().flat_map(Window::exprs))
             .chain(&mut self.targets)
             .chain(&mut self.limit)
             .chain(&mut self.skip)
@@ -344,6 +348,7 @@ impl Subquery {
     pub fn is_transparent(&self) -> bool {
         let query = &self.query;
         query.grouping.is_none()
+            && query.windows.is_empty()
             && query.sets.is_empty()
             && query.distinct == Distinct::No
             && query.order.is_empty()

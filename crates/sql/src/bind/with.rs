@@ -150,7 +150,7 @@ impl Binder<'_> {
     /// The WITH query that a name in FROM means, if any.
     pub(super) fn mention(&mut self, table: &ast::QualifiedName) -> Result<Option<(Source, Range)>> {
         let name = &table.name;
-        let found = self.scopes.iter().enumerate().rev().find_map(|(level, scope)| {
+        let found = self.scopes.iter().enumerate().skip(self.first_scope).rev().find_map(|(level, scope)| {
             scope.ctes.iter().rfind(|(own, _)| own == name).map(|(_, meaning)| (level, meaning.clone()))
         });
         let Some((level, meaning)) = found.filter(|_| table.schema.is_none()) else { return Ok(None) };

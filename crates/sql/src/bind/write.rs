@@ -1,19 +1,18 @@
 //! INSERT, UPDATE and DELETE.
 
-use cohort_storage::LockMode;
 use cohort_syntax::ast::{
-    self, Assignment, ExprKind, Ident, Overriding, QualifiedName, QueryBody, Subscript, TargetColumn,
+    self, Assignment, ExprKind, Ident, Overriding, QualifiedName, QueryBody, TargetColumn,
 };
-use cohort_types::{CastContext, Type};
+use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
-use super::coerce::{REWRITE_HINT, fit};
-use super::expr::{Shared, element_type};
+use super::expr::Shared;
 use super::scope::Range;
 use super::select::check_row_length;
-use super::{Binder, Clause, Query, Relation, Source, Statement, Write, WriteKind};
+use super::view::{Target, wording};
+use super::{Binder, Clause, Query, Source, Statement, Write, WriteKind};
 use crate::catalog::{Column, Table};
-use crate::plan::{Expr, Op};
+use crate::plan::{Command, Expr, Op, Slot};
 
 /// The values that go to some columns of a table, by position.
 type Assigned = Vec<(usize, Expr)>;
@@ -21,11 +20,12 @@ type Assigned = Vec<(usize, Expr)>;
 impl Binder<'_> {
     pub(super) fn insert(&mut self, insert: &ast::Insert) -> Result<Statement> {
         self.with(insert.with.as_ref())?;
-        let (relation, range) = self.target(&insert.table, insert.alias.as_ref(), "INSERT")?;
+        let named = self.named_for(Command::Insert, &insert.table, insert.alias.as_ref())?;
+        let Target { relation, range, .. } = &named;
         let table = relation.table.clone();
         let mut columns = Vec::new();
         for target in &insert.columns {
-            let column = target_column(&table, target)?;
+            let column = target_column(&named, target, Command::Insert)?;
             if !target.subscripts.is_empty() {
                 return Err(Error::unsupported("INSERT into an array element").at(target.name.offset));
             }
@@ -38,7 +38,11 @@ impl Binder<'_> {
             columns.push(column);
         }
         if columns.is_empty() {
-            columns.extend(table.live_columns().map(|(position, _)| position));
+            let stored = named
+                .named()
+                .live_columns()
+                .map(|(position, _)| named.stored_column(position, Command::Insert));
+            columns.extend(stored.map_while(Result::ok));
         }
         self.scope().ranges.push(range.clone());
         let mut query = Query::default();
@@ -54,9 +58,10 @@ impl Binder<'_> {
             query.targets.push(value.map_or_else(|| self.column_default(column), Ok)?);
         }
         let conflict =
-            insert.on_conflict.as_ref().map(|clause| self.on_conflict(clause, &relation)).transpose()?;
+            insert.on_conflict.as_ref().map(|clause| self.on_conflict(clause, &named)).transpose()?;
         let (conflict, old) =
-            conflict.map_or_else(|| (None, absent(&range)), |(conflict, old)| (Some(conflict), old));
+            conflict.map_or_else(|| (None, absent(range)), |(conflict, old)| (Some(conflict), old));
+        let Target { relation, range, .. } = named;
         let write = Write { relation, kind: WriteKind::Insert(conflict), returning: Vec::new() };
         self.returning(query, write, insert.returning.as_ref(), [old, range])
     }
@@ -115,11 +120,17 @@ impl Binder<'_> {
 
     /// What an INSERT stores in a column that it gives a value for.
     fn overridden(&mut self, value: Expr, column: &Column, target: &InsertColumns<'_>) -> Result<Expr> {
+        let refusal = || {
+            generated_always(
+                &format!("cannot insert a non-DEFAULT value into column \"{}\"", column.name),
+                column,
+            )
+        };
         match target.insert.overriding {
+            _ if column.generated.is_some() => Err(refusal()),
             Some(Overriding::User) if column.identity.is_some() => self.column_default(column),
             None if is_always_generated(column) => {
-                let message = format!("cannot insert a non-DEFAULT value into column \"{}\"", column.name);
-                Err(generated_always(&message, column).with_hint("Use OVERRIDING SYSTEM VALUE to override."))
+                Err(refusal().with_hint("Use OVERRIDING SYSTEM VALUE to override."))
             }
             _ => Ok(value),
         }
@@ -154,23 +165,26 @@ impl Binder<'_> {
 
     pub(super) fn update(&mut self, update: &ast::Update) -> Result<Statement> {
         self.with(update.with.as_ref())?;
-        let (relation, old) = self.target(&update.table, update.alias.as_ref(), "UPDATE")?;
-        let mut query = self.rows_to_change(&relation, &old, &update.from, update.filter.as_ref())?;
-        let (columns, values) = self.assignments(&relation, &update.assignments)?;
+        let target = self.named_for(Command::Update, &update.table, update.alias.as_ref())?;
+        let mut query = self.rows_to_change(&target, &update.from, update.filter.as_ref())?;
+        let (columns, values) = self.assignments(&target, &update.assignments)?;
         query.targets = values;
 
         // The new row is the old one, but for the assigned and the system columns.
+        let Target { relation, range: old, .. } = target;
         let (first, mut new, mut system) = (self.frame_size(), old.clone(), None);
         for &column in &columns {
             let slot = self.column_slot();
             self.slots[slot] = self.slots[relation.first + column];
-            let old =
-                new.columns.iter_mut().filter(|(_, old)| old.as_slot() == Some(relation.first + column));
-            old.for_each(|(_, value)| value.op = Op::Slot(slot));
+            new.columns.iter_mut().for_each(|(_, value)| redirect(value, relation.first + column, slot));
         }
         if update.returning.is_some() {
+            if new.columns.iter().any(|(_, column)| column.has_subquery()) {
+                return Err(Error::unsupported("UPDATE ... RETURNING on a view with a subquery as a column"));
+            }
             system = Some(self.frame_size());
             new.system_columns = self.system_columns(&relation.table);
+            new.system_columns.truncate(old.system_columns.len());
         }
         let write =
             Write { relation, kind: WriteKind::Update { columns, first, system }, returning: Vec::new() };
@@ -180,26 +194,21 @@ impl Binder<'_> {
     /// The columns that a SET clause assigns to, and their values.
     pub(super) fn assignments(
         &mut self,
-        relation: &Relation,
+        named: &Target,
         list: &[Assignment],
     ) -> Result<(Vec<usize>, Vec<Expr>)> {
         let mut assigned = Assigned::new();
         for assignment in list {
-            self.within(Clause::Update, |binder| binder.assignment(relation, assignment, &mut assigned))?;
+            self.within(Clause::Update, |binder| binder.assignment(named, assignment, &mut assigned))?;
         }
         Ok(assigned.into_iter().unzip())
     }
 
-    fn assignment(
-        &mut self,
-        relation: &Relation,
-        assignment: &Assignment,
-        assigned: &mut Assigned,
-    ) -> Result<()> {
+    fn assignment(&mut self, named: &Target, assignment: &Assignment, assigned: &mut Assigned) -> Result<()> {
         match assignment {
             Assignment::Value { target, value } => {
                 let value = if value.kind == ExprKind::Default { None } else { Some(self.expr(value)?) };
-                self.store(relation, target, value, assigned)
+                self.store(named, target, value, assigned)
             }
             Assignment::Query { targets, query } => {
                 let offset = targets.first().map_or(0, |target| target.name.offset);
@@ -215,7 +224,7 @@ impl Binder<'_> {
                         return Err(Error::unsupported("assigning a subquery's column to an array element")
                             .at(offset));
                     }
-                    self.store(relation, target, Some(value), assigned)?;
+                    self.store(named, target, Some(value), assigned)?;
                 }
                 // Values are computed in order, so the first leaves the subquery's row for the rest.
                 assigned[start].1 = shared.around(assigned[start].1.take());
@@ -227,24 +236,25 @@ impl Binder<'_> {
     /// Adds `target = value`, where `None` stands for DEFAULT.
     fn store(
         &mut self,
-        relation: &Relation,
+        named: &Target,
         target: &TargetColumn,
         value: Option<Expr>,
         assigned: &mut Assigned,
     ) -> Result<()> {
         let Ident { name, offset } = &target.name;
-        if super::SYSTEM_COLUMNS.iter().any(|(system, ..)| system == name) {
+        if name == "tableoid" || super::SYSTEM_COLUMNS.iter().any(|(system, ..)| system == name) {
             return Err(
                 error!(FEATURE_NOT_SUPPORTED, "cannot assign to system column \"{name}\"").at(*offset)
             );
         }
-        let position = target_column(&relation.table, target)?;
+        let (relation, position) = (&named.relation, target_column(named, target, Command::Update)?);
         let column = &relation.table.columns[position];
         let earlier = assigned.iter().position(|(done, _)| *done == position);
-        if earlier.is_some_and(|at| target.subscripts.is_empty() || assigned[at].1.op != Op::SetElement) {
+        let is_partial = |at: usize| assigned[at].1.op == Op::SetElement || column.ty == Type::JSONB;
+        if earlier.is_some_and(|at| target.subscripts.is_empty() || !is_partial(at)) {
             return Err(error!(SYNTAX_ERROR, "multiple assignments to same column \"{name}\""));
         }
-        if value.is_some() && is_always_generated(column) {
+        if value.is_some() && (is_always_generated(column) || column.generated.is_some()) {
             return Err(generated_always(
                 &format!("column \"{name}\" can only be updated to DEFAULT"),
                 column,
@@ -261,76 +271,40 @@ impl Binder<'_> {
             Some(value) => {
                 let stored = || Expr::slot(relation.first + position, column.ty, *offset);
                 let array = earlier.map_or_else(stored, |at| assigned.remove(at).1);
-                self.set_element(array, column, target, value)?
+                self.with_part(array, column, target, value)?
             }
         };
         assigned.push((position, value));
         Ok(())
     }
 
-    fn set_element(
-        &mut self,
-        array: Expr,
-        column: &Column,
-        target: &TargetColumn,
-        value: Expr,
-    ) -> Result<Expr> {
-        let Ident { name, offset } = &target.name;
-        let element = element_type(column.ty, *offset)?;
-        let mut args = vec![array];
-        for subscript in &target.subscripts {
-            let Subscript::Index(index) = subscript else {
-                return Err(Error::unsupported("assignment to an array slice").at(*offset));
-            };
-            args.push(self.subscript(index)?);
-        }
-        let value = self.cast(value, element, CastContext::Assignment, |from| {
-            error!(
-                DATATYPE_MISMATCH,
-                "subscripted assignment to \"{name}\" requires type {element} but expression is of type {from}"
-            )
-            .with_hint(REWRITE_HINT)
-            .at(*offset)
-        })?;
-        args.push(fit(value, column.typmod, CastContext::Assignment));
-        Ok(Expr::new(Op::SetElement, args, column.ty, *offset))
-    }
-
     pub(super) fn delete(&mut self, delete: &ast::Delete) -> Result<Statement> {
         self.with(delete.with.as_ref())?;
-        let (relation, old) = self.target(&delete.table, delete.alias.as_ref(), "DELETE")?;
-        let query = self.rows_to_change(&relation, &old, &delete.using, delete.filter.as_ref())?;
+        let target = self.named_for(Command::Delete, &delete.table, delete.alias.as_ref())?;
+        let query = self.rows_to_change(&target, &delete.using, delete.filter.as_ref())?;
+        let Target { relation, range: old, .. } = target;
         let write = Write { relation, kind: WriteKind::Delete, returning: Vec::new() };
         let new = absent(&old);
         self.returning(query, write, delete.returning.as_ref(), [old, new])
     }
 
-    fn target(
-        &mut self,
-        name: &QualifiedName,
-        alias: Option<&Ident>,
-        command: &'static str,
-    ) -> Result<(Relation, Range)> {
-        self.writes = Some(command);
-        let table = self.dependencies.open_table(self.session, name, LockMode::RowExclusive);
-        Ok(self.table_range(
-            table.map_err(|error| error.at(name.offset))?,
-            alias.map(|alias| alias.name.as_str()),
-        ))
+    fn named_for(&mut self, command: Command, name: &QualifiedName, alias: Option<&Ident>) -> Result<Target> {
+        self.writes = Some(wording(command).2);
+        self.target(name, alias.map(|alias| alias.name.as_str()), command)
     }
 
     fn rows_to_change(
         &mut self,
-        relation: &Relation,
-        range: &Range,
+        target: &Target,
         from: &[ast::FromItem],
         filter: Option<&ast::Expr>,
     ) -> Result<Query> {
-        self.scope().ranges.push(Range { forbidden: true, ..range.clone() });
+        self.scope().ranges.push(Range { forbidden: true, ..target.range.clone() });
         let mut from = self.sources(from, &[])?;
         self.scope().ranges[0].forbidden = false;
-        from.insert(0, Source::Table(relation.clone()));
-        Ok(Query { from, filter: self.conditions(filter, Clause::Where)?, ..Query::default() })
+        from.insert(0, Source::Table(target.relation.clone()));
+        let filter = [target.filter.clone(), self.conditions(filter, Clause::Where)?].concat();
+        Ok(Query { from, filter, ..Query::default() })
     }
 
     /// Completes a statement, given its target row before and after.
@@ -357,6 +331,7 @@ impl Binder<'_> {
                     name: Some(name.to_owned()),
                     relation: None,
                     qualified_only: true,
+                    nullable: true,
                     ..row
                 });
             } else if let Some(alias) = alias {
@@ -402,11 +377,16 @@ fn is_always_generated(column: &Column) -> bool {
 }
 
 fn generated_always(message: &str, column: &Column) -> Error {
-    error!(GENERATED_ALWAYS, "{message}")
-        .with_detail(format!("Column \"{}\" is an identity column defined as GENERATED ALWAYS.", column.name))
+    let kind = if column.generated.is_some() {
+        "a generated column"
+    } else {
+        "an identity column defined as GENERATED ALWAYS"
+    };
+    error!(GENERATED_ALWAYS, "{message}").with_detail(format!("Column \"{}\" is {kind}.", column.name))
 }
 
-fn target_column(table: &Table, target: &TargetColumn) -> Result<usize> {
+fn target_column(named: &Target, target: &TargetColumn, command: Command) -> Result<usize> {
+    let table = named.named();
     let Ident { name, offset } = &target.name;
     let position = table.find_column(name).ok_or_else(|| {
         error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{}\" does not exist", table.name)
@@ -420,14 +400,23 @@ fn target_column(table: &Table, target: &TargetColumn) -> Result<usize> {
         )
         .at(*offset));
     }
-    Ok(position)
+    named.stored_column(position, command)
+}
+
+/// Makes an expression read another slot.
+fn redirect(expr: &mut Expr, from: Slot, to: Slot) {
+    expr.rewrite(&mut |node| {
+        if node.as_slot() == Some(from) {
+            node.op = Op::Slot(to);
+        }
+    });
 }
 
 /// The row before an INSERT, or after a DELETE.
 fn absent(row: &Range) -> Range {
     let mut row = row.clone();
     for (_, column) in row.columns.iter_mut().chain(&mut row.system_columns) {
-        column.op = Op::Const(cohort_types::Value::Null);
+        (column.op, column.args) = (Op::Const(cohort_types::Value::Null), Vec::new());
     }
     row
 }

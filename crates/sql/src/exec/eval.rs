@@ -4,13 +4,16 @@
 //! comparisons and integer arithmetic over them are done here without a call.
 
 use std::cmp::Ordering;
+use std::rc::Rc;
 
 use cohort_types::function::{Arithmetic, Comparison};
-use cohort_types::{Array, Type, Value, apply_typmod, compare};
+use cohort_types::{Array, Record, Type, Value, apply_typmod, compare};
 use cohort_wire::{Result, error};
 
 use super::{Executor, check_stack};
+use crate::functions::Callee;
 use crate::plan::{Expr, Op};
+use crate::session::Session;
 
 impl Executor<'_> {
     #[inline]
@@ -133,6 +136,7 @@ impl Executor<'_> {
             Op::Slot(slot) => Ok(self.frame[*slot].clone()),
             Op::Integer(_) | Op::Compare(_) => self.compute(expr),
             Op::Call(callee) => self.with_values(args, |args| callee.call(session, args)),
+            Op::Spread(callee) => self.with_values(args, |args| spread(session, callee, args)),
             Op::Cast(cast) => self.with_value(&args[0], |value| cast.apply(value, session))?,
             Op::Fit(context, typmod) => apply_typmod(self.eval(&args[0])?, expr.ty, *typmod, *context),
             Op::And => Ok(decide(false, args, |arg| self.truth(arg))?.into()),
@@ -151,11 +155,12 @@ impl Executor<'_> {
                 self.with_values(args, |rows| Array::from_rows(rows).map(Value::from))
             }
             Op::Array => self.with_values(args, |elements| Ok(Array::new(elements.to_vec()).into())),
-            Op::Row(types) => {
-                self.with_values(args, |fields| Ok(Value::record(types.clone(), fields.to_vec())))
-            }
+            Op::Row(row) => self.with_values(args, |fields| {
+                let (types, names) = (row.types.clone(), row.names.clone());
+                Ok(Value::Record(Rc::new(Record { types, names, values: fields.to_vec() })))
+            }),
             Op::Field(at) => self.with_value(&args[0], |value| match value {
-                Value::Record(record) => record.values[*at].clone(),
+                Value::Record(record) => record.values.get(*at).cloned().unwrap_or_default(),
                 _ => Value::Null,
             }),
             Op::Element => self.with_values(args, |values| Ok(element(values).unwrap_or_default())),
@@ -175,6 +180,7 @@ impl Executor<'_> {
                 Ok(decide(!all, array.values(), test)?.into())
             }
             Op::In(hashed) => Ok(self.is_in(&args[0], &args[1], *hashed)?.into()),
+            Op::RowIn(hashed) => Ok(self.is_row_in(&args[0], &args[1], *hashed)?.into()),
             Op::Subquery { id, result, .. } => self.subquery(*id, *result),
             Op::Once(slot) => {
                 self.frame[*slot] = self.eval(&args[0])?;
@@ -211,6 +217,14 @@ pub(super) fn decide<T>(
         }
     }
     Ok(result)
+}
+
+fn spread(session: &Session, callee: &Callee, args: &[Value]) -> Result<Value> {
+    let Some((Value::Array(array), fixed)) = args.split_last() else { return Ok(Value::Null) };
+    let values = [fixed, array.values()].concat();
+    let mut types = callee.args.clone();
+    types.resize(values.len(), callee.args[fixed.len()]);
+    Callee { args: types, ..*callee }.call(session, &values)
 }
 
 fn is_null(value: &Value, wanted: bool) -> bool {

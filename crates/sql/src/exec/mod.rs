@@ -26,6 +26,8 @@ mod scan;
 mod sort;
 mod sorter;
 mod subquery;
+mod window;
+mod window_frame;
 mod write;
 
 use std::cell::{Cell, RefCell};

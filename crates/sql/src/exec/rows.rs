@@ -48,6 +48,7 @@ impl<'a> Executor<'a> {
             }
             Node::Aggregate { input, grouping } => self.aggregate(input, grouping, out),
             Node::Distinct { input, keys } => self.distinct(input, keys, out),
+            Node::Window { input, window, saved } => self.window(input, window, saved, out),
             Node::Sort(sort) => self.sort(sort, out),
             Node::Limit(limit) => self.limit(limit, out),
             Node::Lock(lock) => self.run(&lock.input, &mut |executor| executor.lock(lock, out)),

@@ -1,6 +1,6 @@
 //! Subqueries in expressions, and IN.
 
-use cohort_types::{Array, Type, Value, equal};
+use cohort_types::{Array, Record, Type, Value, equal};
 use cohort_wire::{Result, error};
 
 use super::eval::decide;
@@ -15,7 +15,8 @@ const MIN_HASHED_ELEMENTS: usize = 12;
 /// The elements of an array, to look values up in.
 pub struct ValueSet<'a> {
     table: HashTable<'a>,
-    has_null: bool,
+    /// Those that are NULL, or that are rows with a NULL field.
+    doubtful: Vec<Value>,
 }
 
 impl<'a> Executor<'a> {
@@ -95,8 +96,62 @@ impl<'a> Executor<'a> {
             self.tick()?;
             table.find_or_insert(std::slice::from_ref(element), [])?;
         }
-        Ok(ValueSet { has_null: table.contains(&[Value::Null]), table })
+        Ok(ValueSet {
+            doubtful: elements.iter().find(|element| element.is_null()).cloned().into_iter().collect(),
+            table,
+        })
     }
+
+    /// Only rows with a NULL, on either side, are compared one by one.
+    pub(super) fn is_row_in(
+        &mut self,
+        row: &Expr,
+        array: &Expr,
+        hashed: Option<usize>,
+    ) -> Result<Option<bool>> {
+        let Value::Record(row) = self.eval(row)? else { return Ok(None) };
+        let Record { types, values: fields, .. } = &*row;
+        let array = self.eval(array)?;
+        let mut candidates = array.elements();
+        if let Some(id) = hashed.filter(|_| !fields.iter().any(Value::is_null)) {
+            self.hashed_arrays.resize_with(self.hashed_arrays.len().max(id + 1), || None);
+            if self.hashed_arrays[id].is_none() {
+                self.hashed_arrays[id] = Some(self.hash_rows(types, candidates)?);
+            }
+            if let Some(set) = &self.hashed_arrays[id] {
+                if set.table.contains(fields) {
+                    return Ok(Some(true));
+                }
+                candidates = &set.doubtful;
+            }
+        }
+        decide(true, candidates, |candidate| {
+            self.tick()?;
+            let mut pairs = types.iter().zip(fields).zip(fields_of(candidate));
+            let mut is_known = true;
+            let may_match = pairs.all(|((&ty, a), b)| {
+                is_known &= !a.is_null() && !b.is_null();
+                a.is_null() || b.is_null() || equal(ty, a, b)
+            });
+            Ok((is_known || !may_match).then_some(may_match))
+        })
+    }
+
+    fn hash_rows(&self, types: &[Type], rows: &[Value]) -> Result<ValueSet<'a>> {
+        let table = HashTable::new(self.session, types.iter().copied(), 0);
+        let mut set = ValueSet { table, doubtful: Vec::new() };
+        for row in rows {
+            self.tick()?;
+            if set.table.find_or_insert(fields_of(row), [])?.1 && fields_of(row).iter().any(Value::is_null) {
+                set.doubtful.push(row.clone());
+            }
+        }
+        Ok(set)
+    }
+}
+
+fn fields_of(row: &Value) -> &[Value] {
+    if let Value::Record(record) = row { &record.values } else { &[] }
 }
 
 impl ValueSet<'_> {
@@ -104,6 +159,6 @@ impl ValueSet<'_> {
     #[inline]
     fn contains(&self, value: &Value) -> Option<bool> {
         let is_found = self.table.contains(std::slice::from_ref(value));
-        (!value.is_null() && (is_found || !self.has_null)).then_some(is_found)
+        (!value.is_null() && (is_found || self.doubtful.is_empty())).then_some(is_found)
     }
 }

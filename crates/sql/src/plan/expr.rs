@@ -13,7 +13,7 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use cohort_types::function::{Arithmetic, Comparison, Volatility};
-use cohort_types::{Cast, CastContext, NO_TYPMOD, Type, Value};
+use cohort_types::{Cast, CastContext, NO_TYPMOD, Text, Type, Value};
 
 use super::{BitSet, Slot};
 use crate::functions::Callee;
@@ -37,6 +37,8 @@ pub enum Op {
     Compare(Comparison),
     Integer(Arithmetic),
     Call(Rc<Callee>),
+    /// Calls a variadic function with the elements of the last argument in its place.
+    Spread(Rc<Callee>),
     Cast(Cast),
     /// Fits the argument to a typmod.
     Fit(CastContext, i32),
@@ -55,7 +57,7 @@ pub enum Op {
     /// `GREATEST` or `LEAST`
     Extreme(Ordering),
     Array,
-    Row(Rc<[Type]>),
+    Row(Rc<RowType>),
     Field(usize),
     /// An array, then a subscript for each dimension.
     Element,
@@ -73,6 +75,8 @@ pub enum Op {
     /// Whether the first argument equals an element of the second. An array that stays the same
     /// throughout an execution is hashed once, and kept under the number given here.
     In(Option<usize>),
+    /// Likewise for a record among records, which are compared field by field as row constructors are.
+    RowIn(Option<usize>),
     /// Runs a subplan. The arguments are the slots of outer queries that it reads.
     Subquery {
         id: usize,
@@ -81,6 +85,13 @@ pub enum Op {
     },
     /// Evaluates the argument on first use and keeps it in this slot. The next slot says that it has.
     Once(Slot),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct RowType {
+    /// `None` for a row constructor.
+    pub names: Option<Rc<[Text]>>,
+    pub types: Rc<[Type]>,
 }
 
 /// What becomes of a subquery's rows. A row of several columns is a record.
@@ -117,7 +128,12 @@ impl Expr {
     }
 
     pub fn row(fields: Vec<Self>, offset: u32) -> Self {
-        Self::new(Op::Row(fields.iter().map(|field| field.ty).collect()), fields, Type::RECORD, offset)
+        let row = RowType { names: None, types: fields.iter().map(|field| field.ty).collect() };
+        Self::new(Op::Row(Rc::new(row)), fields, Type::RECORD, offset)
+    }
+
+    pub fn is_row_constructor(&self) -> bool {
+        matches!(&self.op, Op::Row(row) if row.names.is_none())
     }
 
     /// Applies an operation of one argument.
@@ -209,7 +225,7 @@ impl Op {
     /// That of the operation alone, whatever its arguments are.
     pub fn volatility(&self) -> Volatility {
         match self {
-            Self::Call(callee) => callee.volatility(),
+            Self::Call(callee) | Self::Spread(callee) => callee.volatility(),
             Self::Cast(cast) => cast.volatility(),
             Self::Subquery { volatile: true, .. } => Volatility::Volatile,
             Self::Subquery { .. } | Self::Once(_) => Volatility::Stable,

@@ -38,7 +38,7 @@ use cohort_types::{Type, Value};
 use cohort_wire::Result;
 
 pub use self::bit_set::BitSet;
-pub use self::expr::{Expr, Op, SubqueryResult};
+pub use self::expr::{Expr, Op, RowType, SubqueryResult};
 use self::implication::BoundIndex;
 pub use self::node::*;
 pub use self::row_expr::RowExpr;

@@ -9,7 +9,7 @@ use cohort_types::Type;
 use cohort_types::key::Order;
 
 use super::{Expr, Slot};
-use crate::bind::{ConflictUpdate, Grouping, Relation, RowLock};
+use crate::bind::{ConflictUpdate, Grouping, Relation, RowLock, Window};
 use crate::catalog::{Index, Oid};
 use crate::table::{Decoder, Updater, Writer};
 
@@ -57,6 +57,12 @@ pub enum Node {
     Aggregate {
         input: Box<Node>,
         grouping: Grouping,
+    },
+    /// The input is sorted by the window's keys. `saved` (pruned) travels with each row.
+    Window {
+        input: Box<Node>,
+        window: Window,
+        saved: Vec<Slot>,
     },
     /// Passes on the first row with each value of the keys.
     Distinct {

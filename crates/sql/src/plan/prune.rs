@@ -71,6 +71,14 @@ impl Needed {
             }
             Node::Forget { input, .. } => self.node(input),
             Node::Aggregate { input, grouping } => self.aggregate(input, grouping),
+            Node::Window { input, window, saved } => {
+                window.exprs().for_each(|expr| expr.add_slots_to(&mut self.0));
+                let above = self.0.clone();
+                let mut written = self.node(input)?;
+                *saved = written.common(&above);
+                written.extend(window.calls.iter().map(|call| call.slot));
+                Ok(written)
+            }
             Node::Sort(sort) => {
                 let above = self.0.clone();
                 self.add(sort.keys.iter().map(|(key, _)| key));

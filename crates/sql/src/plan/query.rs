@@ -1,7 +1,7 @@
 //! Plans what a query does with the rows of its FROM clause.
 //!
 //! ```text
-//! join -> Aggregate -> Expand -> Distinct -> Sort -> Distinct (ON) -> Lock -> Limit -> outputs
+//! join -> Aggregate -> Window -> Expand -> Distinct -> Sort -> Distinct (ON) -> Lock -> Limit -> outputs
 //! ```
 //!
 //! Outputs are computed last, so a row that the limit cuts off never pays for them. Only those that
@@ -17,7 +17,7 @@ use super::write::recheck;
 use super::{
     BitSet, Expr, Limit, Lock, Node, Op, Planned, Planner, Recheck, Reload, Slot, Sort, Subplan, prune,
 };
-use crate::bind::{Distinct, Grouping, Query, Source, Subquery};
+use crate::bind::{Distinct, Grouping, Query, Source, Subquery, Window};
 
 /// The share of its input rows that a GROUP BY is taken to leave.
 const GROUPS_PER_ROW: f64 = 0.1;
@@ -35,16 +35,22 @@ impl Planner<'_> {
         let locked: BitSet = query.locks.iter().flat_map(|lock| lock.relation.slots()).collect();
         let mut recheck = recheck(&query, locked);
         let keys = self.compute_keys(&mut query);
-        let Query { from, filter, grouping, sets, mut targets, distinct, order, locks, .. } = query;
+        let Query { from, filter, grouping, windows, sets, mut targets, distinct, order, locks, .. } = query;
         let order: Vec<_> = order.iter().map(|&(target, order)| (targets[target].clone(), order)).collect();
 
         let streams = grouping.is_none() && sets.is_empty();
         let wanted = query.limit.as_ref().map(|limit| count(limit) + query.skip.as_ref().map_or(0.0, count));
         let mut planned = match grouping {
             Some(grouping) => self.aggregate(from, filter, grouping)?,
+            None if let Some(first) = windows.last() => {
+                self.join(from, filter, Goal { order: &first.sort_keys(), rows: None })?
+            }
             None if streams => self.join(from, filter, Goal { order: &order, rows: wanted })?,
             None => self.join(from, filter, Goal::default())?,
         };
+        for window in windows.into_iter().rev() {
+            planned = self.window(planned, window);
+        }
         let mut node = planned.node;
         for calls in sets {
             node = Node::Expand { input: Box::new(node), calls, ordinality: None };
@@ -93,6 +99,33 @@ impl Planner<'_> {
         Ok((Planned { node, rows, cost: planned.cost, ordered: false }, targets))
     }
 
+    fn window(&mut self, input: Planned, mut window: Window) -> Planned {
+        let Planned { mut node, rows, mut cost, ordered } = input;
+        let mut computed = Vec::new();
+        for key in window.partition.iter_mut().chain(window.order.iter_mut().map(|(key, _)| key)) {
+            self.compute_once(key, &mut computed);
+        }
+        let args = window.calls.iter_mut().flat_map(|call| call.args.iter_mut().chain(&mut call.filter));
+        args.filter(|arg| arg.is_volatile()).for_each(|arg| self.compute_once(arg, &mut computed));
+        node = node.computing(computed);
+        let keys = window.sort_keys();
+        if !keys.is_empty() && !ordered {
+            node = Node::Sort(Box::new(Sort { input: node, keys, saved: Vec::new(), bound: None }));
+            cost += rows * SORT_ROW;
+        }
+        let node = Node::Window { input: Box::new(node), window, saved: Vec::new() };
+        Planned { node, rows, cost: cost + rows, ordered: false }
+    }
+
+    /// Moves an expression to `computed`, unless it is a slot already.
+    fn compute_once(&mut self, expr: &mut Expr, computed: &mut Vec<(Slot, Expr)>) {
+        if expr.as_slot().is_none() {
+            let slot = self.binder.temporary();
+            let stand_in = expr.stand_in(slot);
+            computed.push((slot, std::mem::replace(expr, stand_in)));
+        }
+    }
+
     /// Gives a slot to each target that is a key, so that it is evaluated only once.
     fn compute_keys(&mut self, query: &mut Query) -> Vec<(Slot, Expr)> {
         let mut keys: BitSet = query.order.iter().map(|&(target, _)| target).collect();
@@ -102,14 +135,7 @@ impl Planner<'_> {
             Distinct::On(targets) => keys.extend(targets.iter().copied()),
         }
         let mut computed = Vec::new();
-        for target in keys.iter() {
-            let target = &mut query.targets[target];
-            if target.as_slot().is_none() {
-                let slot = self.binder.temporary();
-                let stand_in = target.stand_in(slot);
-                computed.push((slot, std::mem::replace(target, stand_in)));
-            }
-        }
+        keys.iter().for_each(|target| self.compute_once(&mut query.targets[target], &mut computed));
         computed
     }
 
@@ -189,7 +215,7 @@ fn push_down(query: &Query, slots: &[Slot], condition: &Expr) -> Option<Expr> {
         return None;
     }
     // Values that are merged as equal can still differ, as 1.0 and 1.00 do, but not to a comparison.
-    let merges = query.grouping.is_some() || query.distinct == Distinct::Rows;
+    let merges = query.grouping.is_some() || !query.windows.is_empty() || query.distinct == Distinct::Rows;
     let compares = matches!(condition.op, Op::Compare(_) | Op::In(_))
         && condition.args.iter().all(|arg| matches!(arg.op, Op::Slot(_) | Op::Const(_) | Op::Once(_)));
     let mut is_safe = !merges || compares;
@@ -197,6 +223,9 @@ fn push_down(query: &Query, slots: &[Slot], condition: &Expr) -> Option<Expr> {
     pushed.rewrite(&mut |node| {
         let Some(column) = slots.iter().position(|&slot| node.as_slot() == Some(slot)) else { return };
         let mut target = Some(&query.targets[column]);
+        // A condition on a key of every window's partitions removes whole partitions.
+        let is_key = |key: &Expr| key.as_slot().is_some() && key.op == query.targets[column].op;
+        is_safe &= query.windows.iter().all(|window| window.partition.iter().any(is_key));
         if let Some(grouping) = &query.grouping {
             let key = grouping.keys.iter().find(|(slot, _)| query.targets[column].as_slot() == Some(*slot));
             target = key.map(|(_, key)| key);

@@ -76,8 +76,10 @@ impl Planner<'_> {
             }
             Changes::PerExecution => Changes::PerExecution,
             Changes::PerRow => {
-                if matches!(expr.op, Op::In(_)) && args[1] != Changes::PerRow {
-                    expr.op = Op::In(Some(self.hashed_arrays));
+                if let Op::In(hashed) | Op::RowIn(hashed) = &mut expr.op
+                    && args[1] != Changes::PerRow
+                {
+                    *hashed = Some(self.hashed_arrays);
                     self.hashed_arrays += 1;
                 }
                 for (arg, changes) in expr.args.iter_mut().zip(args) {

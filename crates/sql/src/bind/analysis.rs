@@ -1,0 +1,62 @@
+//! Binds a query to learn about it rather than to run it: a view's columns, and what it depends on.
+
+use cohort_syntax::ast;
+use cohort_types::Type;
+use cohort_wire::Result;
+
+use super::Binder;
+use crate::catalog::Oid;
+use crate::plan::{Expr, Options, OutputColumn};
+use crate::session::Session;
+
+/// What a query mentions itself, as opposed to by way of a view.
+#[derive(Default)]
+pub struct Analysis {
+    pub columns: Vec<OutputColumn>,
+    pub relations: Vec<Oid>,
+    /// Relations and attribute numbers.
+    pub attributes: Vec<(Oid, i16)>,
+    pub types: Vec<Type>,
+}
+
+/// Locks the relations that the query reads.
+pub fn analyze(session: &Session, query: &ast::Query) -> Result<Analysis> {
+    let mut binder = Binder::new(session, Options::default());
+    binder.analysis = Some(Box::default());
+    let query = binder.query(query)?;
+    let columns = binder.output_columns(query.outputs(), &query.names);
+    Ok(Analysis { columns, ..*binder.analysis.unwrap_or_default() })
+}
+
+fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+impl Binder<'_> {
+    pub(super) fn depend_on_expr(&mut self, expr: &ast::Expr, bound: &Expr) {
+        let Some(analysis) = &mut self.analysis else { return };
+        add_once(&mut analysis.types, bound.ty);
+        bound.args.iter().for_each(|arg| add_once(&mut analysis.types, arg.ty));
+        if matches!(expr.kind, ast::ExprKind::Column(_) | ast::ExprKind::Star(_)) {
+            self.depend_on_columns(bound);
+        }
+    }
+
+    pub(super) fn depend_on_columns(&mut self, expr: &Expr) {
+        let Some(mut analysis) = self.analysis.take() else { return };
+        expr.visit(&mut |node| {
+            if let Some(attribute) = self.attribute(node).filter(|&(_, number)| number > 0) {
+                add_once(&mut analysis.attributes, attribute);
+            }
+        });
+        self.analysis = Some(analysis);
+    }
+
+    pub(super) fn depend_on_relation(&mut self, relation: Oid) {
+        if let Some(analysis) = &mut self.analysis {
+            add_once(&mut analysis.relations, relation);
+        }
+    }
+}

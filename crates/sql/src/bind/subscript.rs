@@ -1,0 +1,149 @@
+//! Subscripts of arrays, jsonb and names, to read and to assign to.
+
+use cohort_syntax::ast::{self, Ident, Subscript, TargetColumn};
+use cohort_types::{CastContext, NO_TYPMOD, Type};
+use cohort_wire::{Error, Result, error};
+
+use super::Binder;
+use super::coerce::{REWRITE_HINT, fit};
+use super::expr::Shared;
+use crate::catalog::Column;
+use crate::plan::{Expr, Op};
+
+impl Binder<'_> {
+    pub(super) fn subscripted(&mut self, base: &ast::Expr, subscripts: &[Subscript]) -> Result<Expr> {
+        let array = self.expr(base)?;
+        let (ty, typmod, offset) = (array.ty, array.typmod, array.offset);
+        if ty == Type::JSONB {
+            let steps = self.json_steps(subscripts)?;
+            return self.json_part(array, steps);
+        }
+        if let (Type::NAME, [Subscript::Index(index)]) = (ty, subscripts) {
+            return self.name_letter(array, index);
+        }
+        let element = element_type(ty, array.start())?;
+        let is_slice = subscripts.iter().any(|subscript| matches!(subscript, Subscript::Slice { .. }));
+        let (mut args, mut given) = (vec![array], Vec::new());
+        for subscript in subscripts {
+            let bounds = match subscript {
+                Subscript::Index(index) => {
+                    if is_slice {
+                        args.push(Expr::constant(1, Type::INT4, offset));
+                    }
+                    given.push(true);
+                    vec![Some(index)]
+                }
+                Subscript::Slice { lower, upper } => vec![lower.as_ref(), upper.as_ref()],
+            };
+            for bound in bounds {
+                given.push(bound.is_some());
+                args.extend(bound.map(|bound| self.subscript(bound)).transpose()?);
+            }
+        }
+        let (op, ty) = if is_slice { (Op::Slice(given.into()), ty) } else { (Op::Element, element) };
+        Ok(Expr::new(op, args, ty, offset).with_typmod(typmod))
+    }
+
+    fn subscript(&mut self, subscript: &ast::Expr) -> Result<Expr> {
+        let subscript = self.expr(subscript)?;
+        let refusal = |_| error!(DATATYPE_MISMATCH, "array subscript must have type integer");
+        self.cast(subscript, Type::INT4, CastContext::Assignment, refusal)
+    }
+
+    /// The letters of a name count from zero.
+    fn name_letter(&mut self, name: Expr, index: &ast::Expr) -> Result<Expr> {
+        let offset = name.offset;
+        let (index, one) = (self.subscript(index)?, Expr::constant(1, Type::INT4, offset));
+        let place = self.operator("+", vec![index, one.clone()], offset)?;
+        let letter = self.builtin("substr", vec![name, place, one], offset)?;
+        self.explicit(letter, Type::CHAR, NO_TYPMOD, offset)
+    }
+
+    /// Each is a key as text, or a position as an integer.
+    fn json_steps(&mut self, subscripts: &[Subscript]) -> Result<Vec<Expr>> {
+        let step = |subscript: &Subscript| match subscript {
+            Subscript::Index(index) => {
+                let step = self.expr(index)?;
+                let ty = if step.ty.is_integer() { Type::INT4 } else { Type::TEXT };
+                self.cast(step, ty, CastContext::Implicit, |from| {
+                    error!(DATATYPE_MISMATCH, "subscript type {from} is not supported")
+                        .with_hint("jsonb subscript must be coercible to either integer or text.")
+                })
+            }
+            Subscript::Slice { lower, upper } => {
+                let error = error!(DATATYPE_MISMATCH, "jsonb subscript does not support slices");
+                Err(upper.iter().chain(lower).take(1).fold(error, |error, bound| error.at(bound.offset)))
+            }
+        };
+        subscripts.iter().map(step).collect()
+    }
+
+    fn json_path(&mut self, steps: Vec<Expr>, offset: u32) -> Result<Expr> {
+        let texts = steps.into_iter().map(|step| self.explicit(step, Type::TEXT, NO_TYPMOD, offset));
+        Ok(Expr::new(Op::Array, texts.collect::<Result<_>>()?, Type::TEXT_ARRAY, offset))
+    }
+
+    fn json_part(&mut self, json: Expr, steps: Vec<Expr>) -> Result<Expr> {
+        let offset = json.offset;
+        let path = self.json_path(steps, offset)?;
+        self.operator("#>", vec![json, path], offset)
+    }
+
+    /// `whole`, which is the value of `column`, with `value` at the target's subscripts.
+    pub(super) fn with_part(
+        &mut self,
+        whole: Expr,
+        column: &Column,
+        target: &TargetColumn,
+        value: Expr,
+    ) -> Result<Expr> {
+        let Ident { name, offset } = &target.name;
+        let part = if column.ty == Type::JSONB { column.ty } else { element_type(column.ty, *offset)? };
+        let value = self.cast(value, part, CastContext::Assignment, |from| {
+            error!(
+                DATATYPE_MISMATCH,
+                "subscripted assignment to \"{name}\" requires type {part} but expression is of type {from}"
+            )
+            .with_hint(REWRITE_HINT)
+            .at(*offset)
+        })?;
+        if column.ty == Type::JSONB {
+            let steps = self.json_steps(&target.subscripts)?;
+            return self.with_json_part(whole, &steps, or_json(value, "null"));
+        }
+        let mut args = vec![whole];
+        for subscript in &target.subscripts {
+            let Subscript::Index(index) = subscript else {
+                return Err(Error::unsupported("assignment to an array slice").at(*offset));
+            };
+            args.push(self.subscript(index)?);
+        }
+        args.push(fit(value, column.typmod, CastContext::Assignment));
+        Ok(Expr::new(Op::SetElement, args, column.ty, *offset))
+    }
+
+    /// Each step is one `jsonb_set`, on a container that is made if it is missing.
+    fn with_json_part(&mut self, json: Expr, steps: &[Expr], value: Expr) -> Result<Expr> {
+        crate::exec::check_stack()?;
+        let Some((step, rest)) = steps.split_first() else { return Ok(value) };
+        let (mut shared, offset) = (Shared::default(), step.offset);
+        let json = self.share(or_json(json, if step.ty == Type::INT4 { "[]" } else { "{}" }), &mut shared);
+        let step = self.share(step.clone(), &mut shared);
+        let inner = self.json_part(json.clone(), vec![step.clone()])?;
+        let inner = self.with_json_part(inner, rest, value)?;
+        let path = self.json_path(vec![step], offset)?;
+        Ok(shared.around(self.builtin("jsonb_set", vec![json, path, inner], offset)?))
+    }
+}
+
+fn or_json(value: Expr, default: &str) -> Expr {
+    let offset = value.offset;
+    Expr::new(Op::Coalesce, vec![value, Expr::constant(default, Type::JSONB, offset)], Type::JSONB, offset)
+}
+
+fn element_type(array: Type, offset: u32) -> Result<Type> {
+    array.element().ok_or_else(|| {
+        error!(DATATYPE_MISMATCH, "cannot subscript type {array} because it does not support subscripting")
+            .at(offset)
+    })
+}

@@ -1,0 +1,121 @@
+//! Functions in FROM.
+
+use cohort_syntax::ast::{self, Alias, ExprKind, Ident, TableFunction, TypeName};
+use cohort_types::{CastContext, Type};
+use cohort_wire::{Error, Result, error};
+
+use super::coerce::fit;
+use super::scope::Range;
+use super::{Binder, Clause, Limit, Query, Source, Subquery};
+use crate::plan::{Expr, Op};
+
+/// These learn the shape of their results from a last argument that the binder adds: a record of NULLs.
+const SHAPED_BY_CALLER: [&str; 4] =
+    ["json_to_record", "jsonb_to_record", "json_to_recordset", "jsonb_to_recordset"];
+
+impl Binder<'_> {
+    pub(super) fn functions(
+        &mut self,
+        functions: &[TableFunction],
+        ordinality: bool,
+        alias: Option<&Alias>,
+    ) -> Result<(Source, Range)> {
+        let alias = alias.filter(|_| functions.len() == 1).map(|alias| alias.name.name.as_str());
+        let (mut calls, mut columns) = (Vec::new(), Vec::new());
+        for TableFunction { call, columns: definitions } in functions {
+            let bound = self.within(Clause::FromFunction, |binder| binder.table_call(call, definitions))?;
+            let slot = self.column_slot();
+            let result = bound.stand_in(slot);
+            if let Some(fields) = self.known_fields(&result) {
+                // The function reads each field as its type, but knows nothing of a declared length.
+                let fitted = |mut field: Expr| {
+                    let typmod = std::mem::replace(&mut field.typmod, cohort_types::NO_TYPMOD);
+                    fit(field, typmod, CastContext::Assignment)
+                };
+                let is_declared = !definitions.is_empty();
+                columns.extend(
+                    fields
+                        .into_iter()
+                        .map(|(name, field)| (name, if is_declared { fitted(field) } else { field })),
+                );
+            } else {
+                let own = match &bound.op {
+                    Op::Call(callee) => super::call::out_columns(callee).first().map(|(name, _)| *name),
+                    _ => None,
+                };
+                columns.push((own.or(alias).or(call.column_name()).unwrap_or("?column?").to_owned(), result));
+            }
+            Limit::TARGETS.check(columns.len())?;
+            calls.push((slot, bound));
+        }
+        let is_scalar = matches!(&calls[..], [(_, call)] if call.ty != Type::RECORD) && !ordinality;
+        let ordinality = ordinality.then(|| self.column_slot());
+        columns.extend(ordinality.map(|slot| ("ordinality".to_owned(), Expr::slot(slot, Type::INT8, 0))));
+        let name = functions.first().map(|first| first.call.column_name().unwrap_or("?column?").to_owned());
+        let source = self.with_fields_in_slots(Source::Functions { calls, ordinality }, &mut columns);
+        Ok((source, Range { name, columns, is_scalar, ..Range::default() }))
+    }
+
+    /// Puts a subquery around the source, if some of its columns are yet to be taken out of records.
+    fn with_fields_in_slots(&mut self, source: Source, columns: &mut [(String, Expr)]) -> Source {
+        if columns.iter().all(|(_, column)| column.as_slot().is_some()) {
+            return source;
+        }
+        let (names, targets) = columns.iter().cloned().unzip();
+        let mut slots = Vec::new();
+        for (_, column) in columns {
+            *column =
+                column.stand_in(*slots.push_mut(column.as_slot().unwrap_or_else(|| self.column_slot())));
+        }
+        let query = Query { from: vec![source], targets, names, ..Query::default() };
+        Source::Subquery(Box::new(Subquery { query, name: None, slots }))
+    }
+
+    fn table_call(&mut self, call: &ast::Expr, definitions: &[(Ident, TypeName)]) -> Result<Expr> {
+        let offset = call.offset;
+        let required = || {
+            let message = "a column definition list is required for functions returning \"record\"";
+            error!(SYNTAX_ERROR, "{message}").at(offset)
+        };
+        let bound = match &call.kind {
+            ExprKind::Call(inner) if SHAPED_BY_CALLER.contains(&inner.name.name.as_str()) => {
+                if definitions.is_empty() {
+                    return Err(required());
+                }
+                let (mut args, row) = (self.exprs(&inner.args)?, self.defined_row(definitions, offset)?);
+                let typmod = args.push_mut(row).typmod;
+                return Ok(self.apply(inner, args, offset)?.with_typmod(typmod));
+            }
+            ExprKind::Call(inner) => self.set_or_value(inner, offset)?,
+            _ => self.expr(call).and_then(|value| self.typed(value))?,
+        };
+        let (is_record, is_known) = (bound.ty == Type::RECORD, self.known_fields(&bound).is_some());
+        let message = match definitions.first() {
+            None if is_record && !is_known => return Err(required()),
+            None => return Ok(bound),
+            Some(_) if is_known => "is redundant for a function with OUT parameters",
+            Some(_) if !is_record => "is only allowed for functions returning \"record\"",
+            Some(_) => {
+                return Err(Error::unsupported("a column definition list for this function").at(offset));
+            }
+        };
+        Err(error!(SYNTAX_ERROR, "a column definition list {message}").at(definitions[0].0.offset))
+    }
+
+    /// A record of NULLs, with the fields of a column definition list.
+    fn defined_row(&mut self, definitions: &[(Ident, TypeName)], offset: u32) -> Result<Expr> {
+        Limit::TARGETS.check(definitions.len())?;
+        let mut fields: Vec<(String, Expr)> = Vec::new();
+        for (Ident { name, .. }, ty) in definitions {
+            if fields.iter().any(|(earlier, _)| earlier == name) {
+                return Err(error!(DUPLICATE_COLUMN, "column name \"{name}\" specified more than once"));
+            }
+            let (ty, typmod) = self.session.catalog.resolve_type(ty)?;
+            if ty.is_pseudo() {
+                return Err(error!(INVALID_TABLE_DEFINITION, "column \"{name}\" has pseudo-type {ty}"));
+            }
+            fields.push((name.clone(), Expr::null(ty, offset).with_typmod(typmod)));
+        }
+        Ok(self.named_row(fields, offset))
+    }
+}
