@@ -51,11 +51,9 @@ fn least_context(from: Type, to: Type) -> Option<CastContext> {
         _ if from.is_string() && to.is_string() => Implicit,
         (Type::UNKNOWN, _)
         | (Type::CHAR | Type::PG_NODE_TREE, Type::TEXT)
-        | (Type::TEXT | Type::VARCHAR, Type::REGCLASS) => Implicit,
-        (Type::REGPROC, Type::REGPROCEDURE)
-        | (Type::REGPROCEDURE, Type::REGPROC)
-        | (Type::REGOPER, Type::REGOPERATOR)
-        | (Type::REGOPERATOR, Type::REGOPER) => Implicit,
+        | (Type::TEXT | Type::VARCHAR, Type::REGCLASS)
+        | (Type::REGPROC | Type::REGPROCEDURE, Type::REGPROC | Type::REGPROCEDURE)
+        | (Type::REGOPER | Type::REGOPERATOR, Type::REGOPER | Type::REGOPERATOR) => Implicit,
         (Type::OID, _) if to.is_object_name() => Implicit,
         (_, Type::OID) if from.is_object_name() => Implicit,
         _ if from.is_integer() && is_oid(to) => Implicit,

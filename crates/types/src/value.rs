@@ -54,6 +54,11 @@ pub struct Record {
 }
 
 impl Record {
+    pub fn name(&self, field: usize) -> Text {
+        let given = self.names.as_ref().and_then(|names| names.get(field));
+        given.cloned().unwrap_or_else(|| format!("f{}", field + 1).into())
+    }
+
     pub fn fields(&self) -> impl Iterator<Item = (Type, &Value)> {
         self.types.iter().copied().zip(&self.values)
     }

@@ -32,6 +32,7 @@ impl SqlState {
     pub const INVALID_REGULAR_EXPRESSION: Self = Self("2201B");
     pub const INVALID_ARGUMENT_FOR_LOG: Self = Self("2201E");
     pub const INVALID_ARGUMENT_FOR_POWER_FUNCTION: Self = Self("2201F");
+    pub const INVALID_ARGUMENT_FOR_WIDTH_BUCKET_FUNCTION: Self = Self("2201G");
     pub const INVALID_ROW_COUNT_IN_LIMIT_CLAUSE: Self = Self("2201W");
     pub const INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE: Self = Self("2201X");
     pub const CHARACTER_NOT_IN_REPERTOIRE: Self = Self("22021");

@@ -5,6 +5,7 @@ use cohort_wire::{Error, Result, error};
 use super::calendar::{iso_week, monday_of, weekday};
 use super::{
     Date, FIRST_DAY, Interval, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND,
+    ZonedTime,
 };
 use super::{TimeZone, UNIX_EPOCH_TIMESTAMP, check, is_finite, split};
 use crate::{Numeric, Type, Value};
@@ -104,6 +105,15 @@ pub(crate) fn extract(name: &str, ty: Type, value: &Value, zone: &TimeZone) -> R
     let at = if finite { at } else { 0 };
     let field = match (ty, unit) {
         (Type::INTERVAL, _) => interval_field(unit, interval),
+        (Type::TIMETZ, _) => match (ZonedTime::unpack(at), unit) {
+            (zoned, Unit::Epoch) => {
+                Some(Numeric::new((zoned.time - zoned.seconds_east * MICROS_PER_SECOND).into(), 6))
+            }
+            (zoned, Unit::Zone) => Some(zoned.seconds_east.into()),
+            (zoned, Unit::ZoneHour) => Some((zoned.seconds_east / 3600).into()),
+            (zoned, Unit::ZoneMinute) => Some((zoned.seconds_east / 60 % 60).into()),
+            (zoned, _) => time_field(unit, zoned.time),
+        },
         (Type::TIME, Unit::Epoch) => Some(Numeric::new(at.into(), 6)),
         (Type::TIME, _) => time_field(unit, at),
         (Type::DATE, Unit::Epoch) => Some((at * 86_400 - UNIX_EPOCH_TIMESTAMP / MICROS_PER_SECOND).into()),

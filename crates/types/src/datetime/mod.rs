@@ -9,6 +9,7 @@ mod input;
 mod interval;
 mod interval_text;
 mod output;
+mod template;
 mod timetz;
 mod zone;
 
@@ -23,7 +24,8 @@ pub use self::interval::Interval;
 pub(crate) use self::interval::{age, interval_overflow, shift};
 pub use self::interval_text::IntervalStyle;
 pub use self::output::DateStyle;
-pub(crate) use self::output::write;
+pub(crate) use self::output::{write, write_iso_8601};
+pub(crate) use self::template::{Moment, ordinal_suffix, parse_template};
 pub(crate) use self::timetz::ZonedTime;
 pub use self::zone::TimeZone;
 use crate::{Context, Type};

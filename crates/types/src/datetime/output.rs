@@ -33,6 +33,8 @@ enum Format {
     Sql,
     Postgres,
     German,
+    /// Only for JSON: no setting selects it.
+    Iso8601,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -86,6 +88,15 @@ impl fmt::Display for DateStyle {
 }
 
 pub(crate) fn write(out: &mut Vec<u8>, ty: Type, value: i64, context: &dyn Context) {
+    write_in_style(out, ty, value, context.date_style(), context);
+}
+
+/// The form that JSON has, such as `1997-12-17T07:37:16-08:00`.
+pub(crate) fn write_iso_8601(out: &mut Vec<u8>, ty: Type, value: i64, context: &dyn Context) {
+    write_in_style(out, ty, value, DateStyle { format: Format::Iso8601, order: FieldOrder::Ymd }, context);
+}
+
+fn write_in_style(out: &mut Vec<u8>, ty: Type, value: i64, style: DateStyle, context: &dyn Context) {
     if ty == Type::TIME {
         return write_time(out, value.unsigned_abs());
     }
@@ -97,7 +108,7 @@ pub(crate) fn write(out: &mut Vec<u8>, ty: Type, value: i64, context: &dyn Conte
     if !is_finite(ty, value) {
         return out.extend_from_slice(if value < 0 { b"-infinity" } else { b"infinity" });
     }
-    let (style, zone) = (context.date_style(), zone_of(ty, context));
+    let zone = zone_of(ty, context);
     let local = zone.to_local(value);
     let (days, time) = if ty == Type::DATE { (value, 0) } else { split(local) };
     let mut date = Date::from_days(days);
@@ -118,11 +129,14 @@ pub(crate) fn write(out: &mut Vec<u8>, ty: Type, value: i64, context: &dyn Conte
         append(out, format_args!(" {:04}", date.year));
     } else {
         write_date(out, date, style);
-        out.push(b' ');
+        out.push(if style.format == Format::Iso8601 { b'T' } else { b' ' });
         write_time(out, time as u64);
     }
-    if ty == Type::TIMESTAMPTZ && style.format == Format::Iso {
+    if ty == Type::TIMESTAMPTZ && matches!(style.format, Format::Iso | Format::Iso8601) {
         write_offset(out, (local - value) / MICROS_PER_SECOND);
+        if style.format == Format::Iso8601 && (local - value) % MICROS_PER_HOUR == 0 {
+            out.extend(b":00");
+        }
     } else if ty == Type::TIMESTAMPTZ {
         out.push(b' ');
         zone.write_abbreviation(out, value);
@@ -136,7 +150,7 @@ fn write_date(out: &mut Vec<u8>, date: Date, style: DateStyle) {
     let (year, month, day) = ((date.year, 4), (date.month, 2), (date.day, 2));
     let local = if style.order == FieldOrder::Dmy { [day, month, year] } else { [month, day, year] };
     let (fields, separator) = match style.format {
-        Format::Iso => ([year, month, day], b'-'),
+        Format::Iso | Format::Iso8601 => ([year, month, day], b'-'),
         Format::Sql => (local, b'/'),
         Format::Postgres => (local, b'-'),
         Format::German => ([day, month, year], b'.'),

@@ -4,14 +4,14 @@ use std::cmp::Ordering;
 
 use cohort_wire::{Result, error};
 
-use super::{Arithmetic, Table};
+use super::{Arithmetic, Call, ScalarFn, Table};
 use crate::array::{MAX_ELEMENTS, too_large};
 use crate::text::into_string;
 use crate::ty::names::{
     ANYARRAY, ANYELEMENT, ANYNONARRAY, BOOL, BYTEA, FLOAT4, FLOAT8, INT2, INT4, INT8, INTERVAL, NUMERIC, TEXT,
 };
 use crate::value::check_size;
-use crate::{Array, Interval, Numeric, Type, Value, compare};
+use crate::{Array, Context, DefaultContext, Interval, Numeric, Type, Value, compare};
 
 /// The running state of one aggregate over one group.
 #[derive(Clone, Debug)]
@@ -49,6 +49,19 @@ enum State {
         bytes: usize,
     },
     String(Vec<u8>),
+    /// Every argument of every row, for a function to make the result of.
+    Collect {
+        values: Vec<Value>,
+        bytes: usize,
+        types: Box<Types>,
+        build: ScalarFn,
+    },
+}
+
+#[derive(Clone, Debug)]
+struct Types {
+    args: Vec<Type>,
+    result: Type,
 }
 
 #[derive(Clone, Debug)]
@@ -91,6 +104,11 @@ impl Accumulator {
         Self::new(args, State::Fold { result: Value::Null, combine })
     }
 
+    pub(super) fn collect(args: &[Type], result: Type, build: ScalarFn) -> Self {
+        let types = Box::new(Types { args: args.to_vec(), result });
+        Self::new(args, State::Collect { values: Vec::new(), bytes: 0, types, build })
+    }
+
     fn spread(args: &[Type], sample: bool, root: bool) -> Self {
         let moments = match args[0] {
             FLOAT4 | FLOAT8 => Moments::Float { sum: 0.0, deviation: 0.0 },
@@ -106,7 +124,9 @@ impl Accumulator {
             (State::Sum { total: Total::Integer(total), .. }, [Value::Int(number)]) => {
                 *total += i128::from(*number);
             }
-            (state, [Value::Null, ..]) if !matches!(state, State::Array { .. }) => return Ok(()),
+            (state, [Value::Null, ..]) if !matches!(state, State::Array { .. } | State::Collect { .. }) => {
+                return Ok(());
+            }
             (State::Count, _) | (_, []) => {}
             (_, [value, rest @ ..]) => self.add_other(value, rest)?,
         }
@@ -146,6 +166,13 @@ impl Accumulator {
                 check_size(*bytes)?;
                 values.push(value.clone());
             }
+            State::Collect { values, bytes, .. } => {
+                for value in [value].into_iter().chain(rest) {
+                    *bytes += value.heap_size();
+                    values.push(value.clone());
+                }
+                check_size(*bytes + size_of_val(&values[..]))?;
+            }
             State::String(bytes) => {
                 let separator = rest.first().filter(|_| self.count > 0).map_or(&[][..], Value::as_bytes);
                 check_size(bytes.len() + separator.len() + value.as_bytes().len())?;
@@ -156,8 +183,13 @@ impl Accumulator {
         Ok(())
     }
 
-    /// The result so far. More rows may follow, as in a window.
+    /// [`Accumulator::result`] outside any session.
     pub fn finish(&self) -> Result<Value> {
+        self.result(&DefaultContext)
+    }
+
+    /// The result so far. More rows may follow, as in a window.
+    pub fn result(&self, context: &dyn Context) -> Result<Value> {
         Ok(match &self.state {
             State::Count => self.count.into(),
             _ if self.count == 0 => Value::Null,
@@ -180,6 +212,9 @@ impl Accumulator {
             }
             State::Array { values, .. } if self.ty.is_array() => Array::from_rows(values)?.into(),
             State::Array { values, .. } => Array::new(values.clone()).into(),
+            State::Collect { values, types, build, .. } => {
+                build(values, &Call { context, args: &types.args, result: types.result })?
+            }
             State::String(bytes) if self.ty == BYTEA => bytes.as_slice().into(),
             State::String(bytes) => into_string(bytes.clone()).into(),
         })
@@ -189,7 +224,9 @@ impl Accumulator {
     pub fn heap_size(&self) -> usize {
         match &self.state {
             State::Extreme { best: value, .. } | State::Fold { result: value, .. } => value.heap_size(),
-            State::Array { values, bytes } => values.capacity() * size_of::<Value>() + bytes,
+            State::Array { values, bytes } | State::Collect { values, bytes, .. } => {
+                values.capacity() * size_of::<Value>() + bytes
+            }
             State::String(bytes) => bytes.capacity(),
             _ => 0,
         }

@@ -57,6 +57,30 @@ pub(super) fn register(t: &mut Table) {
     })
     .lenient();
     t.scalar("array_fill", &[ANYELEMENT, Type::INT4_ARRAY], ANYARRAY, fill).lenient();
+    t.scalar("array_reverse", &[ANYARRAY], ANYARRAY, |a, _| rearrange(&a[0], |rows| rows.reverse()));
+    t.scalar("trim_array", &[ANYARRAY, INT4], ANYARRAY, |a, _| {
+        let first = shape(&a[0]).first().copied().unwrap_or(Dimension::from_one(0));
+        if !(0..=first.length.into()).contains(&a[1].as_int()) {
+            return Err(error!(
+                ARRAY_SUBSCRIPT_ERROR,
+                "number of elements to trim must be between 0 and {}", first.length
+            ));
+        }
+        Ok(a[0].as_array().map(|array| array.slice(&[(None, Some(first.upper() - a[1].as_int()))])).into())
+    });
+    for count in 1..=3 {
+        t.scalar("array_sort", &[ANYARRAY, BOOL, BOOL][..count], ANYARRAY, |a, call| {
+            let descending = a.get(1).is_some_and(Value::as_bool);
+            let order = Order { descending, nulls_first: a.get(2).map_or(descending, Value::as_bool) };
+            rearrange(&a[0], |rows| {
+                rows.sort_by_cached_key(|row| {
+                    let mut bytes = Vec::new();
+                    row.iter().for_each(|item| key::append(&mut bytes, call.result.scalar(), item, order));
+                    bytes
+                });
+            })
+        });
+    }
     t.scalar("@>", &[ANYARRAY, ANYARRAY], BOOL, |a, call| {
         Ok(found_in(&a[1], &a[0], call).all(|found| found).into())
     });
@@ -87,6 +111,14 @@ pub(super) fn dimension(a: &[Value]) -> Option<Dimension> {
 fn like(model: &Value, values: Vec<Value>) -> Result<Value> {
     let lower = shape(model).first().map_or(1, |dimension| dimension.lower);
     Ok(Array::with_dimensions(vec![Dimension { lower, length: values.len() as i32 }], values)?.into())
+}
+
+/// Puts the rows of the first dimension in another order.
+fn rearrange(array: &Value, order: impl FnOnce(&mut [&[Value]])) -> Result<Value> {
+    let row_length = shape(array).first().map_or(1, |first| array.elements().len() / first.length as usize);
+    let mut rows: Vec<_> = array.elements().chunks(row_length).collect();
+    order(&mut rows);
+    Ok(Array::with_dimensions(shape(array).to_vec(), rows.concat())?.into())
 }
 
 fn insert(array: &Value, item: &Value, at: usize) -> Result<Value> {

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cohort_wire::{Error, Result, error};
 use md5::{Digest, Md5};
-use sha2::Sha256;
+use sha2::{Sha224, Sha256, Sha384, Sha512};
 
 use super::{Call, Table, string};
 use crate::text::{hex, into_string, literal, octal_escape};
@@ -30,12 +30,11 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("position", &[BYTEA, BYTEA], INT4, |a, _| {
         Ok(memchr::memmem::find(a[0].as_bytes(), a[1].as_bytes()).map_or(0, |at| at as i64 + 1).into())
     });
-    t.scalar("get_byte", &[BYTEA, INT4], INT4, |a, _| {
-        let (bytes, index) = (a[0].as_bytes(), a[1].as_int());
-        let missing = || {
-            error!(ARRAY_SUBSCRIPT_ERROR, "index {index} out of valid range, 0..{}", bytes.len() as i64 - 1)
-        };
-        Ok(Value::Int((*bytes.get(index as usize).ok_or_else(missing)?).into()))
+    t.scalar("get_byte", &[BYTEA, INT4], INT4, |a, _| Ok(Value::Int(a[0].as_bytes()[index(a)?].into())));
+    t.scalar("set_byte", &[BYTEA, INT4, INT4], BYTEA, |a, _| {
+        let mut bytes = a[0].as_bytes().to_vec();
+        bytes[index(a)?] = a[2].as_int() as u8;
+        Ok(bytes.into())
     });
     for ty in [TEXT, BYTEA] {
         t.scalar("md5", &[ty], TEXT, |a, _| {
@@ -43,6 +42,9 @@ pub(super) fn register(t: &mut Table) {
         });
     }
     t.scalar("sha256", &[BYTEA], BYTEA, |a, _| Ok(Sha256::digest(a[0].as_bytes())[..].into()));
+    t.scalar("sha224", &[BYTEA], BYTEA, |a, _| Ok(Sha224::digest(a[0].as_bytes())[..].into()));
+    t.scalar("sha384", &[BYTEA], BYTEA, |a, _| Ok(Sha384::digest(a[0].as_bytes())[..].into()));
+    t.scalar("sha512", &[BYTEA], BYTEA, |a, _| Ok(Sha512::digest(a[0].as_bytes())[..].into()));
     t.scalar("encode", &[BYTEA, TEXT], TEXT, encode);
     t.scalar("decode", &[TEXT, TEXT], BYTEA, decode);
     t.scalar("convert_to", &[TEXT, NAME], BYTEA, |a, _| require_utf8(&a[1]).map(|()| a[0].as_bytes().into()));
@@ -50,6 +52,14 @@ pub(super) fn register(t: &mut Table) {
         require_utf8(&a[1])?;
         Ok(validate_utf8(a[0].as_bytes())?.into())
     });
+}
+
+/// The second argument, if the first has a byte there.
+fn index(a: &[Value]) -> Result<usize> {
+    match (a[1].as_int(), a[0].as_bytes().len() as i64 - 1) {
+        (index, last) if (0..=last).contains(&index) => Ok(index as usize),
+        (index, last) => Err(error!(ARRAY_SUBSCRIPT_ERROR, "index {index} out of valid range, 0..{last}")),
+    }
 }
 
 fn substring(a: &[Value], _: &Call) -> Result<Value> {

@@ -4,8 +4,10 @@ use cohort_wire::{Result, error};
 
 use super::{Call, Table};
 use crate::datetime::{self, Date, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
-use crate::datetime::{UNIX_EPOCH_TIMESTAMP, check, convert, is_finite, zone_of};
-use crate::ty::names::{BOOL, DATE, FLOAT8, INT4, INTERVAL, NUMERIC, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ};
+use crate::datetime::{UNIX_EPOCH_TIMESTAMP, ZonedTime, check, convert, is_finite, zone_of};
+use crate::ty::names::{
+    BOOL, DATE, FLOAT8, INT4, INTERVAL, NUMERIC, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ, TIMETZ,
+};
 use crate::{Interval, Numeric, TimeZone, Type, Value, float};
 
 pub(super) fn register(t: &mut Table) {
@@ -15,7 +17,9 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("statement_timestamp", &[], TIMESTAMPTZ, |_, call| Ok(call.context.statement_time().into()))
         .stable();
     t.scalar("clock_timestamp", &[], TIMESTAMPTZ, |_, _| Ok(datetime::now().into())).volatile();
-    for (name, ty) in [("current_date", DATE), ("localtime", TIME), ("localtimestamp", TIMESTAMP)] {
+    for (name, ty) in
+        [("current_date", DATE), ("current_time", TIMETZ), ("localtime", TIME), ("localtimestamp", TIMESTAMP)]
+    {
         t.scalar(name, &[], ty, |_, call| {
             Ok(convert(TIMESTAMPTZ, call.result, call.context.transaction_time(), call.context)?.into())
         })
@@ -23,13 +27,14 @@ pub(super) fn register(t: &mut Table) {
     }
     register_arithmetic(t);
     register_constructors(t);
-    for ty in [DATE, TIME, TIMESTAMP, TIMESTAMPTZ, INTERVAL] {
+    register_zoned_times(t);
+    for ty in [DATE, TIME, TIMETZ, TIMESTAMP, TIMESTAMPTZ, INTERVAL] {
         t.scalar("extract", &[TEXT, ty], NUMERIC, |a, call| {
             Ok(extract(&a[0], call.args[1], &a[1], call)?.into())
         })
         .zoned();
         t.scalar("date_part", &[TEXT, ty], FLOAT8, date_part).zoned();
-        if ty != TIME {
+        if ty != TIME && ty != TIMETZ {
             t.scalar("isfinite", &[ty], BOOL, |a, call| {
                 Ok((is_finite(call.args[0], a[0].as_int()) && a[0].as_interval().is_finite()).into())
             });
@@ -97,7 +102,7 @@ fn register_arithmetic(t: &mut Table) {
     t.scalar("+", &[TIME, DATE], TIMESTAMP, |a, call| {
         add(DATE, &a[1], Interval::from_micros(a[0].as_int()), call)
     });
-    for ty in [DATE, TIME, TIMESTAMP, TIMESTAMPTZ, INTERVAL] {
+    for ty in [DATE, TIME, TIMETZ, TIMESTAMP, TIMESTAMPTZ, INTERVAL] {
         let result = if ty == DATE { TIMESTAMP } else { ty };
         t.scalar("+", &[ty, INTERVAL], result, |a, call| add(call.args[0], &a[0], a[1].as_interval(), call))
             .zoned();
@@ -120,6 +125,13 @@ fn register_arithmetic(t: &mut Table) {
             |a, _| Ok(Interval::between(a[0].as_int(), a[1].as_int())?.into()),
         );
     }
+    for args in [&[TIMESTAMPTZ, INTERVAL][..], &[TIMESTAMPTZ, INTERVAL, TEXT]] {
+        t.scalar("date_add", args, TIMESTAMPTZ, |a, call| add_in_zone(a, a[1].as_interval(), call)).stable();
+        t.scalar("date_subtract", args, TIMESTAMPTZ, |a, call| {
+            add_in_zone(a, a[1].as_interval().negated()?, call)
+        })
+        .stable();
+    }
     t.scalar("-", &[TIME, TIME], INTERVAL, |a, _| {
         Ok(Interval::from_micros(a[0].as_int() - a[1].as_int()).into())
     });
@@ -133,6 +145,24 @@ fn register_arithmetic(t: &mut Table) {
     t.scalar("/", &[INTERVAL, FLOAT8], INTERVAL, |a, _| Ok(a[0].as_interval().over(a[1].as_float())?.into()));
 }
 
+fn register_zoned_times(t: &mut Table) {
+    for zone in [TEXT, INTERVAL] {
+        t.scalar("timezone", &[zone, TIMETZ], TIMETZ, |a, call| {
+            let seconds_east = zone_argument(&a[0])?.offset_at(call.context.transaction_time());
+            let moved = ZonedTime::unpack(a[1].as_int()).in_zone(seconds_east);
+            Ok(datetime::check_zoned_time(moved.time, seconds_east)?.into())
+        })
+        .stable();
+    }
+    t.scalar("+", &[DATE, TIMETZ], TIMESTAMPTZ, |a, call| on_date(&a[0], &a[1], call));
+    t.scalar("+", &[TIMETZ, DATE], TIMESTAMPTZ, |a, call| on_date(&a[1], &a[0], call));
+}
+
+fn on_date(date: &Value, time: &Value, call: &Call) -> Result<Value> {
+    let ZonedTime { time, seconds_east } = ZonedTime::unpack(time.as_int());
+    add(DATE, date, Interval::from_micros(time - seconds_east * MICROS_PER_SECOND), call)
+}
+
 fn register_constructors(t: &mut Table) {
     let fields = [INT4, INT4, INT4, INT4, INT4, FLOAT8, TEXT];
     t.scalar("make_date", &fields[..3], DATE, |a, _| Ok(make_date(a)?.into()));
@@ -140,14 +170,13 @@ fn register_constructors(t: &mut Table) {
     t.scalar("make_timestamp", &fields[..6], TIMESTAMP, make_timestamp);
     t.scalar("make_timestamptz", &fields[..6], TIMESTAMPTZ, make_timestamp).stable();
     t.scalar("make_timestamptz", &fields, TIMESTAMPTZ, make_timestamp).stable();
-    for count in 0..=7 {
-        t.scalar(
-            "make_interval",
-            &[INT4, INT4, INT4, INT4, INT4, INT4, FLOAT8][..count],
-            INTERVAL,
-            make_interval,
-        );
+    for count in 0..7 {
+        t.scalar("make_interval", &[INT4; 6][..count], INTERVAL, make_interval);
     }
+    let all =
+        t.scalar("make_interval", &[INT4, INT4, INT4, INT4, INT4, INT4, FLOAT8], INTERVAL, make_interval);
+    (all.parameters, all.defaults) =
+        (&["years", "months", "weeks", "days", "hours", "mins", "secs"], &["0"; 7]);
     t.scalar("to_timestamp", &[FLOAT8], TIMESTAMPTZ, |a, _| match a[0].as_float() {
         seconds if seconds.is_infinite() => Ok(datetime::infinity(TIMESTAMPTZ, seconds as i64).into()),
         seconds => {
@@ -170,10 +199,21 @@ fn add(ty: Type, value: &Value, interval: Interval, call: &Call) -> Result<Value
         TIME => {
             return Ok((value.as_int() + interval.micros % MICROS_PER_DAY).rem_euclid(MICROS_PER_DAY).into());
         }
+        TIMETZ => {
+            let zoned = ZonedTime::unpack(value.as_int());
+            return Ok(ZonedTime { time: add(TIME, &zoned.time.into(), interval, call)?.as_int(), ..zoned }
+                .pack()
+                .into());
+        }
         DATE => midnight(value, call)?,
         _ => value.as_int(),
     };
     Ok(datetime::shift(start, interval, &zone_of(ty, call.context))?.into())
+}
+
+fn add_in_zone(a: &[Value], interval: Interval, call: &Call) -> Result<Value> {
+    let zone = a.get(2).map_or_else(|| Ok(call.context.time_zone()), zone_argument)?;
+    Ok(datetime::shift(a[0].as_int(), interval, &zone)?.into())
 }
 
 fn midnight(date: &Value, call: &Call) -> Result<i64> {

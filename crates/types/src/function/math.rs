@@ -1,20 +1,12 @@
 //! Arithmetic and mathematical functions.
 
-use std::cell::RefCell;
-
 use cohort_wire::{Result, error};
-use fastrand::Rng;
 
 use super::{Call, ScalarFn, Table, Tag};
 use crate::float::{self, check_logarithm, check_power, check_square_root};
 use crate::numeric::{Rounding, division_by_zero};
-use crate::ty::names::{FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, PG_LSN, UUID};
-use crate::{Numeric, Type, Value};
-
-thread_local! {
-    /// Seeded by the operating system at first use, so that forked processes draw different numbers.
-    static RANDOM: RefCell<Rng> = RefCell::new(Rng::with_seed(uuid::Uuid::new_v4().as_u64_pair().0));
-}
+use crate::ty::names::{FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, PG_LSN};
+use crate::{Cast, Numeric, Type, Value, compare};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
@@ -77,6 +69,8 @@ const OPERATORS: [(&str, Arithmetic, ScalarFn, ScalarFn, ScalarFn); 6] = [
     operator!("mod", Modulo, remainder),
 ];
 
+/// The last number whose factorial a numeric holds.
+const MAX_FACTORIAL: i64 = 32_177;
 const INTEGERS: [Type; 3] = [INT2, INT4, INT8];
 const FLOATS: [Type; 2] = [FLOAT4, FLOAT8];
 
@@ -110,13 +104,41 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("+", &[NUMERIC, PG_LSN], PG_LSN, |a, _| lsn_plus(&a[1], a[0].as_numeric()));
     t.scalar("-", &[PG_LSN, NUMERIC], PG_LSN, |a, _| lsn_plus(&a[0], &a[1].as_numeric().negated()));
 
-    t.scalar("random", &[], FLOAT8, |_, _| Ok(RANDOM.with_borrow_mut(Rng::f64).into())).volatile();
-    for ty in [INT4, INT8] {
-        t.scalar("random", &[ty, ty], ty, |a, _| random_between(a[0].as_int(), a[1].as_int())).volatile();
+    register_buckets(t);
+}
+
+fn register_buckets(t: &mut Table) {
+    for ty in [FLOAT8, NUMERIC] {
+        t.scalar("width_bucket", &[ty, ty, ty, INT4], INT4, width_bucket);
     }
-    for name in ["gen_random_uuid", "uuidv4"] {
-        t.scalar(name, &[], UUID, |_, _| Ok(Value::Uuid(uuid::Uuid::new_v4().into_bytes()))).volatile();
-    }
+    t.scalar("width_bucket", &[Type::ANYCOMPATIBLE, Type::ANYCOMPATIBLEARRAY], INT4, |a, call| {
+        if a[1].elements().iter().any(Value::is_null) {
+            return Err(error!(NULL_VALUE_NOT_ALLOWED, "thresholds array must not contain NULLs"));
+        }
+        Ok((a[1].elements().partition_point(|bound| compare(call.args[0], bound, &a[0]).is_le()) as i64)
+            .into())
+    });
+}
+
+/// Which of so many equal parts of a range a number falls in. Before the range is 0.
+fn width_bucket(a: &[Value], call: &Call) -> Result<Value> {
+    let exact =
+        |value| Ok(Cast { from: call.args[0], to: NUMERIC }.apply(value, call.context)?.as_numeric().clone());
+    let numbers = a[..3].iter().map(exact).collect::<Result<Vec<_>>>()?;
+    let (number, start, end, count) = (&numbers[0], &numbers[1], &numbers[2], a[3].as_int());
+    let problem = match () {
+        () if count <= 0 => "count must be greater than zero",
+        () if numbers.iter().any(Numeric::is_nan) => "operand, lower bound, and upper bound cannot be NaN",
+        () if !start.is_finite() || !end.is_finite() => "lower and upper bounds must be finite",
+        () if start == end => "lower bound cannot equal upper bound",
+        () if number.cmp(start) == start.cmp(end) => return Ok(0.into()),
+        () if number.cmp(end) != start.cmp(end) => return Ok(INT4.check_integer(Some(count + 1))?.into()),
+        () => {
+            let passed = number.minus(start)?.times(&count.into())?.whole_quotient(&end.minus(start)?)?;
+            return Ok((passed.to_integer(INT4)?.unwrap_or(0) as i64 + 1).into());
+        }
+    };
+    Err(error!(INVALID_ARGUMENT_FOR_WIDTH_BUCKET_FUNCTION, "{problem}"))
 }
 
 fn register_integers(t: &mut Table) {
@@ -140,6 +162,13 @@ fn register_integers(t: &mut Table) {
 }
 
 fn register_floats(t: &mut Table) {
+    t.scalar("sinh", &[FLOAT8], FLOAT8, |a, _| Ok(a[0].as_float().sinh().into()));
+    t.scalar("cosh", &[FLOAT8], FLOAT8, |a, _| Ok(a[0].as_float().cosh().into()));
+    t.scalar("tanh", &[FLOAT8], FLOAT8, |a, _| Ok(a[0].as_float().tanh().into()));
+    t.scalar("asinh", &[FLOAT8], FLOAT8, |a, _| Ok(a[0].as_float().asinh().into()));
+    t.scalar("cot", &[FLOAT8], FLOAT8, |a, _| Ok(within_domain(a[0].as_float(), |x| 1.0 / x.tan())?.into()));
+    t.scalar("acosh", &[FLOAT8], FLOAT8, |a, _| Ok(within_domain(a[0].as_float(), f64::acosh)?.into()));
+    t.scalar("atanh", &[FLOAT8], FLOAT8, |a, _| Ok(within_domain(a[0].as_float(), f64::atanh)?.into()));
     macro_rules! unary {
         ($($($name:literal)|+ => $function:expr),* $(,)?) => {$(
             for name in [$($name),+] {
@@ -182,6 +211,13 @@ fn register_floats(t: &mut Table) {
 }
 
 fn register_numerics(t: &mut Table) {
+    t.scalar("factorial", &[INT8], NUMERIC, |a, _| match a[0].as_int() {
+        ..0 => Err(error!(NUMERIC_VALUE_OUT_OF_RANGE, "factorial of a negative number is undefined")),
+        last @ 0..=MAX_FACTORIAL => {
+            Ok((2..=last).try_fold(Numeric::from(1), |product, next| product.times(&next.into()))?.into())
+        }
+        _ => Err(error!(NUMERIC_VALUE_OUT_OF_RANGE, "value overflows numeric format")),
+    });
     for args in [&[NUMERIC][..], &[NUMERIC, INT4]] {
         t.scalar("round", args, NUMERIC, |a, _| round(a, Rounding::Nearest));
         t.scalar("trunc", args, NUMERIC, |a, _| round(a, Rounding::TowardZero));
@@ -264,13 +300,6 @@ fn round(a: &[Value], rounding: Rounding) -> Result<Value> {
 
 fn if_finite(number: &Value, property: fn(&Numeric) -> i32) -> Value {
     Some(number.as_numeric()).filter(|number| number.is_finite()).map(property).into()
-}
-
-fn random_between(low: i64, high: i64) -> Result<Value> {
-    if low > high {
-        return Err(error!(INVALID_PARAMETER_VALUE, "lower bound must be less than or equal to upper bound"));
-    }
-    Ok(RANDOM.with_borrow_mut(|random| random.i64(low..=high)).into())
 }
 
 fn lsn_as_numeric(lsn: &Value) -> Numeric {

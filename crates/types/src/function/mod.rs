@@ -23,11 +23,15 @@ mod bytes;
 mod comparison;
 mod datetime;
 mod format;
+mod json;
 mod like;
 mod math;
+mod network;
+mod random;
 mod regexp;
 mod set;
 mod string;
+mod template;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -119,7 +123,7 @@ impl Function {
     }
 
     fn variadic(&mut self) -> &mut Self {
-        self.variadic = true;
+        self.variadic = !self.args.is_empty();
         self
     }
 
@@ -205,11 +209,15 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     comparison::register(&mut table);
     datetime::register(&mut table);
     format::register(&mut table);
+    json::register(&mut table);
     like::register(&mut table);
     math::register(&mut table);
+    network::register(&mut table);
+    random::register(&mut table);
     regexp::register(&mut table);
     set::register(&mut table);
     string::register(&mut table);
+    template::register(&mut table);
     table
 });
 
@@ -220,15 +228,11 @@ pub fn named(name: &str) -> &'static [Function] {
 
 /// Everyday functions of PostgreSQL that the table lacks.
 const MISSING: &str = "\
-    acosh array_reverse array_sample array_shuffle array_sort array_to_json asinh atanh casefold corr cosh \
-    cot covar_pop covar_samp crc32 current_time date_add date_subtract factorial is_normalized mode \
-    normalize parse_ident percentile_cont percentile_disc pg_collation_for random_normal regexp_instr \
-    regexp_substr row_to_json set_byte setseed sha224 sha384 sha512 sinh tanh timeofday to_bin to_char \
-    to_date to_json to_jsonb to_number to_oct to_tsquery to_tsvector trim_array unistr uuidv7 width_bucket";
+    array_sample array_shuffle corr covar_pop covar_samp crc32 is_normalized normalize parse_ident \
+    pg_collation_for random_normal setseed timeofday to_tsquery to_tsvector unistr";
 
 pub(crate) fn is_missing(name: &str) -> bool {
-    name.starts_with("json_")
-        || name.starts_with("jsonb_")
+    (name.starts_with("json_") || name.starts_with("jsonb_")) && named(name).is_empty()
         || MISSING.split(' ').any(|missing| missing == name)
 }
 

@@ -4,18 +4,24 @@
 //! references and no lookaround, and of several alternatives the first that matches wins, not the longest.
 
 use std::cell::RefCell;
+use std::iter::successors;
+use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 use cohort_wire::{Error, Result, error};
 use regex::{Captures, Regex, RegexBuilder};
 
 use super::like::escape_character;
+use super::string::char_count;
 use super::{Call, Table, array, set};
+use crate::string::first_chars;
 use crate::ty::names::{BOOL, BPCHAR, INT4, NAME, TEXT};
 use crate::value::check_size;
 use crate::{Array, Type, Value};
 
 const CACHED_PATTERNS: usize = 32;
+const POSITIVE: RangeInclusive<i64> = 1..=i64::MAX;
+const NOT_NEGATIVE: RangeInclusive<i64> = 0..=i64::MAX;
 const MAX_PATTERN_BYTES: usize = 1 << 20;
 
 thread_local! {
@@ -33,15 +39,15 @@ pub(super) fn register(t: &mut Table) {
     for count in [2, 3] {
         let args = &[TEXT; 3][..count];
         t.scalar("regexp_like", args, BOOL, |a, _| {
-            Ok(compile_once(a, "regexp_like")?.is_match(a[0].as_str()).into())
+            Ok(compile_once(a, 2, "regexp_like")?.is_match(a[0].as_str()).into())
         });
         t.scalar("regexp_match", args, Type::TEXT_ARRAY, |a, _| {
-            Ok(compile_once(a, "regexp_match")?.captures(a[0].as_str()).as_ref().map(groups).into())
+            Ok(compile_once(a, 2, "regexp_match")?.captures(a[0].as_str()).as_ref().map(groups).into())
         });
         t.set("regexp_matches", args, Type::TEXT_ARRAY, |a, _| {
             let (regex, limit) = compile(&a[1], a.get(2).map_or("", Value::as_str))?;
             Ok(set::elements(array::collect(
-                regex.captures_iter(a[0].as_str()).take(limit).map(|found| groups(&found)),
+                matches_from(&regex, a[0].as_str(), 1).take(limit).map(|found| groups(&found)),
             )?))
         });
         t.scalar("regexp_split_to_array", args, Type::TEXT_ARRAY, |a, _| split(a, "regexp_split_to_array"));
@@ -53,9 +59,28 @@ pub(super) fn register(t: &mut Table) {
             Ok(from_similar(a[0].as_str(), a.get(1).map_or(Ok(Some('\\')), escape_character)?).into())
         });
     }
-    t.scalar("regexp_count", &[TEXT, TEXT], INT4, |a, _| {
-        Ok((compile(&a[1], "")?.0.find_iter(a[0].as_str()).count() as i64).into())
-    });
+    for count in 2..=7 {
+        t.scalar("regexp_instr", &[TEXT, TEXT, INT4, INT4, INT4, TEXT, INT4][..count], INT4, |a, _| {
+            let at_end = parameter(a, 4, "endoption", 0..=1)? == 1;
+            let end = |range: Range<usize>| if at_end { range.end } else { range.start };
+            Ok(nth_match(a, 5, "regexp_instr")?
+                .map_or(0, |range| char_count(&a[0].as_bytes()[..end(range)]) + 1)
+                .into())
+        });
+    }
+    for count in 2..=6 {
+        t.scalar("regexp_substr", &[TEXT, TEXT, INT4, INT4, TEXT, INT4][..count], TEXT, |a, _| {
+            Ok(nth_match(a, 4, "regexp_substr")?.map(|range| &a[0].as_str()[range]).into())
+        });
+    }
+    for count in 2..=4 {
+        t.scalar("regexp_count", &[TEXT, TEXT, INT4, TEXT][..count], INT4, |a, _| {
+            let regex = compile_once(a, 3, "regexp_count")?;
+            Ok((matches_from(&regex, a[0].as_str(), parameter(a, 2, "start", POSITIVE)?).count() as i64)
+                .into())
+        });
+        t.scalar("regexp_replace", &[TEXT, TEXT, TEXT, INT4, INT4, TEXT][..count + 2], TEXT, replace);
+    }
     t.scalar("substring", &[TEXT; 2], TEXT, |a, _| substring(&a[0], &a[1]));
     t.scalar("substring", &[TEXT; 3], TEXT, |a, _| {
         substring(&a[0], &from_similar(a[1].as_str(), escape_character(&a[2])?).into())
@@ -96,9 +121,9 @@ fn compile(pattern: &Value, flags: &str) -> Result<(Rc<Regex>, usize)> {
     })
 }
 
-/// For a function that takes flags as its third argument, but not `g`.
-fn compile_once(a: &[Value], function: &str) -> Result<Rc<Regex>> {
-    match compile(&a[1], a.get(2).map_or("", Value::as_str))? {
+/// For a function that takes flags as `a[flags]`, but not `g`.
+fn compile_once(a: &[Value], flags: usize, function: &str) -> Result<Rc<Regex>> {
+    match compile(&a[1], a.get(flags).map_or("", Value::as_str))? {
         (regex, 1) => Ok(regex),
         _ => Err(error!(INVALID_PARAMETER_VALUE, "{function}() does not support the \"global\" option")),
     }
@@ -208,6 +233,39 @@ fn from_similar(pattern: &str, escape: Option<char>) -> String {
     out + ")$"
 }
 
+/// An optional argument, which is the lowest that is allowed if left out.
+fn parameter(a: &[Value], index: usize, name: &str, allowed: RangeInclusive<i64>) -> Result<usize> {
+    match a.get(index) {
+        Some(Value::Int(given)) if allowed.contains(given) => Ok(*given as usize),
+        Some(Value::Int(given)) => {
+            Err(error!(INVALID_PARAMETER_VALUE, "invalid value for parameter \"{name}\": {given}"))
+        }
+        _ => Ok(*allowed.start() as usize),
+    }
+}
+
+/// The matches from a character on, which is counted from 1.
+fn matches_from<'t>(regex: &Regex, text: &'t str, start: usize) -> impl Iterator<Item = Captures<'t>> {
+    let skipped = first_chars(text, start - 1);
+    let first = regex.captures_at(text, skipped.len()).filter(|_| skipped.chars().count() == start - 1);
+    successors(first, move |last| {
+        let last = last.get_match();
+        let step = if last.is_empty() { text[last.end()..].chars().next()?.len_utf8() } else { 0 };
+        regex.captures_at(text, last.end() + step)
+    })
+}
+
+/// For the arguments (text, pattern, start, n, ..., flags, group).
+fn nth_match(a: &[Value], flags: usize, function: &str) -> Result<Option<Range<usize>>> {
+    let (start, number) = (parameter(a, 2, "start", POSITIVE)?, parameter(a, 3, "n", POSITIVE)?);
+    let (group, regex) =
+        (parameter(a, flags + 1, "subexpr", NOT_NEGATIVE)?, compile_once(a, flags, function)?);
+    let found = matches_from(&regex, a[0].as_str(), start).nth(number - 1);
+    Ok(found
+        .and_then(|found| found.get(if (group, found.len()) == (1, 1) { 0 } else { group }))
+        .map(|group| group.range()))
+}
+
 fn is_match(a: &[Value], flags: &str) -> Result<bool> {
     Ok(compile(&a[1], flags)?.0.is_match(a[0].as_str()))
 }
@@ -225,7 +283,7 @@ fn groups(found: &Captures) -> Value {
 }
 
 fn split(a: &[Value], function: &str) -> Result<Value> {
-    let (text, regex, mut start) = (a[0].as_str(), compile_once(a, function)?, 0);
+    let (text, regex, mut start) = (a[0].as_str(), compile_once(a, 2, function)?, 0);
     let gaps =
         regex.find_iter(text).map(|gap| gap.range()).filter(|gap| gap.end > 0 && gap.start < text.len());
     let last = text.len()..text.len();
@@ -235,9 +293,13 @@ fn split(a: &[Value], function: &str) -> Result<Value> {
 }
 
 fn replace(a: &[Value], call: &Call) -> Result<Value> {
-    let (regex, limit) = compile(&a[1], a.get(3).map_or("", Value::as_str))?;
+    let (regex, limit) = compile(&a[1], a[3..].last().map_or("", Value::as_str))?;
+    let (skipped, limit) = match parameter(a, 4, "n", NOT_NEGATIVE)? {
+        0 => (0, if a.len() > 4 { usize::MAX } else { limit }),
+        number => (number - 1, 1),
+    };
     let (text, mut out, mut copied) = (a[0].as_str(), String::new(), 0);
-    for found in regex.captures_iter(text).take(limit) {
+    for found in matches_from(&regex, text, parameter(a, 3, "start", POSITIVE)?).skip(skipped).take(limit) {
         call.context.check_for_interrupts()?;
         out.push_str(&text[copied..found.get_match().start()]);
         copied = found.get_match().end();

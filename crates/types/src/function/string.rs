@@ -26,7 +26,9 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("bit_length", &[TEXT], INT4, |a, _| {
         Ok(INT4.check_integer(Some(8 * a[0].as_bytes().len() as i64))?.into())
     });
-    t.scalar("lower", &[TEXT], TEXT, |a, _| Ok(a[0].as_str().to_ascii_lowercase().into()));
+    for name in ["lower", "casefold"] {
+        t.scalar(name, &[TEXT], TEXT, |a, _| Ok(a[0].as_str().to_ascii_lowercase().into()));
+    }
     t.scalar("upper", &[TEXT], TEXT, |a, _| Ok(a[0].as_str().to_ascii_uppercase().into()));
     t.scalar("initcap", &[TEXT], TEXT, |a, _| Ok(capitalize(a[0].as_str()).into()));
     t.scalar("reverse", &[TEXT], TEXT, |a, _| Ok(a[0].as_str().chars().rev().collect::<String>().into()));
@@ -75,8 +77,11 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("split_part", &[TEXT, TEXT, INT4], TEXT, split_part);
     t.scalar("ascii", &[TEXT], INT4, |a, _| Ok(a[0].as_str().chars().next().map_or(0, u32::from).into()));
     t.scalar("chr", &[INT4], TEXT, |a, _| character(a[0].as_int()));
-    t.scalar("to_hex", &[INT4], TEXT, |a, _| Ok(format!("{:x}", a[0].as_int() as i32).into()));
-    t.scalar("to_hex", &[INT8], TEXT, |a, _| Ok(format!("{:x}", a[0].as_int()).into()));
+    for ty in [INT4, INT8] {
+        t.scalar("to_hex", &[ty], TEXT, |a, call| Ok(format!("{:x}", bits(a, call)).into()));
+        t.scalar("to_oct", &[ty], TEXT, |a, call| Ok(format!("{:o}", bits(a, call)).into()));
+        t.scalar("to_bin", &[ty], TEXT, |a, call| Ok(format!("{:b}", bits(a, call)).into()));
+    }
     t.scalar("quote_ident", &[TEXT], TEXT, |a, _| concatenate(&[&quote_identifier(a[0].as_str())]));
     t.scalar("quote_literal", &[TEXT], TEXT, |a, _| concatenate(&[&quote_literal(a[0].as_str())]));
 }
@@ -86,7 +91,12 @@ pub(super) fn concatenate(parts: &[&str]) -> Result<Value> {
     Ok(parts.concat().into())
 }
 
-fn char_count(bytes: &[u8]) -> i64 {
+/// An integer's two's complement, at the width of its type.
+fn bits(a: &[Value], call: &Call) -> u64 {
+    a[0].as_int() as u64 & u64::MAX >> (64 - 8 * call.args[0].length())
+}
+
+pub(super) fn char_count(bytes: &[u8]) -> i64 {
     bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count() as i64
 }
 

@@ -11,12 +11,14 @@
 //! Any part of such a text is again in that spelling. So reading a field is the same for both types: [`Raw`]
 //! skips to it and returns a slice. Only what compares or changes a jsonb builds a [`Node`] tree.
 
+mod convert;
 mod node;
 mod raw;
 mod validate;
 
 use cohort_wire::{Result, error};
 
+pub(crate) use self::convert::{read, write};
 pub(crate) use self::node::Node;
 pub(crate) use self::raw::Raw;
 use crate::text::append;

@@ -1,6 +1,7 @@
 //! A jsonb as a tree: its one spelling, its order, and containment.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::iter::repeat_n;
 
 use cohort_wire::Result;
@@ -11,6 +12,9 @@ use crate::key::{self, Order};
 use crate::text::into_string;
 use crate::value::check_size;
 use crate::{Numeric, Type, Value};
+
+/// To look for more elements than this, an array's scalars are put in a set.
+const FEW_ELEMENTS: usize = 8;
 
 /// `==` is SQL's equality, so `1.0` equals `1`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -84,6 +88,25 @@ impl<'a> Node<'a> {
         !matches!(self, Self::Array(_) | Self::Object(_))
     }
 
+    /// `@>`: every member or element of `part` is contained in one here, at the same depth.
+    pub(crate) fn contains(&self, part: &Self) -> bool {
+        match (self, part) {
+            (Self::Object(members), Self::Object(wanted)) => wanted
+                .iter()
+                .all(|(key, value)| Self::search(members, key).is_ok_and(|at| members[at].1.contains(value))),
+            (Self::Array(items), Self::Array(wanted)) => {
+                let scalars = (wanted.len() > FEW_ELEMENTS).then(|| {
+                    items.iter().filter(|item| item.is_scalar()).map(Self::key).collect::<HashSet<_>>()
+                });
+                wanted.iter().all(|value| match &scalars {
+                    Some(scalars) if value.is_scalar() => scalars.contains(&value.key()),
+                    _ => items.iter().any(|item| item.contains(value)),
+                })
+            }
+            _ => self == part,
+        }
+    }
+
     pub(crate) fn to_value(&self) -> Result<Value> {
         self.to_text(false)
     }
@@ -136,11 +159,12 @@ impl<'a> Node<'a> {
 
     /// Bytes that sort as the jsonb does. An empty array comes before everything, but only at the top.
     pub(crate) fn sort_key(text: &str) -> Vec<u8> {
+        if text == "[]" { vec![1] } else { Node::parse(text).unwrap_or_default().key() }
+    }
+
+    fn key(&self) -> Vec<u8> {
         let mut out = Vec::new();
-        match text {
-            "[]" => out.push(1),
-            _ => Node::parse(text).unwrap_or_default().append_key(&mut out),
-        }
+        self.append_key(&mut out);
         out
     }
 

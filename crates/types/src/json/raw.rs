@@ -10,7 +10,7 @@ use super::validate::invalid;
 const SPACE: [char; 4] = [' ', '\t', '\n', '\r'];
 
 /// Takes a string, a word, a number or any other single character. The end gives an empty token.
-pub(crate) fn next_token<'a>(rest: &mut &'a str) -> &'a str {
+pub(super) fn next_token<'a>(rest: &mut &'a str) -> &'a str {
     let text = rest.trim_start_matches(SPACE);
     let bytes = text.as_bytes();
     let in_word =
@@ -62,6 +62,10 @@ impl<'a> Raw<'a> {
 
     pub(crate) fn is_array(self) -> bool {
         self.0.starts_with('[')
+    }
+
+    pub(crate) fn tokens(mut self) -> impl Iterator<Item = &'a str> {
+        from_fn(move || Some(next_token(&mut self.0)).filter(|token| !token.is_empty()))
     }
 
     /// The elements of an array, or the keys and values of an object in turn. A scalar has none.

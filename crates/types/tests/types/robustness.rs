@@ -23,7 +23,10 @@ fn every_function_is_reachable_and_takes_extreme_arguments() {
     let mut functions: Vec<_> = function::all().collect();
     functions.sort_by_key(|function| function.name);
     let mut rng = Rng::with_seed(1);
-    for function in functions.into_iter().filter(|function| !function.args.contains(&Type::RECORD)) {
+    for function in functions.into_iter().filter(|function| {
+        ![Type::RECORD, Type::ANYENUM, Type::ACLITEM].iter().any(|ty| function.args.contains(ty))
+            && function.result != Type::RECORD
+    }) {
         let concrete = |&ty: &Type| match ty {
             Type::ANYARRAY | Type::ANYCOMPATIBLEARRAY => Type::INT4_ARRAY,
             _ if ty.is_pseudo() => Type::INT4,
@@ -34,7 +37,7 @@ fn every_function_is_reachable_and_takes_extreme_arguments() {
         assert!(std::ptr::eq(resolved.function, function), "{function:?}");
         let call = Call { context: &DefaultContext, args: &resolved.args, result: resolved.result };
         // These rightly make up to a gigabyte out of a large integer.
-        let bulky = ["repeat", "lpad", "rpad", "array_fill"].contains(&function.name);
+        let bulky = ["repeat", "lpad", "rpad", "array_fill", "factorial"].contains(&function.name);
         for _ in 0..if bulky { 0 } else { 40 } {
             let draw = if function.strict { value } else { value_or_null };
             let args: Vec<_> = types.iter().map(|&ty| draw(&mut rng, ty)).collect();

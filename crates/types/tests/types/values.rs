@@ -3,9 +3,13 @@
 use cohort_types::{Array, DefaultContext, Interval, Kind, Numeric, Type, Value, text};
 use fastrand::Rng;
 
-/// Every type that a column can have.
+/// Every type that a column can have, but for those that only the catalog makes values of.
 pub fn storable_types() -> Vec<Type> {
-    Type::all().filter(|ty| !ty.is_pseudo()).collect()
+    Type::all()
+        .filter(|ty| {
+            !ty.is_pseudo() && !ty.is_vector() && !matches!(ty.kind(), Kind::Aclitem | Kind::PgNodeTree)
+        })
+        .collect()
 }
 
 pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
@@ -65,7 +69,27 @@ pub fn value(rng: &mut Rng, ty: Type) -> Value {
                 .into()
         }
         Kind::Uuid => Value::Uuid(i128::from(signed(rng, 64)).to_be_bytes()),
+        Kind::Json | Kind::Jsonb => parse(&json(rng, 3)),
+        Kind::Timetz => {
+            parse(pick(rng, &["00:00+15:59", "24:00-15:59:59", "12:00+01", "11:00Z", "11:00:00.5-03:30"]))
+        }
+        Kind::Inet if rng.bool() => parse(pick(rng, &["10.1.2.3/8", "10.0.0.1/16", "::1/64", "1.2.3.4/0"])),
+        Kind::Inet | Kind::Cidr => {
+            parse(pick(rng, &["10.0.0.0/8", "10.0.0.0/16", "10.0.0.1", "::/0", "ffff::1"]))
+        }
         _ => (signed(rng, 32) as u32).into(),
+    }
+}
+
+fn json(rng: &mut Rng, depth: u8) -> String {
+    let (count, shape) = (rng.usize(..3), rng.u8(..=depth.min(2)));
+    let mut parts = |keys: &[&str]| {
+        (0..count).map(|_| [pick(rng, keys), &json(rng, depth - 1)].concat()).collect::<Vec<_>>().join(" ,")
+    };
+    match shape {
+        1 => format!("[{}]", parts(&[""])),
+        2 => format!("{{{}}}", parts(&["\"a\":", "\"B\" : ", "\"\":", "\"aa\":"])),
+        _ => pick(rng, &["null", "true", "1", "1.0", "-2e3", "\"a\"", r#""\u00e9\n\"""#]).to_owned(),
     }
 }
 

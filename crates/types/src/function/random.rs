@@ -1,0 +1,52 @@
+//! Random numbers and UUIDs.
+
+use std::cell::RefCell;
+
+use cohort_wire::{Result, error};
+use fastrand::Rng;
+use uuid::Uuid;
+
+use super::Table;
+use crate::Value;
+use crate::datetime::UNIX_EPOCH_TIMESTAMP;
+use crate::ty::names::{FLOAT8, INT2, INT4, INT8, TIMESTAMPTZ, UUID};
+
+thread_local! {
+    /// Seeded by the operating system at first use, so that forked processes draw different numbers.
+    static RANDOM: RefCell<Rng> = RefCell::new(Rng::with_seed(Uuid::new_v4().as_u64_pair().0));
+}
+
+pub(super) fn register(t: &mut Table) {
+    t.scalar("random", &[], FLOAT8, |_, _| Ok(RANDOM.with_borrow_mut(Rng::f64).into())).volatile();
+    for ty in [INT4, INT8] {
+        t.scalar("random", &[ty, ty], ty, |a, _| random_between(a[0].as_int(), a[1].as_int())).volatile();
+    }
+    for name in ["gen_random_uuid", "uuidv4"] {
+        t.scalar(name, &[], UUID, |_, _| Ok(Value::Uuid(Uuid::new_v4().into_bytes()))).volatile();
+    }
+    t.scalar("uuidv7", &[], UUID, |_, _| Ok(Value::Uuid(Uuid::now_v7().into_bytes()))).volatile();
+    t.scalar("uuid_extract_version", &[UUID], INT2, |a, _| {
+        Ok(standard(&a[0]).map(|uuid| uuid.get_version_num() as i64).into())
+    });
+    t.scalar("uuid_extract_timestamp", &[UUID], TIMESTAMPTZ, |a, _| {
+        let since_1970 = standard(&a[0]).and_then(|uuid| uuid.get_timestamp()).map(|time| time.to_unix());
+        let micros = |(seconds, nanos): (u64, u32)| {
+            (seconds as i64)
+                .checked_mul(1_000_000)?
+                .checked_add(i64::from(nanos / 1000) + UNIX_EPOCH_TIMESTAMP)
+        };
+        Ok(since_1970.and_then(micros).into())
+    });
+}
+
+/// A UUID of the variant that has versions.
+fn standard(value: &Value) -> Option<Uuid> {
+    Uuid::from_slice(value.as_bytes()).ok().filter(|uuid| uuid.get_variant() == uuid::Variant::RFC4122)
+}
+
+fn random_between(low: i64, high: i64) -> Result<Value> {
+    if low > high {
+        return Err(error!(INVALID_PARAMETER_VALUE, "lower bound must be less than or equal to upper bound"));
+    }
+    Ok(RANDOM.with_borrow_mut(|random| random.i64(low..=high)).into())
+}
