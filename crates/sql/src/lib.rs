@@ -16,6 +16,7 @@ mod bind;
 mod catalog;
 mod copy;
 mod ddl;
+mod deparse;
 mod engine_error;
 mod exec;
 mod explain;

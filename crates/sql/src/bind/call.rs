@@ -101,6 +101,7 @@ impl Binder<'_> {
                 || error!(WRONG_OBJECT_TYPE, "window function {name} requires an OVER clause").at(offset);
             let (over, args) =
                 (call.over.as_ref().ok_or_else(missing)?, self.arguments(args, &resolved.args)?);
+            self.note_call(call, &resolved.args);
             return self.window_call(call, over, resolved.function.3, args, resolved.result, offset);
         }
         let overloads = functions::named(&name.name).filter(|_| is_builtin);
@@ -120,6 +121,7 @@ impl Binder<'_> {
             types = resolved.args;
             args = self.arguments(args, &types)?;
         }
+        self.note_call(call, &types);
         let callee = Rc::new(Callee { routine: resolved.function, args: types, result: resolved.result });
         if callee.is_aggregate() {
             return self.aggregate(call, callee, args, offset);

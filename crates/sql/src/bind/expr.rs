@@ -30,6 +30,10 @@ impl Shared {
 
 impl Binder<'_> {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        self.expr_by_kind(expr).inspect(|bound| self.note_expr(expr, bound))
+    }
+
+    fn expr_by_kind(&mut self, expr: &ast::Expr) -> Result<Expr> {
         check_stack()?;
         self.session.txn.tick().sql()?;
         let bound = self.node(expr)?;
@@ -277,6 +281,7 @@ impl Binder<'_> {
             _ => return Ok(None),
         };
         columns.iter().for_each(|(_, column)| self.depend_on_columns(column));
+        self.note_fields(expr, &columns);
         Ok(Some(columns))
     }
 }

@@ -79,6 +79,7 @@ impl Binder<'_> {
         if let Some(alias) = alias {
             rename(&mut range, alias)?;
         }
+        self.note_source(item, &range)?;
         self.scope().ranges.push(range);
         Ok(source)
     }

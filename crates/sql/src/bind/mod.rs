@@ -14,6 +14,7 @@ mod group;
 mod input;
 mod limit;
 mod lock;
+mod notes;
 mod ordered_set;
 mod record;
 mod scope;
@@ -37,6 +38,7 @@ pub use self::analysis::{Analysis, analyze};
 pub use self::input::HiddenLiterals;
 use self::input::Parameter;
 pub use self::limit::Limit;
+pub use self::notes::{Notes, SourceNote};
 use self::record::Shape;
 pub use self::scope::Clause;
 use self::scope::Scope;
@@ -57,6 +59,8 @@ pub struct Binder<'a> {
     /// The WITH queries of every level, which [`CteScan`] refers to by position.
     pub ctes: Vec<Cte>,
     pub literals: HiddenLiterals,
+    /// Taken only on request.
+    notes: Option<Box<Notes>>,
     hide_literals: bool,
     allow_parameters: bool,
     parameters: Vec<Parameter>,
@@ -104,6 +108,7 @@ impl<'a> Binder<'a> {
             subqueries: Vec::new(),
             ctes: Vec::new(),
             literals: HiddenLiterals::default(),
+            notes: None,
             hide_literals: options.hide_literals,
             allow_parameters: options.allow_parameters,
             parameters: options.parameter_types.iter().map(|&ty| Parameter { ty, slot: None }).collect(),

@@ -42,6 +42,7 @@ impl Binder<'_> {
             binder.close_with(&mut bound);
             Ok(bound)
         })?;
+        self.note_query(query, &bound);
         bound.outer = self.outer_references(&mut bound);
         Ok(bound)
     }
