@@ -1,6 +1,6 @@
 //! Functions with a syntax of their own, such as `CAST`, `EXTRACT` and `CURRENT_DATE`.
 
-use cohort_wire::{Error, Result};
+use cohort_wire::Result;
 
 use super::Parser;
 use super::call::builtin_call;
@@ -56,7 +56,9 @@ impl Parser<'_> {
             "coalesce" => return self.operand_list().map(ExprKind::Coalesce),
             "greatest" => return self.operand_list().map(ExprKind::Greatest),
             "least" => return self.operand_list().map(ExprKind::Least),
-            "substring" | "overlay" | "json_object" => return self.call_with_keywords(),
+            "substring" | "overlay" => return self.call_with_keywords(),
+            "json_object" => return self.json_object(),
+            "json_array" => return self.json_array(),
             "cast" => Self::cast,
             "nullif" => Self::null_if,
             "extract" => Self::extract,
@@ -157,7 +159,6 @@ impl Parser<'_> {
     fn keyword_arguments(&mut self, call: &mut Call) -> Result<()> {
         let offset = call.name.offset;
         let (required, optional): (&[&str], _) = match (call.name.name.as_str(), self.peek()) {
-            ("json_object", _) => return Err(Error::unsupported("JSON_OBJECT").at(offset)),
             ("overlay", _) => (&["placing", "from"], Some("for")),
             (_, "similar") => (&["similar", "escape"], None),
             (_, "for") => (&["for"], Some("from")),
