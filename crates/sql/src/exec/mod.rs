@@ -119,6 +119,7 @@ pub fn run(
     with_executor(session, plan.frame_size, |executor| {
         let mut executor = Executor { snapshot: Some(snapshot), subplans: &plan.subplans, ..executor };
         executor.load(&plan.inputs, params)?;
+        plan.constants.iter().try_for_each(|constant| executor.eval(constant).map(drop))?;
         let mut count = 0;
         finished(executor.run(&plan.root.node, &mut |executor| {
             count += 1;

@@ -167,7 +167,7 @@ impl<'a> Executor<'a> {
             let missing = added.end.max(frame.start)..frame.end;
             self.accumulate(rows, call, &mut accumulator, missing.chain(spared).chain(after))?;
             added = frame;
-            memory.grow(results.push_mut(accumulator.finish()?).heap_size())?;
+            memory.grow(results.push_mut(accumulator.result(self.session)?).heap_size())?;
         }
         Ok(results)
     }
@@ -191,7 +191,7 @@ impl<'a> Executor<'a> {
                 (common.start..added.start).chain(added.end..common.end),
             )?;
             if common == (frames.starts[run.start]..frames.ends[run.end - 1]) {
-                results.resize(run.end, accumulator.finish()?);
+                results.resize(run.end, accumulator.result(self.session)?);
             } else {
                 let middle = run.start.midpoint(run.end);
                 runs.push((middle..run.end, accumulator.clone(), common.clone()));

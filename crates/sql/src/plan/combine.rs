@@ -59,29 +59,55 @@ impl Planner<'_> {
         let SetOperation { op, all, sides, columns, working_table } = operation;
         let only_appends = op == SetOperator::Union && all && working_table.is_none();
         let pushed = if only_appends { std::mem::take(conditions) } else { Vec::new() };
-        let [left, right] = sides.map(|query| {
+        let is_plain_union = op == SetOperator::Union && working_table.is_none();
+        let (mut inputs, mut rows, mut cost) = (Vec::new(), Vec::new(), 0.0);
+        let mut pending: Vec<_> = sides.into_iter().rev().collect();
+        while let Some(mut query) = pending.pop() {
+            if is_plain_union
+                && is_bare_union(&query, all)
+                && let Some(Source::SetOperation(inner)) = query.from.pop()
+            {
+                pending.extend(inner.sides.into_iter().rev());
+                continue;
+            }
             let slots = columns.iter().filter_map(Expr::as_slot).collect();
-            self.subquery_source(Subquery { query, name: None, slots }, pushed.clone())
-        });
-        let (Planned { node: left, rows, cost, .. }, right) = (left?, right?);
-        let (both, cost, right) = (rows + right.rows, cost + right.cost, right.node);
+            let planned = self.subquery_source(Subquery { query, name: None, slots }, pushed.clone())?;
+            inputs.push(planned.node);
+            rows.push(planned.rows);
+            cost += planned.cost;
+        }
+        let (both, rows) = (rows.iter().sum::<f64>(), rows[0]);
         let hashing = cost + both * HASH_BUILD_ROW;
+        if only_appends {
+            return Ok((Node::Append(inputs), both, cost));
+        } else if is_plain_union {
+            return Ok((
+                Node::Distinct { input: Box::new(Node::Append(inputs)), keys: columns },
+                both,
+                hashing,
+            ));
+        }
+        let (right, left) = (inputs.remove(1), inputs.remove(0));
         Ok(if let Some(id) = working_table {
             let recursion =
                 Recursion { first: left, step: right, columns, all, working_table: self.first_cte + id };
             (Node::Recursion(Box::new(recursion)), both * UNKNOWN_COUNT, hashing * UNKNOWN_COUNT)
-        } else if only_appends {
-            (Node::Append(vec![left, right]), both, cost)
-        } else if op == SetOperator::Union {
-            (
-                Node::Distinct { input: Box::new(Node::Append(vec![left, right])), keys: columns },
-                both,
-                hashing,
-            )
         } else {
             let matching =
                 Matching { left, right, columns, keeps_matches: op == SetOperator::Intersect, all };
             (Node::Matching(Box::new(matching)), rows, hashing)
         })
     }
+}
+
+/// Whether the query is just a UNION, whose sides can take its place in another one that has ALL or not.
+fn is_bare_union(query: &Query, all: bool) -> bool {
+    let [Source::SetOperation(inner)] = &query.from[..] else { return false };
+    inner.op == SetOperator::Union
+        && (inner.all || !all)
+        && inner.working_table.is_none()
+        && query.order.is_empty()
+        && query.limit.is_none()
+        && query.skip.is_none()
+        && query.correlated_ctes.is_empty()
 }

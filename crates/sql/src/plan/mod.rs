@@ -15,6 +15,7 @@
 mod access;
 mod bit_set;
 mod combine;
+mod constants;
 mod estimate;
 mod expr;
 mod implication;
@@ -89,6 +90,8 @@ pub struct Plan {
     /// A snapshot with a lower CSN needs a plan of its own: see [`Options::snapshot_csn`].
     pub valid_from: u64,
     pub(crate) root: Subplan,
+    /// To be evaluated before anything else.
+    pub(crate) constants: Vec<Expr>,
     pub(crate) subplans: Vec<Subplan>,
     /// The subplans that change rows, and so run even if nothing reads them.
     pub(crate) writers: Vec<usize>,
@@ -137,13 +140,15 @@ pub fn prepare(session: &Session, statement: &StatementKind, options: Options<'_
 
     let mut planner = Planner::new(binder, options.snapshot_csn);
     let writers = planner.plan_ctes()?;
+    planner.is_outermost = true;
     let root = planner.statement(bound)?;
+    planner.is_outermost = false;
     let subqueries = std::mem::take(&mut planner.binder.subqueries);
     let mut subplans: Vec<_> =
         subqueries.into_iter().map(|query| planner.subplan(query)).collect::<Result<_>>()?;
     subplans.append(&mut planner.ctes);
 
-    let Planner { mut binder, valid_from, sizes, consulted, .. } = planner;
+    let Planner { mut binder, valid_from, sizes, consulted, constants, .. } = planner;
     consulted.borrow().iter().for_each(|position| binder.literals.pin(Some(position as u32)));
     Ok(Plan {
         command,
@@ -153,6 +158,7 @@ pub fn prepare(session: &Session, statement: &StatementKind, options: Options<'_
         writes: binder.writes,
         valid_from,
         root,
+        constants,
         subplans,
         writers,
         inputs: binder.inputs(),
@@ -182,6 +188,9 @@ struct Planner<'a> {
     /// Where the subplans of WITH queries start, after those of subqueries.
     first_cte: usize,
     ctes: Vec<Subplan>,
+    /// The statement itself is being planned, rather than a subquery or a WITH query.
+    is_outermost: bool,
+    constants: Vec<Expr>,
 }
 
 impl<'a> Planner<'a> {
@@ -191,6 +200,8 @@ impl<'a> Planner<'a> {
             binder,
             snapshot_csn,
             ctes: Vec::new(),
+            is_outermost: false,
+            constants: Vec::new(),
             valid_from: 0,
             sizes: Vec::new(),
             unique_columns: HashMap::new(),

@@ -20,7 +20,10 @@ enum Changes {
 
 impl Planner<'_> {
     pub(super) fn simplify_query(&mut self, query: &mut Query) {
-        let runs_once = query.from.is_empty() && query.outer.is_empty();
+        let runs_once = query.from.is_empty()
+            && query.outer.is_empty()
+            && query.filter.is_empty()
+            && query.limit.is_none();
         query.for_each_expr(&mut |expr, usage| match usage {
             Use::SetCall if matches!(&expr.op, Op::Call(callee) if callee.returns_set()) => {
                 expr.args.iter_mut().for_each(|arg| self.simplify(arg));
@@ -30,6 +33,7 @@ impl Planner<'_> {
             }
             _ => self.simplify(expr),
         });
+        self.pick_constants(query);
     }
 
     pub(super) fn simplify(&mut self, expr: &mut Expr) {
