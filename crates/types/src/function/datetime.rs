@@ -260,6 +260,9 @@ fn bin(stride: Interval, at: i64, origin: i64) -> Result<Value> {
     if !is_finite(TIMESTAMP, origin) {
         return Err(error!(DATETIME_FIELD_OVERFLOW, "origin out of range"));
     }
+    if !stride.is_finite() {
+        return Err(error!(DATETIME_FIELD_OVERFLOW, "timestamps cannot be binned into infinite intervals"));
+    }
     if stride.months != 0 {
         return Err(error!(
             FEATURE_NOT_SUPPORTED,

@@ -29,7 +29,13 @@ pub(super) fn register(t: &mut Table) {
                 output(member(raw(&a[0]), a[1].as_str())?, call.result)
             });
             t.scalar(field, &[ty, INT4], result, |a, call| {
-                output(element(raw(&a[0]), a[1].as_int()), call.result)
+                // To these operators alone, a jsonb scalar is an array of itself.
+                let (document, index) = (raw(&a[0]), a[1].as_int());
+                let is_itself = call.args[0] == JSONB
+                    && matches!(index, 0 | -1)
+                    && !document.is_array()
+                    && !document.is_object();
+                output(if is_itself { Some(document) } else { element(document, index) }, call.result)
             });
             t.scalar(path, &[ty, Type::TEXT_ARRAY], result, |a, call| follow(&a[0], a[1].elements(), call));
         }
