@@ -7,7 +7,7 @@
 //! - **Whether a row that is filtered out raises an error.** Expressions that can fail, from
 //!   `grammar/expressions.txt`, run on one row. Those in `grammar/queries.txt` cannot fail.
 //! - **The order in which operands are evaluated.** It decides which of two errors comes first, and whether
-//!   `NULL + 1 / n` fails at all. So two errors may differ, or only one server may raise a data exception, if a
+//!   `NULL + 1 / n` fails at all. So two errors may differ, or only one server may fail at run time, if a
 //!   part of the expression on its own raises that error on both. Such cases are counted apart. That CASE and
 //!   COALESCE do skip what they do not need is checked by the queries, to which this rule does not apply.
 
@@ -59,9 +59,9 @@ impl Pair {
     async fn differ_by_order(&self, outcomes: &[Outcome; 2], expression: &Sentence) -> Result<bool> {
         let mut errors: Vec<_> =
             outcomes.iter().filter(|outcome| matches!(outcome, Outcome::Error(_))).collect();
-        let (count, is_data_error) =
-            (errors.len(), matches!(errors[..], [Outcome::Error(code)] if code.starts_with("22")));
-        if count < 2 && !is_data_error {
+        let (count, is_at_run_time) =
+            (errors.len(), matches!(errors[..], [Outcome::Error(code)] if !code.starts_with("42")));
+        if count < 2 && !is_at_run_time {
             return Ok(false);
         }
         for part in &expression.parts {

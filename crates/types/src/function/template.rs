@@ -134,6 +134,7 @@ fn write_number(a: &[Value], call: &Call) -> Result<Value> {
     let last_place = template.0.iter().rposition(is_place);
     for (index, &(symbol, text)) in template.0.iter().enumerate() {
         match symbol {
+            "9" | "0" | "." if number.is_nan() && out.ends_with("NaN") => {}
             "9" | "0" | "." => match if symbol == "." { Some('.') } else { digits.next().flatten() } {
                 Some(digit) => out.extend(before.take().unwrap_or_default().chars().chain([digit])),
                 None => out.push_str(blank),

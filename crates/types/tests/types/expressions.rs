@@ -127,7 +127,7 @@ impl<'a> Evaluator<'a> {
             )),
             "record_send" => {
                 let mut bytes = Vec::new();
-                binary::write(&mut bytes, Type::RECORD, &args[0].1[0])?;
+                binary::send(&mut bytes, Type::RECORD, &args[0].1[0], &cohort_types::DefaultContext)?;
                 Ok((Type::BYTEA, vec![bytes.into()]))
             }
             _ => self.call(&resolve_function(name, function::named(name), &types(&args))?, args),

@@ -1,3 +1,4 @@
 -- Corners where PostgreSQL's answer is not the obvious one.
 SELECT '1'::jsonb -> 0, '"a"'::jsonb ->> -1, '1'::json -> 0, '1'::jsonb #> '{0}';
 SELECT date_bin('infinity', timestamp '2024-01-01', timestamp '2000-01-01');
+SELECT to_char('NaN'::numeric, 'S999D9'), to_char('NaN'::numeric, 'FM999990.099'), to_char('NaN'::numeric, '9,999.99');
