@@ -196,6 +196,8 @@ impl Reader<'_> {
                 });
                 self.date(date).map(|()| rest)
             }
+            // Before a time alone, a date must be in one piece.
+            _ if is_time(self.ty) => Err(Problem::Syntax),
             _ if digits.len() >= 6
                 && self.fields.year.or(self.fields.month).or(self.fields.day).is_none() =>
             {
@@ -253,6 +255,9 @@ impl Reader<'_> {
             if rest.starts_with(['-', '/', '.']) {
                 return self.date(long).map(|()| after_long);
             }
+            if is_time(self.ty) {
+ return Err(Problem::Syntax);
+}
             if !self.fields.month_was_named && self.fields.day.is_none() {
                 self.fields.day = self.fields.month.take();
             }
@@ -372,6 +377,7 @@ impl Reader<'_> {
             _ => return Err(Problem::FieldOverflow),
         };
         if is_time(self.ty) {
+            self.fields.time.ok_or(Problem::Syntax)?;
             let day = self
                 .fields
                 .year
@@ -379,7 +385,6 @@ impl Reader<'_> {
                 .or(self.fields.day)
                 .map(|_| self.days())
                 .transpose()?;
-            self.fields.time.ok_or(Problem::Syntax)?;
             let offset = |zone: &TimeZone| {
                 let stated = day.and_then(|day| join(day, time)).map(|local| zone.to_utc(local));
                 zone.offset_at(stated.unwrap_or_else(|| self.context.transaction_time()))
