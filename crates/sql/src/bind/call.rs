@@ -5,7 +5,7 @@ use std::rc::Rc;
 use cohort_syntax::ast;
 use cohort_types::function::{self, Function};
 use cohort_types::key::Order;
-use cohort_types::{NO_TYPMOD, Signature, Type, resolve_function};
+use cohort_types::{Cast, CastContext, NO_TYPMOD, Signature, Type, resolve_function};
 use cohort_wire::{Error, Result, error};
 
 use super::coerce::require_comparable;
@@ -113,8 +113,9 @@ impl Binder<'_> {
             // A type's name serves as a function that casts to it.
             Err(error) => {
                 let ty = Type::from_name(&name.name).filter(|_| is_builtin && args.len() == 1);
-                let cast = ty.and_then(|ty| self.explicit(args.remove(0), ty, NO_TYPMOD, offset).ok());
-                return cast.ok_or_else(|| error.at(offset));
+                let ty = ty.filter(|&ty| Cast::find(types[0], ty, CastContext::Explicit).is_some());
+                let ty = ty.ok_or_else(|| error.at(offset))?;
+                return self.explicit(args.remove(0), ty, NO_TYPMOD, offset);
             }
         };
         if !resolved.function.takes_unknown() {

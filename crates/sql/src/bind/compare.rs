@@ -133,8 +133,13 @@ impl Binder<'_> {
 
     pub(super) fn null_if(&mut self, left: &ast::Expr, right: &ast::Expr, offset: u32) -> Result<Expr> {
         let (left, right) = (self.expr(left)?, self.expr(right)?);
+        let own = left.ty;
         let (equality, shared) = self.shared_equality(left, right, offset)?;
-        let left = equality.args[0].clone();
+        let mut left = equality.args[0].clone();
+        // A date or timestamp that was widened for the comparison keeps its type in the result.
+        if matches!(own, Type::DATE | Type::TIMESTAMP) && left.ty != own {
+            left = self.explicit(left, own, cohort_types::NO_TYPMOD, offset)?;
+        }
         let (ty, typmod) = (left.ty, left.typmod);
         let case = Expr::new(Op::Case, vec![equality, Expr::null(ty, offset), left], ty, offset);
         Ok(shared.around(case.with_typmod(typmod)))

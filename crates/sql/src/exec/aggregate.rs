@@ -92,7 +92,7 @@ impl<'a> Executor<'a> {
             grouping.keys.iter().zip(keys).for_each(|((slot, _), key)| self.frame[*slot] = key.clone());
             self.restore(&grouping.carried, carried);
             for state in &states {
-                self.frame[state.aggregate.slot] = state.accumulators[group].finish()?;
+                self.frame[state.aggregate.slot] = state.accumulators[group].result(self.session)?;
             }
             out(self)?;
         }

@@ -256,8 +256,8 @@ impl Reader<'_> {
                 return self.date(long).map(|()| after_long);
             }
             if is_time(self.ty) {
- return Err(Problem::Syntax);
-}
+                return Err(Problem::Syntax);
+            }
             if !self.fields.month_was_named && self.fields.day.is_none() {
                 self.fields.day = self.fields.month.take();
             }

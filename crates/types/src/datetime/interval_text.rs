@@ -148,7 +148,9 @@ impl Sum {
 
     fn add_clock(&mut self, negative: bool, text: &str, has_hours: bool) -> Step {
         self.micros += i128::from(clock(text, has_hours)?) * if negative { -1 } else { 1 };
-        [Unit::Hour, Unit::Minute, Unit::Second, Unit::Millisecond, Unit::Microsecond].into_iter().try_for_each(|unit| self.claim(unit))
+        [Unit::Hour, Unit::Minute, Unit::Second, Unit::Millisecond, Unit::Microsecond]
+            .into_iter()
+            .try_for_each(|unit| self.claim(unit))
     }
 
     fn read_words(&mut self, text: &str, typmod: i32) -> Step {

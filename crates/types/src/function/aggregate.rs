@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use cohort_wire::{Result, error};
 
+use super::regression::Pairs;
 use super::{Arithmetic, Call, ScalarFn, Table};
 use crate::array::{MAX_ELEMENTS, too_large};
 use crate::text::into_string;
@@ -11,7 +12,7 @@ use crate::ty::names::{
     ANYARRAY, ANYELEMENT, ANYNONARRAY, BOOL, BYTEA, FLOAT4, FLOAT8, INT2, INT4, INT8, INTERVAL, NUMERIC, TEXT,
 };
 use crate::value::check_size;
-use crate::{Array, Context, DefaultContext, Interval, Numeric, Type, Value, compare};
+use crate::{Array, Context, Interval, Numeric, Type, Value, compare};
 
 /// The running state of one aggregate over one group.
 #[derive(Clone, Debug)]
@@ -47,6 +48,10 @@ enum State {
     Array {
         values: Vec<Value>,
         bytes: usize,
+    },
+    Pairs {
+        sums: Box<Pairs>,
+        finish: fn(&Pairs) -> Value,
     },
     String(Vec<u8>),
     /// Every argument of every row, for a function to make the result of.
@@ -109,6 +114,10 @@ impl Accumulator {
         Self::new(args, State::Collect { values: Vec::new(), bytes: 0, types, build })
     }
 
+    pub(super) fn pairs(args: &[Type], finish: fn(&Pairs) -> Value) -> Self {
+        Self::new(args, State::Pairs { sums: Box::default(), finish })
+    }
+
     fn spread(args: &[Type], sample: bool, root: bool) -> Self {
         let moments = match args[0] {
             FLOAT4 | FLOAT8 => Moments::Float { sum: 0.0, deviation: 0.0 },
@@ -154,6 +163,11 @@ impl Accumulator {
             State::Fold { result, combine } => {
                 *result = if self.count == 0 { value.clone() } else { combine(result, value) }
             }
+            State::Pairs { sums, .. } => {
+                if let [Value::Float(x)] = rest {
+                    sums.add(value.as_float(), *x);
+                }
+            }
             State::Spread { moments, .. } => moments.add(value, self.count)?,
             State::Array { values, bytes } => {
                 if self.ty.is_array() {
@@ -183,15 +197,11 @@ impl Accumulator {
         Ok(())
     }
 
-    /// [`Accumulator::result`] outside any session.
-    pub fn finish(&self) -> Result<Value> {
-        self.result(&DefaultContext)
-    }
-
     /// The result so far. More rows may follow, as in a window.
     pub fn result(&self, context: &dyn Context) -> Result<Value> {
         Ok(match &self.state {
             State::Count => self.count.into(),
+            State::Pairs { sums, finish } => finish(sums),
             _ if self.count == 0 => Value::Null,
             State::Sum { total, average: false } => match total {
                 Total::Integer(total) if self.ty == INT8 => Numeric::new(*total, 0).into(),

@@ -23,8 +23,12 @@ pub(super) fn register(t: &mut Table) {
     for name in ["length", "octet_length"] {
         t.scalar(name, &[BYTEA], INT4, |a, _| Ok((a[0].as_bytes().len() as i64).into()));
     }
-    t.scalar("bit_length", &[BYTEA], INT4, |a, _| Ok(INT4.check_integer(Some(8 * a[0].as_bytes().len() as i64))?.into()));
-    t.scalar("reverse", &[BYTEA], BYTEA, |a, _| Ok(a[0].as_bytes().iter().rev().copied().collect::<Vec<_>>().into()));
+    t.scalar("bit_length", &[BYTEA], INT4, |a, _| {
+        Ok(INT4.check_integer(Some(8 * a[0].as_bytes().len() as i64))?.into())
+    });
+    t.scalar("reverse", &[BYTEA], BYTEA, |a, _| {
+        Ok(a[0].as_bytes().iter().rev().copied().collect::<Vec<_>>().into())
+    });
     for name in ["substring", "substr"] {
         t.scalar(name, &[BYTEA, INT4], BYTEA, substring);
         t.scalar(name, &[BYTEA, INT4, INT4], BYTEA, substring);

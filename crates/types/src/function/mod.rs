@@ -29,6 +29,7 @@ mod math;
 mod network;
 mod random;
 mod regexp;
+mod regression;
 mod set;
 mod string;
 mod template;
@@ -215,6 +216,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     network::register(&mut table);
     random::register(&mut table);
     regexp::register(&mut table);
+    regression::register(&mut table);
     set::register(&mut table);
     string::register(&mut table);
     template::register(&mut table);
@@ -228,7 +230,7 @@ pub fn named(name: &str) -> &'static [Function] {
 
 /// Everyday functions of PostgreSQL that the table lacks.
 const MISSING: &str = "\
-    array_sample array_shuffle corr covar_pop covar_samp crc32 is_normalized normalize parse_ident \
+    array_sample array_shuffle crc32 is_normalized normalize parse_ident \
     pg_collation_for random_normal setseed timeofday to_tsquery to_tsvector unistr";
 
 pub(crate) fn is_missing(name: &str) -> bool {

@@ -154,7 +154,7 @@ impl<'a> Evaluator<'a> {
             Body::Aggregate(start) => {
                 let mut accumulator = start(&resolved.args);
                 (0..columns[0].len()).try_for_each(|index| accumulator.add(&row(index)))?;
-                vec![accumulator.finish()?]
+                vec![accumulator.result(&cohort_types::DefaultContext)?]
             }
         };
         Ok((resolved.result, values))

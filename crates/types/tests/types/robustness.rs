@@ -48,7 +48,10 @@ fn every_function_is_reachable_and_takes_extreme_arguments() {
                 }
                 Body::Aggregate(start) => {
                     let mut state = start(&resolved.args);
-                    state.add(&args).and_then(|()| state.add(&args)).and_then(|()| state.finish())
+                    state
+                        .add(&args)
+                        .and_then(|()| state.add(&args))
+                        .and_then(|()| state.result(&DefaultContext))
                 }
             };
             assert_sound(resolved.result, outcome, &(function.name, &args));

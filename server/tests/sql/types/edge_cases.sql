@@ -1,10 +1,29 @@
 -- Corners where PostgreSQL's answer is not the obvious one.
 SELECT '1'::jsonb -> 0, '"a"'::jsonb ->> -1, '1'::json -> 0, '1'::jsonb #> '{0}';
+--> ?column? | ?column? | ?column? | ?column?
+--> 1 | a | NULL | NULL
+--> SELECT 1
 SELECT date_bin('infinity', timestamp '2024-01-01', timestamp '2000-01-01');
+--> ERROR 22008: timestamps cannot be binned into infinite intervals
 SELECT to_char('NaN'::numeric, 'S999D9'), to_char('NaN'::numeric, 'FM999990.099'), to_char('NaN'::numeric, '9,999.99');
+--> to_char | to_char | to_char
+--> +NaN | NaN | "   NaN"
+--> SELECT 1
 SELECT reverse('ab'::bytea), bit_length('ab'::bytea);
+--> reverse | bit_length
+--> \x6261 | 16
+--> SELECT 1
 SELECT '1 ms 2:30'::interval;
+--> ERROR 22007: invalid input syntax for type interval: "1 ms 2:30"
 SELECT '2023-02-29'::time;
+--> ERROR 22007: invalid input syntax for type time: "2023-02-29"
 SELECT 'Jan 8, 1999 2:30'::time;
+--> ERROR 22007: invalid input syntax for type time: "Jan 8, 1999 2:30"
 SELECT '19990108 2:30'::timetz;
+--> ERROR 22007: invalid input syntax for type time with time zone: "19990108 2:30"
 SELECT nullif(date '1999-12-31', timestamp '2024-01-01'), date('2024-01-02');
+--> nullif | date
+--> 1999-12-31 | 2024-01-02
+--> SELECT 1
+SELECT date('1');
+--> ERROR 22007: invalid input syntax for type date: "1"
