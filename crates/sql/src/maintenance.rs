@@ -86,9 +86,13 @@ pub fn vacuum(session: &Session, statement: &Maintenance) -> Result<()> {
     let options = Options::parse(statement, "VACUUM")?;
     for (oid, name) in named_targets(session, statement, &options)? {
         let (txn, tag) = (&session.txn, LockTag::Relation(oid));
-        if txn.lock(tag, VACUUM_LOCK, Scope::Transaction, !options.skip_locked).sql()? {
+        let rewrites = options.full && oid != CATALOG_TABLE;
+        let mode = if rewrites { LockMode::AccessExclusive } else { VACUUM_LOCK };
+        if txn.lock(tag, mode, Scope::Transaction, !options.skip_locked).sql()? {
             session.catalog.refresh(txn)?;
-            if let Some((heap, indexes)) = files(&session.catalog.current(), oid) {
+            if let Some(table) = session.catalog.current().table(oid).filter(|_| rewrites) {
+                crate::ddl::compact(session, table)?;
+            } else if let Some((heap, indexes)) = files(&session.catalog.current(), oid) {
                 heap.vacuum(txn, &indexes, false, tag).sql()?;
                 options.report(session, oid, heap);
             } else if !statement.tables.is_empty() {
@@ -126,6 +130,7 @@ pub fn analyze(session: &Session, statement: &Maintenance) -> Result<()> {
 struct Options {
     verbose: bool,
     skip_locked: bool,
+    full: bool,
 }
 
 impl Options {
@@ -139,7 +144,8 @@ impl Options {
                 "skip_locked" => options.skip_locked = option.boolean()?,
                 "buffer_usage_limit" => drop(option.text()?),
                 "parallel" | "index_cleanup" if is_vacuum => {}
-                name @ ("full" | "only_database_stats") if is_vacuum => {
+                "full" if is_vacuum => options.full = option.boolean()?,
+                name @ "only_database_stats" if is_vacuum => {
                     if option.boolean()? {
                         return Err(Error::unsupported(format_args!("VACUUM {}", name.to_uppercase())));
                     }

@@ -103,7 +103,7 @@ impl<'a> Binder<'a> {
     pub fn new(session: &'a Session, options: Options<'_>) -> Self {
         Self {
             session,
-            dependencies: Dependencies::default(),
+            dependencies: Dependencies::new(session),
             writes: None,
             subqueries: Vec::new(),
             ctes: Vec::new(),

@@ -16,8 +16,10 @@ use super::{ForeignKey, Index, Object, Oid, SessionCatalog, Table, TableKind, sy
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Dependencies {
+    /// What the names and labels of enum types meant. A plan does not say which of them it uses.
+    types: (u64, u64),
     tables: Vec<OpenedTable>,
     /// The last stamp under which it was found valid.
     valid_for: Cell<(u64, u64)>,
@@ -46,7 +48,18 @@ fn open_sequence(session: &Session, name: &QualifiedName, mode: LockMode) -> Res
     Ok(Some(Rc::new(system::sequences::as_table(sequence))))
 }
 
+fn types_stamp(view: &SessionCatalog) -> (u64, u64) {
+    match view.current().types_stamp() {
+        0 => (0, 0),
+        types => (types, view.stamp().1),
+    }
+}
+
 impl Dependencies {
+    pub fn new(session: &Session) -> Self {
+        Self { types: types_stamp(&session.catalog), tables: Vec::new(), valid_for: Cell::default() }
+    }
+
     /// Finds and locks a table for the plan being made.
     pub fn open_table(
         &mut self,
@@ -54,12 +67,19 @@ impl Dependencies {
         name: &QualifiedName,
         mode: LockMode,
     ) -> Result<Rc<Table>> {
-        let table = (session.catalog.open_table(&session.txn, name, mode))
+        let mut table = (session.catalog.open_table(&session.txn, name, mode))
             .or_else(|refusal| match refusal.code {
                 SqlState::WRONG_OBJECT_TYPE => open_sequence(session, name, mode)?.ok_or(refusal),
                 _ => Err(refusal),
             })
             .map_err(|error| error.at(name.offset))?;
+        if let Some(view) = &table.view {
+            // Whoever renames one of these writes the view's query anew, without keeping its readers out.
+            for used in &view.relations {
+                session.catalog.lock(&session.txn, used.oid, LockMode::AccessShare)?;
+            }
+            table = session.catalog.open_table(&session.txn, name, mode)?;
+        }
         let catalog = session.catalog.current();
         let (indexes, foreign_keys) =
             (catalog.indexes(table.oid).to_vec(), catalog.foreign_keys(table.oid).to_vec());
@@ -106,7 +126,7 @@ impl Dependencies {
                 && catalog.indexes(opened.table.oid) == opened.indexes
                 && catalog.foreign_keys(opened.table.oid) == opened.foreign_keys
         };
-        let valid = self.tables.iter().all(unchanged);
+        let valid = self.types == types_stamp(view) && self.tables.iter().all(unchanged);
         if valid {
             self.valid_for.set(view.stamp());
         }

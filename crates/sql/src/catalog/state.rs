@@ -25,6 +25,8 @@ pub struct Catalog {
     sequences: ByTable<Sequence>,
     /// Each object that is needed, with one that needs it.
     users: OrdSet<(Oid, Oid)>,
+    /// The names of the constraints that have no index, each with its table.
+    constraints: OrdSet<(Rc<str>, Oid)>,
     /// The stamp of the last change to what a type's name or label means.
     types_stamp: u64,
     /// The enum type that each array type belongs to.
@@ -158,6 +160,13 @@ impl Catalog {
         self.users.range((needed, 0)..=(needed, Oid::MAX)).filter_map(|&(_, user)| self.get(user))
     }
 
+    /// Whether any table of the schema has a constraint of this name.
+    pub fn has_constraint(&self, schema: Oid, name: &str) -> bool {
+        let mut holders = self.constraints.range((Rc::from(name), 0)..=(Rc::from(name), Oid::MAX));
+        holders.any(|&(_, table)| self.table(table).is_some_and(|table| table.schema == schema))
+            || matches!(self.find(Namespace::Relations(schema), name), Some(Object::Index(index)) if index.constraint.is_some())
+    }
+
     /// The relations and the types of a schema.
     pub fn contents(&self, schema: Oid) -> impl Iterator<Item = &Object> {
         self.members(Namespace::Relations(schema)).chain(self.members(Namespace::Types(schema)))
@@ -219,15 +228,17 @@ impl Catalog {
 
     fn attach(&mut self, object: &Object, is_present: bool) {
         for needed in object.needs() {
-            if is_present {
-                self.users.insert((needed, object.oid()));
-            } else {
-                self.users.remove(&(needed, object.oid()));
-            }
+            include(&mut self.users, (needed, object.oid()), is_present);
         }
         match object {
             Object::Index(index) => self.indexes.set(index.table, index, is_present, |index| index.oid),
+            Object::Table(table) => {
+                for name in table.constraint_names() {
+                    include(&mut self.constraints, (name.into(), table.oid), is_present);
+                }
+            }
             Object::ForeignKey(key) => {
+                include(&mut self.constraints, (key.name.as_str().into(), key.table), is_present);
                 for table in [key.table, key.parent] {
                     self.foreign_keys.set(table, key, is_present, |key| key.oid);
                 }
@@ -251,6 +262,14 @@ impl Catalog {
             }
             _ => {}
         }
+    }
+}
+
+fn include<T: Ord + Clone>(set: &mut OrdSet<T>, member: T, is_present: bool) {
+    if is_present {
+        set.insert(member);
+    } else {
+        set.remove(&member);
     }
 }
 

@@ -294,6 +294,11 @@ impl SessionCatalog {
         self.change(txn, object.oid(), None)
     }
 
+    /// Removes an object, and leaves its file to the caller.
+    pub fn forget(&self, txn: &Txn, oid: Oid) -> Result<()> {
+        self.change(txn, oid, None)
+    }
+
     fn change(&self, txn: &Txn, oid: Oid, object: Option<Object>) -> Result<()> {
         let catalog = self.current();
         let stale = catalog.get(oid).map(|old| catalog.stale_comments(old, object.as_ref()));

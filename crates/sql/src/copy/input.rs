@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use cohort_wire::{Result, error};
 
+use super::encoding::Encoding;
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -12,6 +13,7 @@ const MAX_ROW_BYTES: usize = 1 << 30;
 
 pub(super) struct Input<'a> {
     session: &'a Session,
+    encoding: Encoding,
     buffer: Vec<u8>,
     /// What lies before this has been taken.
     start: usize,
@@ -19,8 +21,8 @@ pub(super) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub fn new(session: &'a Session) -> Self {
-        Self { session, buffer: Vec::new(), start: 0, ended: false }
+    pub fn new(session: &'a Session, encoding: Encoding) -> Self {
+        Self { session, encoding, buffer: Vec::new(), start: 0, ended: false }
     }
 
     /// What has arrived and has not been taken.
@@ -69,7 +71,7 @@ impl<'a> Input<'a> {
             self.session.txn.tick().sql()?;
             self.buffer.drain(..std::mem::take(&mut self.start));
             match self.session.read_copy_data()? {
-                Some(data) => self.buffer.extend_from_slice(&data),
+                Some(data) => self.encoding.decode(&data, &mut self.buffer)?,
                 None => self.ended = true,
             }
         }

@@ -34,6 +34,9 @@ pub(super) fn copy_from(
 ) -> Result<u64> {
     session.catalog.check_schema(name)?;
     let table = session.catalog.open_table(&session.txn, name, LockMode::RowExclusive)?;
+    if table.is_view() {
+        return Err(error!(WRONG_OBJECT_TYPE, "cannot copy to view \"{}\"", table.name));
+    }
     session.require_writable("COPY FROM")?;
     let source = Source::new(session, &table, columns, options)?;
     let writer = Writer::new(session, &table)?;
@@ -41,7 +44,7 @@ pub(super) fn copy_from(
     // This begins the command. Nothing is read, so the snapshot need not stay pinned.
     drop(session.txn.snapshot(Intent::Write).sql()?);
     session.begin_copy_in(options.format == Format::Binary, source.names.len())?;
-    let input = &mut Input::new(session);
+    let input = &mut Input::new(session, options.encoding);
     if options.format == Format::Binary {
         source.load_binary(input, &mut sink)?;
     } else {

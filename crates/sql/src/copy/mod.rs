@@ -9,6 +9,7 @@
 //! Both directions stream, and reuse their buffers from row to row.
 
 mod binary;
+mod encoding;
 mod fields;
 mod input;
 mod lines;
@@ -42,11 +43,19 @@ pub fn execute(session: &Session, statement: &CopyStatement) -> Result<u64> {
 /// The positions of the listed columns, or of all if none are listed.
 fn column_positions(table: &Table, listed: &[Ident]) -> Result<Vec<usize>> {
     if listed.is_empty() {
-        return Ok(table.live_columns().map(|(position, _)| position).collect());
+        return Ok(table
+            .live_columns()
+            .filter(|(_, column)| column.generated.is_none())
+            .map(|(position, _)| position)
+            .collect());
     }
     let mut positions = Vec::new();
     for Ident { name, .. } in listed {
         let position = find_column(table, name)?;
+        if table.columns[position].generated.is_some() {
+            return Err(error!(INVALID_COLUMN_REFERENCE, "column \"{name}\" is a generated column")
+                .with_detail("Generated columns cannot be used in COPY."));
+        }
         if positions.contains(&position) {
             return Err(error!(DUPLICATE_COLUMN, "column \"{name}\" specified more than once"));
         }

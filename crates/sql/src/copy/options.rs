@@ -1,8 +1,9 @@
 //! The options of COPY, and which of them go together.
 
 use cohort_syntax::ast::{NamedOption, OptionValue};
-use cohort_wire::{Error, Result, error};
+use cohort_wire::{Result, error};
 
+use super::encoding::Encoding;
 use crate::catalog::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +37,7 @@ pub(super) enum Verbosity {
 
 pub(super) struct Options<'a> {
     pub format: Format,
+    pub encoding: Encoding,
     pub header: Header,
     pub delimiter: u8,
     pub quote: u8,
@@ -82,7 +84,7 @@ impl<'a> Options<'a> {
         let formats = [("text", Format::Text), ("csv", Format::Csv), ("binary", Format::Binary)];
         let format = given.choice("format", &formats)?.unwrap_or(Format::Text);
         given.check_applicable(format, direction)?;
-        given.check_encoding()?;
+        let encoding = given.text("encoding")?.map_or(Ok(Encoding::Utf8), Encoding::named)?;
         // Vacuum never has to freeze rows, so there is nothing for FREEZE to save.
         given.find("freeze").map(NamedOption::boolean).transpose()?;
         let csv = format == Format::Csv;
@@ -91,6 +93,7 @@ impl<'a> Options<'a> {
             [("silent", Verbosity::Silent), ("default", Verbosity::Total), ("verbose", Verbosity::EachRow)];
         let options = Self {
             format,
+            encoding: if format == Format::Binary { Encoding::Utf8 } else { encoding },
             header: given.header(format, direction)?,
             delimiter: given.byte("delimiter")?.unwrap_or(if csv { b',' } else { b'\t' }),
             quote,
@@ -227,15 +230,6 @@ impl<'a> Given<'a> {
             return Err(error!(INVALID_PARAMETER_VALUE, "COPY {name} cannot be used with COPY TO"));
         }
         Ok(())
-    }
-
-    fn check_encoding(self) -> Result<()> {
-        let Some(name) = self.text("encoding")? else { return Ok(()) };
-        match name.to_lowercase().replace(['-', '_'], "").as_str() {
-            "utf8" | "unicode" | "sqlascii" => Ok(()),
-            _ => Err(Error::unsupported(format_args!("COPY encoding \"{name}\""))
-                .with_hint("Convert the data to UTF-8.")),
-        }
     }
 
     fn header(self, format: Format, direction: Direction) -> Result<Header> {

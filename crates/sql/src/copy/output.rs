@@ -23,6 +23,10 @@ pub(super) fn copy_table(
 ) -> Result<u64> {
     session.catalog.check_schema(name)?;
     let table = session.catalog.open_table(&session.txn, name, LockMode::AccessShare)?;
+    if table.is_view() {
+        return Err(error!(WRONG_OBJECT_TYPE, "cannot copy from view \"{}\"", table.name)
+            .with_hint("Try the COPY (SELECT ...) TO variant."));
+    }
     let item = |position: usize| {
         let kind = ExprKind::Column(vec![table.columns[position].name.clone()]);
         ast::SelectItem { expr: Expr { kind, offset: name.offset }, alias: None }
@@ -100,7 +104,7 @@ impl Output<'_> {
         } else {
             self.text_row(values)?;
         }
-        self.session.write_copy_data(&self.message)?;
+        self.session.write_copy_data(&self.options.encoding.encode(&self.message)?)?;
         self.message.clear();
         Ok(())
     }

@@ -27,23 +27,48 @@ fn unpack(payload: u64) -> (Tid, bool) {
 
 /// Returns the CSN from which the index is valid.
 pub(super) fn build(session: &Session, table: &Rc<Table>, index: &Rc<Index>) -> Result<u64> {
+    let (mut builder, mut previous) = (index.btree().builder(&session.txn), Vec::new());
+    let valid_from = in_order(session, table, index, |key, tid, unique| {
+        if unique {
+            if previous == key {
+                return Ok(false);
+            }
+            key.clone_into(&mut previous);
+        }
+        builder.push(key, tid).sql().map(|()| true)
+    })?;
+    builder.finish().sql()?;
+    Ok(valid_from)
+}
+
+/// Gives `add` each entry, and whether it must be unique. `add` returns false for a duplicate.
+fn in_order(
+    session: &Session,
+    table: &Rc<Table>,
+    index: &Rc<Index>,
+    mut add: impl FnMut(&[u8], Tid, bool) -> Result<bool>,
+) -> Result<u64> {
     let maker = &KeyMaker::new(session, table, index)?;
     let mut sorter = Sorter::new(session);
     let valid_from = for_each_key(session, table, maker, |key, payload, _| sorter.push(key, payload))?;
     sorter.sort()?;
-    let mut builder = index.btree().builder(&session.txn);
-    let mut previous = None;
     for (key, payload) in sorter.iter() {
         let (tid, unique) = unpack(payload);
-        if unique && previous == Some(key) {
+        if !add(key, tid, unique)? {
             return Err(duplicate(session, table, maker, key));
         }
-        previous = Some(key);
-        builder.push(key, tid).sql()?;
         session.txn.tick().sql()?;
     }
-    builder.finish().sql()?;
     Ok(valid_from)
+}
+
+/// Likewise for an index that writers are adding to.
+pub(super) fn fill(session: &Session, table: &Rc<Table>, index: &Rc<Index>) -> Result<u64> {
+    // It keeps each row that is read in its place until the row has its entry.
+    let _pin = session.txn.latest_snapshot().sql()?;
+    in_order(session, table, index, |key, tid, unique| {
+        index.btree().insert_missing(&session.txn, table.heap(), key, tid, unique).sql()
+    })
 }
 
 /// Calls `each` with every live row's key, payload and indexed values.

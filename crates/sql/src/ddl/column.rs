@@ -7,26 +7,41 @@ use cohort_syntax::ast::{
     self, ColumnChange, ColumnDef, ColumnDefault, Constraint, ConstraintKind, Expr, ExprKind, QualifiedName,
     SequenceOptions, Sourced, TypeName,
 };
-use cohort_syntax::resolve_relations;
 use cohort_types::function::Volatility;
-use cohort_types::{CastContext, NO_TYPMOD, Type, row, text};
-use cohort_wire::{Error, Result, SqlState, error};
+use cohort_types::{NO_TYPMOD, Type, row};
+use cohort_wire::{Result, SqlState, error};
 
 use super::constraint::{self, Rows};
 use super::dependency::{Behavior, Item, drop_items};
-use super::{check_collation, create_index, current_table, edit_table, foreign_key, rewrite, sequence};
+use super::{
+    check_collation, create_index, current_table, edit_table, foreign_key, generated, rewrite, sequence,
+    stored,
+};
 use crate::catalog::system::SYSTEM_COLUMNS;
-use crate::catalog::{Column, Identity, Object, Oid, Table};
+use crate::catalog::{Column, ForeignKey, Generated, Identity, Object, Oid, Table};
 use crate::plan::RowExpr;
 use crate::session::Session;
-use crate::table::bind_default;
+use crate::table::{bind_default, bind_generated};
 
 const MAX_COLUMNS: usize = 1600;
+const MAX_STATISTICS: i16 = 10_000;
 
 pub(super) fn check_name(name: &str) -> Result<()> {
     if SYSTEM_COLUMNS.contains(&name) {
         return Err(error!(DUPLICATE_COLUMN, "column name \"{name}\" conflicts with a system column name"));
     }
+    Ok(())
+}
+
+pub(super) fn push(session: &Session, table: &mut Table, column: Column) -> Result<()> {
+    if table.columns.len() == MAX_COLUMNS {
+        return Err(error!(TOO_MANY_COLUMNS, "tables can have at most {MAX_COLUMNS} columns"));
+    }
+    if !table.is_view() {
+        check_name(&column.name)?;
+    }
+    check_type(session, &column)?;
+    table.columns.edit().push(column);
     Ok(())
 }
 
@@ -38,17 +53,13 @@ pub(super) fn append(
     definition: &ColumnDef,
 ) -> Result<Option<Constraint>> {
     let (name, at) = (&definition.name.name, table.columns.len());
-    if at == MAX_COLUMNS {
-        return Err(error!(TOO_MANY_COLUMNS, "tables can have at most {MAX_COLUMNS} columns"));
-    }
-    check_name(name)?;
     let serial = serial_type(&definition.type_name)?;
     let (ty, typmod) = match serial {
         Some(ty) => (ty, NO_TYPMOD),
-        None => resolve_type(session, name, &definition.type_name)?,
+        None => session.catalog.resolve_type(&definition.type_name)?,
     };
-    check_collation(definition.collation.as_ref(), ty)?;
-    table.columns.edit().push(Column::new(name, ty, typmod));
+    let collation = check_collation(definition.collation.as_ref(), ty)?;
+    push(session, table, Column { collation, ..Column::new(name, ty, typmod) })?;
     match (&definition.default, serial) {
         (None, None) => return Ok(None),
         (None, Some(_)) => {
@@ -70,12 +81,16 @@ pub(super) fn append(
             return set_default(session, &mut table.columns.edit()[at], default).map(|()| None);
         }
         (Some(ColumnDefault::Identity(identity)), _) => make_identity(session, table, at, identity)?,
-        (Some(ColumnDefault::Generated { .. }), _) => return Err(Error::unsupported("a generated column")),
+        (Some(ColumnDefault::Generated { expr, stored }), _) => {
+            table.columns.edit()[at].generated =
+                Some(Generated { expression: expr.text.clone(), stored: *stored });
+            return Ok(None);
+        }
     }
     Ok(Some(not_null(name)))
 }
 
-fn not_null(column: &str) -> Constraint {
+pub(super) fn not_null(column: &str) -> Constraint {
     let kind = ConstraintKind::NotNull(ast::Ident { name: column.into(), offset: 0 });
     Constraint { name: None, kind, deferrable: false, initially_deferred: false, not_valid: false, offset: 0 }
 }
@@ -93,28 +108,21 @@ fn serial_type(name: &TypeName) -> Result<Option<Type>> {
     ty.typmod(&name.modifiers).map(|_| Some(ty))
 }
 
-fn resolve_type(session: &Session, column: &str, name: &TypeName) -> Result<(Type, i32)> {
-    let (ty, typmod) = session.catalog.resolve_type(name)?;
+fn check_type(session: &Session, column: &Column) -> Result<()> {
+    let Column { name, ty, .. } = column;
     if ty.is_pseudo() {
-        return Err(error!(INVALID_TABLE_DEFINITION, "column \"{column}\" has pseudo-type {ty}"));
+        return Err(error!(INVALID_TABLE_DEFINITION, "column \"{name}\" has pseudo-type {ty}"));
     }
-    Ok((ty, typmod))
+    column.enum_type().map_or(Ok(()), |oid| session.catalog.depend_on(&session.txn, oid))
 }
 
-/// The stored text names relations by OID, so that neither a rename nor the search path can change it.
 fn set_default(session: &Session, column: &mut Column, default: &Sourced<Expr>) -> Result<()> {
     RowExpr::default(session, column, &default.node)?;
-    column.sequences.clear();
-    column.default = Some(resolve_relations(&default.text, |name| {
-        let oid = text::parse_with_typmod(Type::REGCLASS, NO_TYPMOD, CastContext::Implicit, name, session)?
-            .as_int() as Oid;
-        if let Some(Object::Sequence(_)) =
-            session.catalog.open_oid(&session.txn, oid, LockMode::AccessShare)?
-        {
-            column.sequences.push(oid);
-        }
-        Ok(oid)
-    })?);
+    let stored = stored::value(session, default, None, Some(column))?;
+    // A plain NULL is what a column without a default gets.
+    let is_null = default.text.eq_ignore_ascii_case("null");
+    (column.default, column.sequences, column.types) =
+        ((!is_null).then_some(stored.text), stored.sequences, stored.types);
     Ok(())
 }
 
@@ -122,7 +130,12 @@ fn draw_from(column: &mut Column, sequence: Oid) {
     (column.default, column.sequences) = (Some(format!("nextval('{sequence}'::regclass)")), vec![sequence]);
 }
 
-fn make_identity(session: &Session, table: &mut Table, at: usize, identity: &ast::Identity) -> Result<()> {
+pub(super) fn make_identity(
+    session: &Session,
+    table: &mut Table,
+    at: usize,
+    identity: &ast::Identity,
+) -> Result<()> {
     if !table.columns[at].ty.is_integer() {
         return Err(error!(
             INVALID_PARAMETER_VALUE,
@@ -145,8 +158,13 @@ pub(super) fn add(
 ) -> Result<()> {
     let (mut table, at) = (Table::clone(old), old.columns.len());
     let implied = append(session, &mut table, definition)?;
-    match bind_default(session, &table.columns[at])? {
-        Some(default) if default.volatility() == Volatility::Volatile => {
+    let mut table = Rc::new(table);
+    let computed = generated::complete(session, &mut table, definition)?;
+    let mut table = Rc::unwrap_or_clone(table);
+    match computed.or(bind_default(session, &table.columns[at])?) {
+        Some(default)
+            if default.volatility() == Volatility::Volatile || table.columns[at].generated.is_some() =>
+        {
             rewrite::rewrite(session, old, table, Some((at, &default)))?;
         }
         default => {
@@ -170,6 +188,11 @@ pub(super) fn alter(session: &Session, old: &Rc<Table>, at: usize, change: &Colu
     match (change, column.identity) {
         (ColumnChange::SetType { type_name, collation, using }, _) => {
             return set_type(session, old, at, type_name, collation.as_ref(), using.as_ref());
+        }
+        (ColumnChange::SetDefault(_) | ColumnChange::DropDefault | ColumnChange::AddIdentity(_), _)
+            if column.generated.is_some() =>
+        {
+            return Err(error!(SYNTAX_ERROR, "{subject} is a generated column"));
         }
         (ColumnChange::SetDefault(_) | ColumnChange::DropNotNull, Some(_)) => {
             return Err(error!(SYNTAX_ERROR, "{subject} is an identity column"));
@@ -227,11 +250,26 @@ pub(super) fn alter(session: &Session, old: &Rc<Table>, at: usize, change: &Colu
         (ColumnChange::AlterIdentity { .. } | ColumnChange::DropIdentity { .. }, None) => {
             return Err(wrong_state("is not an identity column"));
         }
-        (ColumnChange::SetExpression(_) | ColumnChange::DropExpression { .. }, _) => {
-            return Err(Error::unsupported("a generated column"));
+        (ColumnChange::SetExpression(expr), _) if let Some(Generated { stored, .. }) = column.generated => {
+            let mut new = Rc::clone(old);
+            let value = generated::define(session, &mut new, at, expr, stored)?;
+            return recompute(session, old, &new, at, &value, &lock_keys(session, old, at)?);
         }
-        (ColumnChange::SetStatistics(_), _) => {
-            return Err(Error::unsupported("ALTER COLUMN ... SET STATISTICS"));
+        (ColumnChange::DropExpression { .. }, _) if column.generated.is_some() => {
+            return drop_items(session, &[Item::Default(old.oid, at)], Behavior::Restrict);
+        }
+        (ColumnChange::DropExpression { if_exists: true }, _) => {
+            super::skip(session, &wrong_state("is not a generated column"))
+        }
+        (ColumnChange::SetExpression(_) | ColumnChange::DropExpression { .. }, _) => {
+            return Err(wrong_state("is not a generated column"));
+        }
+        (ColumnChange::SetStatistics(target @ ..-1), _) => {
+            return Err(error!(INVALID_PARAMETER_VALUE, "statistics target {target} is too low"));
+        }
+        (&ColumnChange::SetStatistics(target), _) => {
+            table.columns.edit()[at].statistics =
+                (target >= 0).then_some(target.min(MAX_STATISTICS.into()) as i16);
         }
     }
     session.catalog.put(&session.txn, Object::Table(Rc::new(table)))
@@ -251,9 +289,10 @@ fn set_type(
     using: Option<&Expr>,
 ) -> Result<()> {
     let (before, name) = (&old.columns[at], &old.columns[at].name);
-    let (ty, typmod) = resolve_type(session, name, type_name)?;
-    check_collation(collation, ty)?;
-    let column = Column { ty, typmod, ..before.clone() };
+    let (ty, typmod) = session.catalog.resolve_type(type_name)?;
+    let column = Column { ty, typmod, collation: check_collation(collation, ty)?, ..before.clone() };
+    check_type(session, &column)?;
+    check_unread(session, old, at)?;
     let uncastable = |what: &str| {
         error!(DATATYPE_MISMATCH, "{what}column \"{name}\" cannot be cast automatically to type {ty}")
     };
@@ -279,16 +318,7 @@ fn set_type(
         )?;
     }
 
-    let keys = session.catalog.current().foreign_keys(old.oid).to_vec();
-    let keys: Vec<_> = (keys.into_iter())
-        .filter(|key| {
-            key.table == old.oid && key.columns.contains(&at)
-                || key.parent == old.oid && key.referenced.contains(&at)
-        })
-        .collect();
-    for oid in keys.iter().flat_map(|key| [key.table, key.parent]) {
-        session.catalog.lock(&session.txn, oid, LockMode::AccessExclusive)?;
-    }
+    let keys = lock_keys(session, old, at)?;
     edit_table(session, old.oid, |table| table.columns.edit()[at] = column)?;
     let new = current_table(session, old.oid)?;
     create_index::retype(session, &new)?;
@@ -302,9 +332,59 @@ fn set_type(
     if using.is_none() && keeps_bytes(before, &new.columns[at]) {
         return Ok(());
     }
-    rewrite::rewrite(session, old, Table::clone(&new), Some((at, &value)))?;
+    let generated = bind_generated(session, &new)?.into_iter().find(|&(column, _)| column == at);
+    recompute(session, old, &new, at, &generated.map_or(value, |(_, value)| value), &keys)
+}
+
+/// Refuses to change the type of a column that a view or a generated column reads.
+fn check_unread(session: &Session, table: &Rc<Table>, at: usize) -> Result<()> {
+    let (catalog, name) = (session.catalog.current(), &table.columns[at].name);
+    let reads = |user: &&Object| matches!(user, Object::Table(it) if it.view.as_ref().is_some_and(|view| view.reads(table.oid, at)));
+    if let Some(view) = catalog.users(table.oid).find(reads) {
+        let view = session.catalog.object_name(Type::REGCLASS, view.oid()).unwrap_or_default();
+        return Err(error!(FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a view or rule")
+            .with_detail(format!("rule _RETURN on view {view} depends on column \"{name}\"")));
+    }
+    if let Some((reader, _)) =
+        bind_generated(session, table)?.iter().find(|(_, value)| value.columns().any(|it| it == at))
+    {
+        return Err(error!(
+            FEATURE_NOT_SUPPORTED,
+            "cannot alter type of a column used by a generated column"
+        )
+        .with_detail(format!(
+            "Column \"{name}\" is used by generated column \"{}\".",
+            table.columns[*reader].name
+        )));
+    }
+    Ok(())
+}
+
+/// The foreign keys that the column is part of, with both their tables locked.
+fn lock_keys(session: &Session, table: &Table, at: usize) -> Result<Vec<Rc<ForeignKey>>> {
+    let mut keys = session.catalog.current().foreign_keys(table.oid).to_vec();
+    keys.retain(|key| {
+        key.table == table.oid && key.columns.contains(&at)
+            || key.parent == table.oid && key.referenced.contains(&at)
+    });
+    for oid in keys.iter().flat_map(|key| [key.table, key.parent]) {
+        session.catalog.lock(&session.txn, oid, LockMode::AccessExclusive)?;
+    }
+    Ok(keys)
+}
+
+/// Gives a column a new value in every row, and tests the constraints again.
+fn recompute(
+    session: &Session,
+    old: &Rc<Table>,
+    new: &Table,
+    at: usize,
+    value: &RowExpr,
+    keys: &[Rc<ForeignKey>],
+) -> Result<()> {
+    rewrite::rewrite(session, old, new.clone(), Some((at, value)))?;
     let new = current_table(session, old.oid)?;
-    let not_null = before.not_null.as_ref().map(|_| at);
+    let not_null = old.columns[at].not_null.as_ref().map(|_| at);
     constraint::validate(session, &new, not_null.as_slice(), &new.checks)?;
     let catalog = session.catalog.current();
     let mut keys = keys.iter().filter_map(|key| catalog.foreign_key(key.oid)).filter(|key| key.validated);

@@ -14,9 +14,9 @@ use cohort_types::row::Field;
 use cohort_wire::{Error, Result, error};
 
 use super::create_index::{self, NewIndex};
-use super::{foreign_key, naming, new_oid, options};
+use super::{foreign_key, naming, new_oid, options, rename, stored};
 use crate::bind::Clause;
-use crate::catalog::{Check, KeyConstraint, Namespace, NotNull, Object, Table, Timing};
+use crate::catalog::{Check, Index, IndexKey, KeyConstraint, Namespace, NotNull, Object, Table, Timing};
 use crate::engine_error::OrSql;
 use crate::plan::RowExpr;
 use crate::session::Session;
@@ -122,7 +122,9 @@ impl<'a> Editor<'a> {
         let lacking = |feature| Err(Error::unsupported(feature).at(constraint.offset));
         match &constraint.kind {
             ConstraintKind::ForeignKey(_) => Ok(()),
-            ConstraintKind::UniqueUsingIndex { .. } => lacking("a constraint with USING INDEX"),
+            ConstraintKind::UniqueUsingIndex { primary, index } => {
+                self.adopt(constraint, *primary, &index.name)
+            }
             ConstraintKind::NotNull(_) if constraint.not_valid => lacking("NOT NULL with NOT VALID"),
             ConstraintKind::NotNull(column) => {
                 let position =
@@ -147,6 +149,7 @@ impl<'a> Editor<'a> {
                     include: include.iter().map(included).collect::<Result<_>>()?,
                     predicate: None,
                     inputs: Vec::new(),
+                    types: Vec::new(),
                     unique: timing == Timing::NotDeferrable,
                     nulls_not_distinct: *nulls_not_distinct,
                     options: options::parse(options, options::FOR_INDEXES)?,
@@ -155,6 +158,64 @@ impl<'a> Editor<'a> {
                 Ok(())
             }
         }
+    }
+
+    /// Makes a constraint of a unique index.
+    fn adopt(&mut self, constraint: &Constraint, primary: bool, name: &str) -> Result<()> {
+        let (session, catalog, offset) = (self.session, self.session.catalog.current(), constraint.offset);
+        if self.rows == Rows::None {
+            return Err(
+                error!(FEATURE_NOT_SUPPORTED, "cannot use an existing index in CREATE TABLE").at(offset)
+            );
+        }
+        let index = (catalog.indexes(self.table.oid).iter().find(|index| index.name == name))
+            .ok_or_else(|| error!(UNDEFINED_OBJECT, "index \"{name}\" does not exist").at(offset))?;
+        let wrong_state =
+            |state| error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "index \"{name}\" is {state}").at(offset);
+        let unfit = |message: String| {
+            error!(WRONG_OBJECT_TYPE, "{message}")
+                .with_detail("Cannot create a primary key or unique constraint using such an index.")
+                .at(offset)
+        };
+        let is_unusual =
+            |key: &IndexKey| key.order != Order::ASC || key.class.is_some() || key.collation.is_some();
+        if index.constraint.is_some() {
+            return Err(wrong_state("already associated with a constraint"));
+        } else if index.invalid {
+            return Err(wrong_state("not valid"));
+        } else if !index.unique {
+            return Err(unfit(format!("\"{name}\" is not a unique index")));
+        } else if index.predicate.is_some() {
+            return Err(unfit(format!("\"{name}\" is a partial index")));
+        } else if !index.is_plain() {
+            return Err(unfit(format!("index \"{name}\" contains expressions")));
+        } else if let Some(at) = index.keys.iter().position(is_unusual) {
+            return Err(unfit(format!(
+                "index \"{name}\" column number {} does not have default sorting behavior",
+                at + 1
+            )));
+        }
+        if primary {
+            self.key_columns(&[], true, offset)?;
+            index.columns().try_for_each(|column| self.add_not_null(column, None))?;
+        }
+        let new_name =
+            self.take_name(constraint.name.as_ref().unwrap_or(&Ident { name: name.into(), offset }))?;
+        let timing = timing(constraint.deferrable, constraint.initially_deferred);
+        let constraint = Some(KeyConstraint { oid: new_oid(session)?, primary, timing });
+        let index = Object::Index(Rc::new(Index {
+            constraint,
+            unique: timing == Timing::NotDeferrable,
+            ..Index::clone(index)
+        }));
+        if new_name == name {
+            return session.catalog.put(&session.txn, index);
+        }
+        session.notice(error!(
+            SUCCESSFUL_COMPLETION,
+            "ALTER TABLE / ADD CONSTRAINT USING INDEX will rename index \"{name}\" to \"{new_name}\""
+        ));
+        rename::relation(session, &index, &new_name)
     }
 
     fn add_not_null(&mut self, position: usize, name: Option<&Ident>) -> Result<()> {
@@ -182,11 +243,12 @@ impl<'a> Editor<'a> {
         {
             return Err(error!(DUPLICATE_OBJECT, "check constraint \"{}\" already exists", name.name));
         }
+        let stored = stored::value(self.session, expression, Some(&self.table), None)?;
         let check = Check {
             oid: new_oid(self.session)?,
             name: self.constraint_name(name, only.as_deref().as_slice(), "check")?,
-            expression: expression.text.clone(),
-            types: Vec::new(),
+            expression: stored.text,
+            types: stored.types,
             validated: validate || self.rows == Rows::None,
         };
         Rc::make_mut(&mut self.table).checks.push(check);
@@ -230,7 +292,9 @@ impl<'a> Editor<'a> {
             let (columns, label) =
                 if key.primary { (Vec::new(), "pkey") } else { (columns.collect(), "key") };
             naming::generate(&table.name, &columns, label, |name| {
-                Ok(!self.names.contains(name) && naming::claim_relation(session, table.schema, name)?)
+                Ok(!self.names.contains(name)
+                    && !session.catalog.current().has_constraint(table.schema, name)
+                    && naming::try_claim(session, table.schema, name)?)
             })?
         };
         self.names.insert(name.clone());
@@ -242,7 +306,10 @@ impl<'a> Editor<'a> {
         match given {
             Some(given) => self.take_name(given),
             None => {
-                naming::generate(&self.table.name, columns, label, |name| Ok(self.names.insert(name.into())))
+                let catalog = self.session.catalog.current();
+                naming::generate(&self.table.name, columns, label, |name| {
+                    Ok(!catalog.has_constraint(self.table.schema, name) && self.names.insert(name.into()))
+                })
             }
         }
     }

@@ -5,14 +5,18 @@ use std::rc::Rc;
 use cohort_storage::LockMode;
 use cohort_syntax::ast::{self, CreateIndex, ExprKind};
 use cohort_syntax::parse_expr;
+use cohort_types::Type;
 use cohort_types::key::Order;
 use cohort_wire::{Error, Result, error};
 
 use super::constraint::Rows;
-use super::{build_index, check_collation, check_idle, naming, new_file, new_oid, open_stored, options};
+use super::{
+    build_index, check_collation, check_idle, concurrently, naming, new_file, new_oid, open_stored, options,
+    stored,
+};
 use crate::bind::Clause;
 use crate::catalog::system::SYSTEM_COLUMNS;
-use crate::catalog::{Index, IndexKey, KeyConstraint, Object, Table};
+use crate::catalog::{Index, IndexKey, KeyConstraint, Object, Oid, Table};
 use crate::plan::RowExpr;
 use crate::session::Session;
 use crate::table::without_offset;
@@ -25,6 +29,7 @@ pub(super) struct NewIndex {
     pub include: Vec<usize>,
     pub predicate: Option<String>,
     pub inputs: Vec<usize>,
+    pub types: Vec<Oid>,
     pub unique: bool,
     pub nulls_not_distinct: bool,
     pub options: Vec<String>,
@@ -32,22 +37,26 @@ pub(super) struct NewIndex {
 
 pub(super) fn create_index(session: &Session, create: &CreateIndex) -> Result<()> {
     if create.concurrently {
-        return Err(Error::unsupported("CREATE INDEX CONCURRENTLY"));
+        session.forbid_in_block("CREATE INDEX CONCURRENTLY")?;
     }
     // Share keeps out writers and vacuum, and lets in readers and other index builds.
-    let table = open_stored(session, &create.table, LockMode::Share, "cannot create index on relation")?;
+    let mode = if create.concurrently { concurrently::LOCK } else { LockMode::Share };
+    let table = open_stored(session, &create.table, mode, "cannot create index on relation")?;
     check_idle(session, &table, "CREATE INDEX")?;
-    let mut inputs = Vec::new();
+    let (mut inputs, mut types, mut condition) = (Vec::new(), Vec::new(), None);
     if let Some(predicate) = &create.predicate {
         inputs.extend(bind(session, &table, &predicate.node, Clause::IndexPredicate)?.columns());
+        let stored = stored::value(session, predicate, Some(&table), None)?;
+        (condition, types) = (Some(stored.text), stored.types);
     }
-    let parts = create.keys.iter().map(|key| key_part(session, &table, key, &mut inputs));
+    let parts = create.keys.iter().map(|key| key_part(session, &table, key, &mut inputs, &mut types));
     let keys = checked(parts.collect::<Result<_>>()?)?;
     let include = create.include.iter().map(|column| position(&table, &column.name));
     let index = NewIndex {
         keys,
         include: include.collect::<Result<_>>()?,
-        predicate: create.predicate.as_ref().map(|predicate| predicate.text.clone()),
+        predicate: condition,
+        types,
         inputs,
         unique: create.unique,
         nulls_not_distinct: create.nulls_not_distinct,
@@ -61,10 +70,16 @@ pub(super) fn create_index(session: &Session, create: &CreateIndex) -> Result<()
         }
         Some(_) => return Ok(()),
         None => naming::generate(&table.name, &names, "idx", |name| {
-            naming::claim_relation(session, table.schema, name)
+            naming::try_claim(session, table.schema, name)
         })?,
     };
-    index.create(session, &table, name, None, Rows::Existing)
+    if !create.concurrently {
+        return index.create(session, &table, name, None, Rows::Existing);
+    }
+    let index = index.define(session, &table, name, None)?;
+    concurrently::holding(session, table.oid, || {
+        concurrently::put(session, concurrently::build(session, index)?)
+    })
 }
 
 fn position(table: &Table, name: &str) -> Result<usize> {
@@ -81,12 +96,13 @@ fn bind(session: &Session, table: &Rc<Table>, expr: &ast::Expr, clause: Clause) 
     })
 }
 
-/// Adds the columns that an expression reads to `inputs`.
+/// Adds the columns that an expression reads to `inputs`, and the enum types that it names to `types`.
 fn key_part(
     session: &Session,
     table: &Rc<Table>,
     key: &ast::IndexKey,
     inputs: &mut Vec<usize>,
+    types: &mut Vec<Oid>,
 ) -> Result<IndexKey> {
     let order = Order { descending: key.descending, nulls_first: key.nulls_first };
     let part = match &key.expr.node.kind {
@@ -94,9 +110,11 @@ fn key_part(
         _ => {
             let bound = bind(session, table, &key.expr.node, Clause::IndexExpression)?;
             inputs.extend(bound.columns());
+            let stored = stored::value(session, &key.expr, Some(table), None)?;
+            types.extend(stored.types);
             IndexKey {
                 column: IndexKey::NO_COLUMN,
-                expression: Some(key.expr.text.clone()),
+                expression: Some(stored.text),
                 ty: bound.ty(),
                 order,
                 class: None,
@@ -104,11 +122,33 @@ fn key_part(
             }
         }
     };
-    check_collation(key.collation.as_ref(), part.ty)?;
-    if let Some(class) = &key.operator_class {
-        return Err(Error::unsupported("an operator class").at(class.offset));
+    let collation = check_collation(key.collation.as_ref(), part.ty)?;
+    let class = key.operator_class.as_ref().map(|class| check_class(&class.name, part.ty)).transpose()?;
+    Ok(IndexKey { collation, class: class.flatten(), ..part })
+}
+
+/// Text sorts by bytes anyway, so a pattern class is the default class by another name. Gives the name to show.
+fn check_class(class: &str, ty: Type) -> Result<Option<String>> {
+    let stem = class.strip_suffix("_ops").unwrap_or_default();
+    let (name, is_pattern) = stem.strip_suffix("_pattern").map_or((stem, false), |name| (name, true));
+    let is_text = |ty| [Type::TEXT, Type::VARCHAR].contains(&ty);
+    let fits = match Type::from_name(name) {
+        Some(own) if !is_pattern || is_text(own) || own == Type::BPCHAR => {
+            own == ty || is_text(own) && is_text(ty)
+        }
+        None if stem == "array" => ty.is_array(),
+        None if stem == "enum" => ty.is_enum(),
+        _ => {
+            return Err(error!(
+                UNDEFINED_OBJECT,
+                "operator class \"{class}\" does not exist for access method \"btree\""
+            ));
+        }
+    };
+    if !fits {
+        return Err(error!(DATATYPE_MISMATCH, "operator class \"{class}\" does not accept data type {ty}"));
     }
-    Ok(part)
+    Ok((is_pattern || name == "varchar").then(|| class.into()))
 }
 
 pub(super) fn column_key(table: &Table, column: usize, order: Order) -> IndexKey {
@@ -138,6 +178,7 @@ pub(super) fn retype(session: &Session, table: &Rc<Table>) -> Result<()> {
                 Some(text) => bind(text, Clause::IndexExpression)?.ty(),
                 None => table.columns[key.column].ty,
             };
+            key.class.as_ref().map(|class| check_class(class, key.ty)).transpose()?;
         }
         session.catalog.put(
             &session.txn,
@@ -157,7 +198,21 @@ impl NewIndex {
         constraint: Option<KeyConstraint>,
         rows: Rows,
     ) -> Result<()> {
-        let mut index = Index {
+        let mut index = self.define(session, table, name, constraint)?;
+        if rows == Rows::Existing {
+            index.valid_from = build_index::build(session, table, &Rc::new(index.clone()))?;
+        }
+        session.catalog.put(&session.txn, Object::Index(Rc::new(index)))
+    }
+
+    fn define(
+        self,
+        session: &Session,
+        table: &Table,
+        name: String,
+        constraint: Option<KeyConstraint>,
+    ) -> Result<Index> {
+        Ok(Index {
             oid: new_oid(session)?,
             name,
             schema: table.schema,
@@ -172,12 +227,8 @@ impl NewIndex {
             constraint,
             valid_from: 0,
             invalid: false,
-            types: Vec::new(),
+            types: self.types,
             options: self.options,
-        };
-        if rows == Rows::Existing {
-            index.valid_from = build_index::build(session, table, &Rc::new(index.clone()))?;
-        }
-        session.catalog.put(&session.txn, Object::Index(Rc::new(index)))
+        })
     }
 }

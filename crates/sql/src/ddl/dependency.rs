@@ -192,6 +192,12 @@ pub(super) fn drop_items(session: &Session, roots: &[Item], behavior: Behavior) 
     doomed.iter().copied().filter(|item| !is_part(item)).try_for_each(|item| remove(session, item))
 }
 
+/// Fails as dropping the item would, if anything needs it.
+pub(super) fn check_unneeded(session: &Session, item: Item) -> Result<()> {
+    let needs: Vec<_> = dependents(session, item)?.needy.into_iter().map(|needy| (needy, item)).collect();
+    report(session, &[item], &needs, Behavior::Restrict)
+}
+
 fn report(session: &Session, roots: &[Item], needs: &[(Item, Item)], behavior: Behavior) -> Result<()> {
     let catalog = session.catalog.current();
     let name = |item| describe(session, &catalog, item);

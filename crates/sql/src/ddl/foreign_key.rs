@@ -43,6 +43,17 @@ pub(super) fn add(
     }
     cleared.sort_unstable();
     cleared.dedup();
+    let assigns = |action| matches!(action, ReferentialAction::SetNull | ReferentialAction::SetDefault);
+    let on_update = assigns(given.on_update) || given.on_update == ReferentialAction::Cascade;
+    if (on_update || assigns(given.on_delete))
+        && columns.iter().any(|&at| table.columns[at].generated.is_some())
+    {
+        let event = if on_update { "UPDATE" } else { "DELETE" };
+        return Err(error!(
+            SYNTAX_ERROR,
+            "invalid ON {event} action for foreign key constraint containing generated column"
+        ));
+    }
     let (index, referenced) = referenced_key(session, &parent, &given.referenced)?;
     if columns.len() != referenced.len() {
         return Err(error!(
@@ -128,7 +139,7 @@ fn referenced_key(session: &Session, parent: &Table, names: &[Ident]) -> Result<
             && columns.iter().all(|&column| index.columns().any(|other| other == column))
     };
     let candidates = || catalog.indexes(parent.oid).iter().filter(fits);
-    match candidates().find(|index| index.unique) {
+    match candidates().find(|index| index.unique && !index.invalid) {
         Some(index) => {
             Ok((index.oid, if names.is_empty() { index.columns().collect() } else { columns.clone() }))
         }

@@ -7,6 +7,7 @@ mod alter_table;
 mod build_index;
 mod column;
 mod comment;
+mod concurrently;
 mod constraint;
 mod create_index;
 mod create_table;
@@ -15,9 +16,12 @@ mod dependency;
 mod drop;
 mod enumeration;
 mod foreign_key;
+mod generated;
+mod like;
 mod naming;
 mod options;
 mod owner;
+mod reindex;
 mod rename;
 mod rewrite;
 mod schema;
@@ -37,7 +41,9 @@ use crate::catalog::{Object, Oid, Table, TableKind};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
+pub use create_table::create_table_as;
 pub use options::autovacuum_enabled;
+pub use rewrite::compact;
 
 /// Runs DDL or TRUNCATE, and returns the command tag.
 pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static str> {
@@ -55,6 +61,8 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
     session.require_writable(tag)?;
     match ddl {
         Ddl::CreateTable(create) => create_table::create_table(session, create),
+        Ddl::CreateTableAs(create) => create_table_as(session, create).map(|_| ()),
+        Ddl::Reindex { kind, name, options } => reindex::reindex(session, *kind, name.as_ref(), options),
         Ddl::CreateIndex(create) => create_index::create_index(session, create),
         Ddl::CreateSequence { name, persistence, if_not_exists, options } => {
             sequence::create_sequence(session, name, *persistence, *if_not_exists, options)
@@ -76,7 +84,7 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
         Ddl::Drop(drop) => match drop.kind {
             ObjectKind::Role => Err(Error::unsupported(tag)),
             ObjectKind::Database => database::drop(session, drop),
-            _ if drop.concurrently => Err(Error::unsupported("DROP INDEX CONCURRENTLY")),
+            _ if drop.concurrently => concurrently::drop_index(session, drop),
             _ => drop::drop_objects(session, drop),
         },
         Ddl::AlterSetting { .. } => Err(Error::unsupported("a setting for a role or database")),
@@ -200,14 +208,14 @@ fn skip(session: &Session, error: &Error) {
     session.notice(Error::new(code, format!("{}, skipping", error.message)));
 }
 
-/// Text sorts by bytes, so only the collations that do the same can be named.
-fn check_collation(collation: Option<&QualifiedName>, ty: Type) -> Result<()> {
-    let Some(collation) = collation else { return Ok(()) };
+/// Text sorts by bytes, so only the collations that do the same can be named. Gives the name to show.
+fn check_collation(collation: Option<&QualifiedName>, ty: Type) -> Result<Option<String>> {
+    let Some(collation) = collation else { return Ok(None) };
     if !ty.scalar().is_string() {
         return Err(error!(DATATYPE_MISMATCH, "collations are not supported by type {ty}"));
     }
-    if !["default", "C", "POSIX", "ucs_basic"].contains(&collation.name.as_str()) {
+    if !["default", "C", "POSIX", "ucs_basic", "pg_c_utf8"].contains(&collation.name.as_str()) {
         return Err(Error::unsupported(format_args!("collation \"{}\"", collation.name)).at(collation.offset));
     }
-    Ok(())
+    Ok(Some(collation.name.clone()).filter(|name| name != "default"))
 }

@@ -54,7 +54,12 @@ pub(super) fn claim_relation(session: &Session, schema: Oid, name: &str) -> Resu
     session.catalog.claim_name(&session.txn, Namespace::Relations(schema), name)
 }
 
-/// Likewise, but a name that is taken is an error, or under `IF NOT EXISTS` a notice.
+/// For a generated name. It does not wait for another transaction, since the next name will do as well.
+pub(super) fn try_claim(session: &Session, schema: Oid, name: &str) -> Result<bool> {
+    session.catalog.reserve(&session.txn, Namespace::Relations(schema), name, false)
+}
+
+/// Like [`claim_relation`], but a name that is taken is an error, or under `IF NOT EXISTS` a notice.
 pub(super) fn claim_or_skip(session: &Session, schema: Oid, name: &str, if_not_exists: bool) -> Result<bool> {
     if claim_relation(session, schema, name)? {
         return Ok(true);

@@ -49,6 +49,8 @@ pub(super) fn column(session: &Session, table: &Table, from: &str, to: &str) -> 
 fn store(session: &Session, mut table: Table, rename: &dyn Fn(&str) -> String) -> Result<()> {
     let rewrite = |text: &mut String| rename_columns(text, rename).map(|new| *text = new);
     table.checks.iter_mut().try_for_each(|check| rewrite(&mut check.expression))?;
+    let generated = table.columns.edit().iter_mut().filter_map(|column| column.generated.as_mut());
+    generated.map(|it| &mut it.expression).try_for_each(rewrite)?;
     for index in session.catalog.current().indexes(table.oid).iter().filter(|index| !index.is_plain()) {
         let mut index = Index::clone(index);
         index

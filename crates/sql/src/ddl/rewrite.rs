@@ -44,3 +44,9 @@ pub(super) fn rewrite(
     }
     Ok(())
 }
+
+/// VACUUM FULL of a table that the caller has locked.
+pub fn compact(session: &Session, table: &Rc<Table>) -> Result<()> {
+    super::check_idle(session, table, "VACUUM")?;
+    rewrite(session, table, Table::clone(table), None)
+}

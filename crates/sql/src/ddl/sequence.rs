@@ -54,7 +54,7 @@ pub(super) fn create_owned(
         naming::claim_or_skip(session, table.schema, &name.name, false)?;
         name.name.clone()
     } else {
-        let claim = |name: &str| naming::claim_relation(session, table.schema, name);
+        let claim = |name: &str| naming::try_claim(session, table.schema, name);
         naming::generate(&table.name, &[column_name], "seq", claim)?
     };
     let blank = blank(session, name, table.schema, table.kind)?;

@@ -71,7 +71,8 @@ pub(super) fn empty(session: &Session, table: &Table) -> Result<()> {
     let emptied = Table { file: replace(table.file)?, ..table.clone() };
     session.catalog.put(&session.txn, Object::Table(Rc::new(emptied)))?;
     for index in session.catalog.current().indexes(table.oid) {
-        let emptied = Index { file: replace(index.file)?, valid_from: 0, ..Index::clone(index) };
+        let emptied =
+            Index { file: replace(index.file)?, valid_from: 0, invalid: false, ..Index::clone(index) };
         session.catalog.put(&session.txn, Object::Index(Rc::new(emptied)))?;
     }
     Ok(())

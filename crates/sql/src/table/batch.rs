@@ -4,8 +4,8 @@ use cohort_storage::Tid;
 use cohort_types::Value;
 use cohort_wire::Result;
 
-use super::Writer;
 use super::scratch::Work;
+use super::{Decoder, Writer};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -21,6 +21,8 @@ pub struct Batch<'a> {
     tids: Vec<Tid>,
     work: Work,
     failed: Option<usize>,
+    /// For a table with generated columns.
+    whole_row: Option<Decoder>,
 }
 
 impl<'a> Batch<'a> {
@@ -32,6 +34,8 @@ impl<'a> Batch<'a> {
             tids: Vec::new(),
             work: Work::default(),
             failed: None,
+            whole_row: (!writer.generated.is_empty())
+                .then(|| Decoder::in_place(&writer.table, 0..writer.table.columns.len())),
         }
     }
 
@@ -47,7 +51,15 @@ impl<'a> Batch<'a> {
     #[inline]
     pub fn push_encoded(&mut self, session: &Session, row: &[u8]) -> Result<()> {
         let start = self.bytes.len();
-        self.bytes.extend_from_slice(row);
+        if let Some(decoder) = &self.whole_row {
+            let values = &mut self.work.values;
+            values.resize(self.writer.table.columns.len(), Value::Null);
+            decoder.decode(&session.txn, row, values)?;
+            self.writer.generate(session, values)?;
+            self.writer.table.layout().write(&mut self.bytes, values)?;
+        } else {
+            self.bytes.extend_from_slice(row);
+        }
         self.admit(session, start)
     }
 

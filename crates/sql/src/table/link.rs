@@ -57,7 +57,8 @@ pub(super) struct Side {
 impl Side {
     fn new(key: &Rc<ForeignKey>, table: &Rc<Table>, columns: &[usize], indexes: &[Rc<Index>]) -> Self {
         let fit = |index: &Rc<Index>| {
-            let leading = index.keys.get(..columns.len()).filter(|_| index.predicate.is_none())?;
+            let leading =
+                index.keys.get(..columns.len()).filter(|_| index.predicate.is_none() && !index.invalid)?;
             let places = leading.iter().map(|part| columns.iter().position(|&column| column == part.column));
             let places: Vec<_> = places.collect::<Option<_>>()?;
             (0..columns.len()).all(|place| places.contains(&place)).then(|| (Rc::clone(index), places))
