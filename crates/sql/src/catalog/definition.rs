@@ -156,6 +156,8 @@ pub struct Database {
     /// The names of locales that sort by code point.
     pub collate: String,
     pub ctype: String,
+    /// The names and values that its sessions start with.
+    pub settings: Vec<(String, String)>,
 }
 
 impl Database {
@@ -169,6 +171,7 @@ impl Database {
             is_template: false,
             collate: "C".into(),
             ctype: "C".into(),
+            settings: Vec::new(),
         }
     }
 }

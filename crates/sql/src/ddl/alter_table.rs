@@ -214,6 +214,13 @@ fn apply(session: &Session, table: &Rc<Table>, action: &AlterAction) -> Result<(
             )?;
             edit_table(session, table.oid, |table| table.options = list)
         }
+        AlterAction::Advice { column: Some(name), .. } => position(name).map(drop),
+        AlterAction::Advice { index: Some(Ident { name, .. }), .. }
+            if session.catalog.current().indexes(table.oid).iter().all(|index| index.name != *name) =>
+        {
+            Err(error!(UNDEFINED_OBJECT, "index \"{name}\" for table \"{relation}\" does not exist"))
+        }
+        AlterAction::Advice { .. } => Ok(()),
         AlterAction::SetPersistence(persistence) => set_persistence(session, table, *persistence),
         AlterAction::SetSchema(to) => owner::set_schema(session, &Object::Table(Rc::clone(table)), to),
         AlterAction::SetOwner(role) => owner::set_owner(session, table.oid, role),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use cohort_storage::{LockMode, LockTag, Scope, Signal};
-use cohort_syntax::ast::{AlterAction, DropObjects, NamedOption, OptionValue};
+use cohort_syntax::ast::{AlterAction, DropObjects, NamedOption, OptionValue, Set};
 use cohort_wire::{Error, Result, error};
 
 use super::dependency::{Behavior, Item, drop_items};
@@ -148,6 +148,12 @@ pub(super) fn alter(session: &Session, name: &str, action: &AlterAction) -> Resu
         }
         _ => return Err(error!(INTERNAL_ERROR, "action does not apply to a database")),
     }
+    session.catalog.put(&session.txn, Object::Database(database.into()))
+}
+
+pub(super) fn alter_setting(session: &Session, name: &str, set: &Set) -> Result<()> {
+    let mut database = Database::clone(&*open(session, name)?);
+    session.edit_defaults(&mut database.settings, set)?;
     session.catalog.put(&session.txn, Object::Database(database.into()))
 }
 

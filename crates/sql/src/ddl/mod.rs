@@ -87,7 +87,10 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
             _ if drop.concurrently => concurrently::drop_index(session, drop),
             _ => drop::drop_objects(session, drop),
         },
-        Ddl::AlterSetting { .. } => Err(Error::unsupported("a setting for a role or database")),
+        Ddl::AlterSetting { role: None, database: Some(name), set } => {
+            database::alter_setting(session, &name.name, set)
+        }
+        Ddl::AlterSetting { .. } => Err(Error::unsupported("a setting for a role")),
         _ => Err(Error::unsupported(tag)),
     }?;
     Ok(tag)

@@ -3,14 +3,16 @@
 //! To drop or rename a database takes a lock on it, and then needs the proc array to show no session
 //! there. A newcomer writes its slot under a weaker lock, so it is either seen or finds the name gone.
 
+use std::rc::Rc;
+
 use cohort_storage::{LockMode, LockTag, Scope, Txn};
 use cohort_wire::{Result, error};
 
 use super::Backend;
-use crate::catalog::Oid;
+use crate::catalog::Database;
 use crate::engine_error::OrSql;
 
-pub fn enter(backend: &Backend, txn: &Txn, name: &str, superuser: bool) -> Result<Oid> {
+pub fn enter(backend: &Backend, txn: &Txn, name: &str, superuser: bool) -> Result<Rc<Database>> {
     let find = || {
         let found = backend.catalog.refresh(txn)?.database_named(name).cloned();
         found.ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist"))
@@ -35,5 +37,5 @@ pub fn enter(backend: &Backend, txn: &Txn, name: &str, superuser: bool) -> Resul
     if limit.is_some_and(|limit| backend.engine.sessions_in(database.oid).len() > limit) {
         return Err(error!(TOO_MANY_CONNECTIONS, "too many connections for database \"{name}\""));
     }
-    Ok(database.oid)
+    Ok(database)
 }

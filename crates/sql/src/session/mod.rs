@@ -128,13 +128,13 @@ impl Session {
                 "role \"{user}\" is not permitted to log in"
             ));
         }
-        let database_oid = database::enter(backend, &txn, &database, role.superuser)?;
+        let entered = database::enter(backend, &txn, &database, role.superuser)?;
         txn.set_secret(&secret);
 
         let session = Rc::new_cyclic(|this| Self {
             txn,
             settings: SessionSettings::new(Rc::clone(&backend.settings)),
-            catalog: SessionCatalog::new(Rc::clone(&backend.catalog), database_oid, role.oid),
+            catalog: SessionCatalog::new(Rc::clone(&backend.catalog), entered.oid, role.oid),
             backend: Rc::clone(backend),
             exec: exec::Resources::default(),
             pending: Pending::default(),
@@ -160,9 +160,14 @@ impl Session {
         let fix = |id, value| session.settings.store(&Name::Known(id), value, Lifetime::Login);
         fix(Id::SessionAuthorization, session.user().into())?;
         fix(Id::IsSuperuser, Setting::Bool(role.superuser))?;
-        for (name, text) in &settings {
-            session.assign(&Name::parse(name)?, Some(text), Lifetime::Login)?;
+        let assign = |(name, text): &(String, String)| {
+            session.assign(&Name::parse(name)?, Some(text), Lifetime::Login)
+        };
+        // A stored value that no longer applies must not lock everyone out.
+        for refusal in entered.settings.iter().filter_map(|setting| assign(setting).err()) {
+            session.warning(refusal);
         }
+        settings.iter().try_for_each(assign)?;
         session.follow_search_path();
 
         session.settings.report_all(|name, value| wire::parameter_status(&mut session.out(), name, value));

@@ -23,12 +23,7 @@ impl Session {
                     self.warn_outside_block("SET LOCAL");
                 }
                 let name = Name::parse(written)?;
-                let text = match value {
-                    SetValue::Default => None,
-                    SetValue::Current => Some(self.settings.show(written)?),
-                    SetValue::List(arguments) => Some(SessionSettings::join(&name, arguments)?),
-                };
-                self.assign(&name, text.as_deref(), lifetime(*local))?;
+                self.assign(&name, self.text_of(&name, value)?.as_deref(), lifetime(*local))?;
             }
             Set::Reset(Some(name)) => self.assign(&Name::parse(name)?, None, Lifetime::Session)?,
             Set::Reset(None) => self.reset_all()?,
@@ -51,6 +46,33 @@ impl Session {
             Set::Snapshot(_) => return Err(Error::unsupported("SET TRANSACTION SNAPSHOT")),
         }
         Ok(if matches!(statement, Set::Reset(_)) { "RESET" } else { "SET" })
+    }
+
+    /// `None` stands for the default.
+    fn text_of(&self, name: &Name, value: &SetValue) -> Result<Option<String>> {
+        match value {
+            SetValue::Default => Ok(None),
+            SetValue::Current => self.settings.show(name.as_str()).map(Some),
+            SetValue::List(arguments) => SessionSettings::join(name, arguments).map(Some),
+        }
+    }
+
+    /// Applies SET or RESET to a list of the names and values that sessions are to start with.
+    pub(crate) fn edit_defaults(&self, defaults: &mut Vec<(String, String)>, statement: &Set) -> Result<()> {
+        let (name, value) = match statement {
+            Set::Value { name, value, .. } => (Name::parse(name)?, value),
+            Set::Reset(Some(name)) => (Name::parse(name)?, &SetValue::Default),
+            Set::Reset(None) => {
+                defaults.clear();
+                return Ok(());
+            }
+            _ => return Err(Error::unsupported("a stored SET TRANSACTION")),
+        };
+        let text = self.text_of(&name, value)?;
+        self.settings.read(&name, text.as_deref())?;
+        defaults.retain(|(other, _)| other != name.as_str());
+        defaults.extend(text.map(|text| (name.as_str().into(), text)));
+        Ok(())
     }
 
     /// Sets a value, or resets it, and gives it as SHOW would.

@@ -86,6 +86,8 @@ pub struct Hot {
     pub date_style: DateStyle,
     pub interval_style: IntervalStyle,
     pub escapes_bytea: bool,
+    /// Foreign keys are neither checked nor acted on.
+    pub is_replica: bool,
     pub time_zone: TimeZone,
     work_mem: usize,
 }
@@ -113,6 +115,7 @@ impl Hot {
                 "iso_8601" => IntervalStyle::Iso8601,
                 _ => IntervalStyle::Postgres,
             },
+            is_replica: value(Id::SessionReplicationRole).as_str() == "replica",
             escapes_bytea: value(Id::ByteaOutput).as_str() == "escape",
             time_zone,
             work_mem: (value(Id::WorkMem).as_integer() as usize) << 10,

@@ -93,8 +93,7 @@ settings! {
         .about("Whether this transaction is deferrable."),
     SessionReplicationRole: setting("session_replication_role", Superuser,
         Enum(&["origin", "replica", "local"]), "origin")
-        .only(&["origin", "local"])
-        .about("Whether constraints act as on a replica."),
+        .about("With replica, foreign keys are neither checked nor acted on."),
 
     // Timeouts
     StatementTimeout: setting("statement_timeout", User, Integer(Milliseconds, 0, MAX), "0")

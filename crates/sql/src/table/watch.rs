@@ -74,7 +74,7 @@ impl Watch {
     #[inline]
     pub fn child_written(&self, session: &Session, row: &[u8], work: &mut Work) -> Result<()> {
         let values = self.key_of(session, row, &mut work.values)?;
-        if is_exempt(&self.key, values) {
+        if is_exempt(&self.key, values) || session.settings.hot.borrow().is_replica {
             return Ok(());
         }
         work.key.clear();
@@ -92,7 +92,9 @@ impl Watch {
         new: Option<&[u8]>,
         work: &mut Work,
     ) -> Result<()> {
-        if self.key_of(session, old, &mut work.values)?.iter().any(Value::is_null) {
+        if self.key_of(session, old, &mut work.values)?.iter().any(Value::is_null)
+            || session.settings.hot.borrow().is_replica
+        {
             return Ok(());
         }
         let width = self.columns.len();
