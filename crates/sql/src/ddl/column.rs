@@ -118,7 +118,7 @@ fn check_type(session: &Session, column: &Column) -> Result<()> {
 
 fn set_default(session: &Session, column: &mut Column, default: &Sourced<Expr>) -> Result<()> {
     RowExpr::default(session, column, &default.node)?;
-    let stored = stored::value(session, default, None, Some(column))?;
+    let stored = stored::value(session, &default.node, None, Some(column))?;
     // A plain NULL is what a column without a default gets.
     let is_null = default.text.eq_ignore_ascii_case("null");
     (column.default, column.sequences, column.types) =

@@ -243,7 +243,7 @@ impl<'a> Editor<'a> {
         {
             return Err(error!(DUPLICATE_OBJECT, "check constraint \"{}\" already exists", name.name));
         }
-        let stored = stored::value(self.session, expression, Some(&self.table), None)?;
+        let stored = stored::value(self.session, &expression.node, Some(&self.table), None)?;
         let check = Check {
             oid: new_oid(self.session)?,
             name: self.constraint_name(name, only.as_deref().as_slice(), "check")?,

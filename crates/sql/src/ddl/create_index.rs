@@ -46,7 +46,7 @@ pub(super) fn create_index(session: &Session, create: &CreateIndex) -> Result<()
     let (mut inputs, mut types, mut condition) = (Vec::new(), Vec::new(), None);
     if let Some(predicate) = &create.predicate {
         inputs.extend(bind(session, &table, &predicate.node, Clause::IndexPredicate)?.columns());
-        let stored = stored::value(session, predicate, Some(&table), None)?;
+        let stored = stored::value(session, &predicate.node, Some(&table), None)?;
         (condition, types) = (Some(stored.text), stored.types);
     }
     let parts = create.keys.iter().map(|key| key_part(session, &table, key, &mut inputs, &mut types));
@@ -110,7 +110,7 @@ fn key_part(
         _ => {
             let bound = bind(session, table, &key.expr.node, Clause::IndexExpression)?;
             inputs.extend(bound.columns());
-            let stored = stored::value(session, &key.expr, Some(table), None)?;
+            let stored = stored::value(session, &key.expr.node, Some(table), None)?;
             types.extend(stored.types);
             IndexKey {
                 column: IndexKey::NO_COLUMN,

@@ -44,7 +44,7 @@ pub(super) fn define(
     } else if !value.is_immutable() {
         return Err(error!(INVALID_OBJECT_DEFINITION, "generation expression is not immutable"));
     }
-    let stored = stored::value(session, expr, Some(table), Some(&table.columns[at]))?;
+    let stored = stored::value(session, &expr.node, Some(table), Some(&table.columns[at]))?;
     let column = &mut Rc::make_mut(table).columns.edit()[at];
     (column.generated, column.types) =
         (Some(Generated { expression: stored.text, stored: is_stored }), stored.types);

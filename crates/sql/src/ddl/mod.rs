@@ -29,6 +29,7 @@ mod sequence;
 mod stored;
 pub mod temporary;
 mod truncate;
+mod view;
 
 use std::rc::Rc;
 
@@ -61,8 +62,8 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
     session.require_writable(tag)?;
     match ddl {
         Ddl::CreateTable(create) => create_table::create_table(session, create),
-        Ddl::CreateTableAs(create) => create_table_as(session, create).map(|_| ()),
         Ddl::Reindex { kind, name, options } => reindex::reindex(session, *kind, name.as_ref(), options),
+        Ddl::CreateView(create) => view::create_view(session, create),
         Ddl::CreateIndex(create) => create_index::create_index(session, create),
         Ddl::CreateSequence { name, persistence, if_not_exists, options } => {
             sequence::create_sequence(session, name, *persistence, *if_not_exists, options)

@@ -14,7 +14,7 @@ use crate::catalog::Table;
 pub(super) const FOR_TABLES: &[&str] =
     &["fillfactor", "autovacuum_enabled", "vacuum_truncate", "parallel_workers"];
 pub(super) const FOR_INDEXES: &[&str] = &["fillfactor", "deduplicate_items"];
-/// Views are only read, and by roles that may read everything.
+/// Every role may read everything, so these change nothing.
 pub(super) const FOR_VIEWS: &[&str] = &["security_barrier", "security_invoker"];
 
 /// How the names of PostgreSQL's other storage parameters begin.

@@ -15,6 +15,7 @@ impl<'a> Executor<'a> {
         let mut found = RowBuf::default();
         self.run(&insert.input, &mut |executor| {
             executor.assign(relation.first, &insert.values)?;
+            insert.writer.generate(session, &mut executor.frame[relation.first..relation.ctid()])?;
             if let Some(conflict) = &insert.conflict {
                 return if executor.upsert(insert, conflict, &mut found)? { out(executor) } else { Ok(()) };
             }

@@ -42,7 +42,7 @@ impl<'a> Batch<'a> {
     /// Adds a row as [`Writer::insert`] does, and stores the batch if that fills it.
     pub fn push(&mut self, session: &Session, values: &[Value]) -> Result<()> {
         let start = self.bytes.len();
-        self.writer.table.layout().write(&mut self.bytes, &self.writer.completed(session, values)?)?;
+        self.writer.table.layout().write(&mut self.bytes, values)?;
         self.admit(session, start)?;
         if self.is_full() { self.finish(session) } else { Ok(()) }
     }

@@ -33,7 +33,7 @@ pub(super) fn check(session: &Session, table: &Rc<Table>, check: &str, row: &[u8
 }
 
 #[cold]
-pub(super) fn unique(session: &Session, table: &Table, maker: &KeyMaker, row: &[Value]) -> Error {
+pub(super) fn unique(session: &Session, table: &Rc<Table>, maker: &KeyMaker, row: &[Value]) -> Error {
     let index = &maker.index;
     let error = error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{}\"", index.name);
     match maker.describe(session, table, row) {

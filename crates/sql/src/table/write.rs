@@ -1,6 +1,5 @@
 //! Inserting and deleting rows, and the constraints and indexes that every new row goes through.
 
-use std::borrow::Cow;
 use std::rc::Rc;
 
 use cohort_storage::{Outcome, Row, RowBuf, Snapshot, Tid};
@@ -42,9 +41,6 @@ impl Writer {
     pub fn new(session: &Session, table: &Rc<Table>) -> Result<Self> {
         if table.is_system() {
             return Err(Error::unsupported("changing a system relation"));
-        }
-        if table.is_view() {
-            return Err(Error::unsupported("changing rows through a view"));
         }
         let catalog = session.catalog.current();
         let indexes = catalog.indexes(table.oid).iter().map(|index| KeyMaker::new(session, table, index));
@@ -105,19 +101,8 @@ impl Writer {
         Ok(())
     }
 
-    /// The row with its generated columns, which is a copy only if there are any.
-    #[inline]
-    pub(super) fn completed<'a>(&self, session: &Session, row: &'a [Value]) -> Result<Cow<'a, [Value]>> {
-        let mut row = Cow::Borrowed(row);
-        if !self.generated.is_empty() {
-            self.generate(session, row.to_mut())?;
-        }
-        Ok(row)
-    }
-
-    /// Takes a value for every column, of the column's type and typmod.
+    /// Takes a value for every column, of the column's type and typmod, after [`Self::generate`].
     pub fn insert(&self, session: &Session, values: &[Value]) -> Result<Tid> {
-        let values = &*self.completed(session, values)?;
         Scratch::with(|Scratch { row, work }| {
             self.table.layout().write(row, values)?;
             self.admit(session, row, 0, work)?;
@@ -140,7 +125,6 @@ impl Writer {
         found: &mut RowBuf,
     ) -> Result<Option<Tid>> {
         let (txn, table, heap) = (&session.txn, &*self.table, self.table.heap());
-        let values = &*self.completed(session, values)?;
         let among =
             |wanted| self.indexes.iter().filter(move |maker| arbiters.contains(&maker.index.oid) == wanted);
         Scratch::with(|Scratch { row, work }| {
