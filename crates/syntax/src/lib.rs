@@ -19,7 +19,6 @@ pub mod keyword;
 mod lexer;
 mod literal;
 mod parser;
-mod rewrite;
 
 use ast::{Expr, Statement, TypeName};
 use cohort_wire::Result;
@@ -27,7 +26,6 @@ pub use fingerprint::{LiteralClass, LiteralSpan, fingerprint};
 pub use identifier::{MAX_IDENTIFIER_BYTES, parse_qualified_name, quote_ident, split_identifiers};
 pub use keyword::{is_bare_label, restricted_keywords};
 pub use parser::MAX_DEPTH;
-pub use rewrite::{rename_columns, resolve_relations};
 
 /// Parses statements separated by semicolons. Empty ones are left out.
 pub fn parse(sql: &str) -> Result<Vec<Statement>> {

@@ -15,7 +15,11 @@ pub(super) fn relation(session: &Session, object: &Object, name: &str) -> Result
     }
     let name = name.into();
     let renamed = match object {
-        Object::Table(table) => return stored::renaming(session, &[table.oid], || edit_table(session, table.oid, |table| table.name = name)),
+        Object::Table(table) => {
+            return stored::renaming(session, &[table.oid], || {
+                edit_table(session, table.oid, |table| table.name = name)
+            });
+        }
         Object::Index(index) => Object::Index(Rc::new(Index { name, ..Index::clone(index) })),
         Object::Sequence(sequence) => {
             Object::Sequence(Rc::new(Sequence { name, ..Sequence::clone(sequence) }))
@@ -36,5 +40,7 @@ pub(super) fn column(session: &Session, table: &Table, from: &str, to: &str) -> 
             "column \"{to}\" of relation \"{}\" already exists", table.name
         ));
     }
-    stored::renaming(session, &[table.oid], || edit_table(session, table.oid, |table| table.columns.edit()[at].name = to.into()))
+    stored::renaming(session, &[table.oid], || {
+        edit_table(session, table.oid, |table| table.columns.edit()[at].name = to.into())
+    })
 }

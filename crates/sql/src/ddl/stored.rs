@@ -23,7 +23,12 @@ pub(super) struct Stored {
 }
 
 /// An expression over the columns of `table`, which may be the default or the formula of `column`.
-pub(super) fn value(session: &Session, expr: &Expr, table: Option<&Rc<Table>>, column: Option<&Column>) -> Result<Stored> {
+pub(super) fn value(
+    session: &Session,
+    expr: &Expr,
+    table: Option<&Rc<Table>>,
+    column: Option<&Column>,
+) -> Result<Stored> {
     store(session, &Definition::value(session, expr, table, column)?)
 }
 
@@ -41,7 +46,11 @@ fn store(session: &Session, definition: &Definition) -> Result<Stored> {
 }
 
 /// Runs `change`, which renames or moves these objects or parts of them, and rewrites the text that names them.
-pub(super) fn renaming(session: &Session, objects: &[Oid], change: impl FnOnce() -> Result<()>) -> Result<()> {
+pub(super) fn renaming(
+    session: &Session,
+    objects: &[Oid],
+    change: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     let (catalog, mut holders) = (session.catalog.current(), BTreeSet::new());
     for &oid in objects {
         holders.extend(catalog.users(oid).map(Object::oid));
@@ -87,7 +96,12 @@ fn texts(object: &mut Object) -> Vec<&mut String> {
         }
         Object::Index(index) => {
             let index = Rc::make_mut(index);
-            index.keys.iter_mut().filter_map(|key| key.expression.as_mut()).chain(&mut index.predicate).collect()
+            index
+                .keys
+                .iter_mut()
+                .filter_map(|key| key.expression.as_mut())
+                .chain(&mut index.predicate)
+                .collect()
         }
         _ => Vec::new(),
     }

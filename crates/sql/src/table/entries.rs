@@ -85,9 +85,16 @@ impl KeyMaker {
     pub fn describe(&self, session: &Session, table: &Rc<Table>, row: &[Value]) -> Result<String> {
         let parts = self.index.keys.iter().zip(&self.expressions).map(|(part, expression)| {
             Ok(match expression {
-                Some(bound) => {
-                    (crate::deparse::expression(session, part.expression.as_deref().unwrap_or_default(), Some(table), true)?, part.ty, bound.eval(session, row)?)
-                }
+                Some(bound) => (
+                    crate::deparse::expression(
+                        session,
+                        part.expression.as_deref().unwrap_or_default(),
+                        Some(table),
+                        true,
+                    )?,
+                    part.ty,
+                    bound.eval(session, row)?,
+                ),
                 None => {
                     (quote_ident(&table.columns[part.column].name).into(), part.ty, row[part.column].clone())
                 }
