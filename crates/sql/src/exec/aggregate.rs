@@ -7,23 +7,37 @@ use cohort_types::function::Accumulator;
 use cohort_types::key::{self, Order};
 use cohort_types::{Type, Value};
 use cohort_wire::Result;
+use foldhash::HashSet;
 
-use super::hash_table::HashTable;
 use super::memory::Reservation;
-use super::sort::SortedRows;
-use super::{Consumer, Executor, Flow, finished};
+use super::packing::Packer;
+use super::partitions::{Input, Keyed, PARTITIONS, Partitions};
+use super::{Consumer, Executor, Flow, MergeSort, assign, finished};
 use crate::bind::{Aggregate, Grouping};
-use crate::plan::{Expr, Node};
+use crate::plan::{BitSet, Node, Slot};
+
+/// How many keys a DISTINCT aggregate remembers so as not to sort their repeats, and how long they may be.
+const MAX_SEEN: usize = 1 << 14;
+const MAX_SEEN_BYTES: usize = 64;
 
 /// One aggregate over all groups.
 struct State<'p, 'a> {
     aggregate: &'p Aggregate,
     accumulators: Vec<Accumulator>,
-    /// Each row is a group's number and then the arguments.
-    deferred: Option<SortedRows<'a>>,
+    /// Where in the frame the arguments are and how many, if they can go straight to an accumulator.
+    shortcut: Option<(Slot, usize)>,
+    deferred: Option<Box<Deferred<'a>>>,
     /// An accumulator may keep what it is given.
     grows: bool,
     memory: Reservation<'a>,
+}
+
+struct Deferred<'a> {
+    /// Each is a group's number and then the arguments.
+    rows: MergeSort<'a>,
+    packer: Packer,
+    key: Vec<u8>,
+    seen: HashSet<Box<[u8]>>,
 }
 
 impl State<'_, '_> {
@@ -42,102 +56,133 @@ impl State<'_, '_> {
         accumulator.add(args)?;
         self.memory.grow(accumulator.heap_size().saturating_sub(before))
     }
+
+    fn add_deferred(&mut self) -> Result<()> {
+        let Some(deferred) = self.deferred.take() else { return Ok(()) };
+        let (mut previous, mut args) = (Vec::new(), vec![Value::Null; self.aggregate.args.len()]);
+        deferred.rows.drain(|key, mut row| {
+            if self.aggregate.distinct && key == previous {
+                return Ok(());
+            }
+            key.clone_into(&mut previous);
+            let group = deferred.packer.unpack(&mut row)?.as_int() as usize;
+            for arg in &mut args {
+                *arg = deferred.packer.unpack(&mut row)?;
+            }
+            self.add(group, &args)
+        })
+    }
 }
 
 impl<'a> Executor<'a> {
-    pub(super) fn aggregate(
+    pub(super) fn aggregate(&mut self, input: &Node, grouping: &Grouping, out: &mut Consumer<'_, 'a>) -> Flow {
+        if grouping.keys.is_empty() {
+            let mut states = self.states(grouping);
+            states.iter_mut().try_for_each(State::add_group)?;
+            finished(self.run(input, &mut |executor| Ok(executor.add_to_group(&mut states, 0)?)))?;
+            states.iter_mut().try_for_each(State::add_deferred)?;
+            return self.emit(&states, 0, out);
+        }
+        let mut read: BitSet = grouping.carried.iter().copied().collect();
+        grouping.aggregates.iter().flat_map(Aggregate::inputs).for_each(|expr| expr.add_slots_to(&mut read));
+        let slots: Vec<_> = read.iter().collect();
+        self.group(Input::Node(input), &Keyed::new(grouping.keys.iter().map(|(_, key)| key), &slots), grouping, out)
+    }
+
+    fn group(
         &mut self,
-        input: &Node,
+        input: Input<'_, 'a>,
+        keyed: &Keyed<'_>,
         grouping: &Grouping,
         out: &mut Consumer<'_, 'a>,
     ) -> Flow {
-        let mut states: Vec<_> = grouping.aggregates.iter().map(|aggregate| self.state(aggregate)).collect();
-        let mut groups =
-            HashTable::new(self.session, grouping.keys.iter().map(|(_, key)| key.ty), grouping.carried.len());
-        if grouping.keys.is_empty() {
-            groups.insert(&[], [])?;
-            states.iter_mut().try_for_each(State::add_group)?;
-        }
-        let (mut keys, mut sort_key) = (vec![Value::Null; grouping.keys.len()], Vec::new());
-        finished(self.run(input, &mut |executor| {
-            let mut group = 0;
-            if !keys.is_empty() {
-                for (key, (_, expr)) in keys.iter_mut().zip(&grouping.keys) {
-                    *key = executor.eval(expr)?;
-                }
-                let is_new;
-                (group, is_new) = groups
-                    .find_or_insert(&keys, grouping.carried.iter().map(|&slot| &executor.frame[slot]))?;
-                if is_new {
+        let (mut states, mut groups) = (self.states(grouping), keyed.table(self.session, grouping.carried.len()));
+        let mut overflow = None::<Partitions<'a>>;
+        finished(self.feed(input, keyed, |executor, keys| {
+            let group = match (groups.find(keys), &mut overflow) {
+                (Some(group), _) => group,
+                (None, Some(overflow)) => return Ok(overflow.push(keys, keyed.values(executor.frame))?),
+                (None, None) => {
                     states.iter_mut().try_for_each(State::add_group)?;
+                    if groups.is_full(states.iter().map(|state| state.memory.bytes()).sum()) {
+                        overflow = Some(keyed.partitions(executor.session));
+                    }
+                    groups.insert(keys, grouping.carried.iter().map(|&slot| &executor.frame[slot]))?
                 }
-            }
-            for state in &mut states {
-                let aggregate = state.aggregate;
-                if !executor.all_hold(aggregate.filter.as_slice())? {
-                    continue;
-                }
-                match &mut state.deferred {
-                    None => executor.with_values(&aggregate.args, |args| state.add(group, args))?,
-                    Some(rows) => executor.defer(aggregate, group, &mut sort_key, rows)?,
-                }
-            }
-            Ok(())
+            };
+            Ok(executor.add_to_group(&mut states, group)?)
         }))?;
-        states.iter_mut().try_for_each(|state| self.add_deferred(state))?;
-
+        states.iter_mut().try_for_each(State::add_deferred)?;
         for group in 0..groups.len() {
             self.tick()?;
             let (keys, carried) = groups.row(group);
-            grouping.keys.iter().zip(keys).for_each(|((slot, _), key)| self.frame[*slot] = key.clone());
+            grouping.keys.iter().zip(keys).for_each(|((slot, _), key)| assign(&mut self.frame[*slot], key));
             self.restore(&grouping.carried, carried);
-            for state in &states {
-                self.frame[state.aggregate.slot] = state.accumulators[group].result(self.session)?;
+            self.emit(&states, group, out)?;
+        }
+        drop((states, groups));
+        let Some(mut overflow) = overflow else { return Ok(()) };
+        (0..PARTITIONS).try_for_each(|number| self.group(Input::Partition(&mut overflow, number), keyed, grouping, out))
+    }
+
+    #[inline]
+    fn add_to_group(&mut self, states: &mut [State<'_, 'a>], group: usize) -> Result<()> {
+        for state in states {
+            let aggregate = state.aggregate;
+            match (state.shortcut, &mut state.deferred) {
+                (Some((slot, count)), _) => state.accumulators[group].add(&self.frame[slot..slot + count])?,
+                _ if !self.all_hold(aggregate.filter.as_slice())? => {}
+                (_, None) => self.with_values(&aggregate.args, |args| state.add(group, args))?,
+                (_, Some(deferred)) => self.defer(aggregate, group, deferred)?,
             }
-            out(self)?;
         }
         Ok(())
     }
 
-    fn state<'p>(&self, aggregate: &'p Aggregate) -> State<'p, 'a> {
-        let is_sorted = aggregate.distinct || !aggregate.order.is_empty();
-        State {
-            aggregate,
-            accumulators: Vec::new(),
-            deferred: is_sorted.then(|| SortedRows::new(self.session, 1 + aggregate.args.len())),
-            grows: aggregate.callee.result.length() < 0 && aggregate.callee.result != Type::NUMERIC,
-            memory: Reservation::new(self.session),
+    fn emit(&mut self, states: &[State<'_, 'a>], group: usize, out: &mut Consumer<'_, 'a>) -> Flow {
+        for state in states {
+            self.frame[state.aggregate.slot] = state.accumulators[group].result(self.session)?;
         }
+        out(self)
     }
 
-    fn defer(
-        &mut self,
-        aggregate: &Aggregate,
-        group: usize,
-        key: &mut Vec<u8>,
-        rows: &mut SortedRows<'a>,
-    ) -> Result<()> {
-        let group = Value::Int(group as i64);
+    fn states<'p>(&self, grouping: &'p Grouping) -> Vec<State<'p, 'a>> {
+        let state = |aggregate: &'p Aggregate| {
+            let is_sorted = aggregate.distinct || !aggregate.order.is_empty();
+            let grows = aggregate.callee.result.length() < 0 && aggregate.callee.result != Type::NUMERIC;
+            let shortcut = match &aggregate.args[..] {
+                _ if is_sorted || grows || aggregate.filter.is_some() => None,
+                [] => Some((0, 0)),
+                [arg] => arg.as_slot().map(|slot| (slot, 1)),
+                _ => None,
+            };
+            let deferred = is_sorted.then(|| Box::new(Deferred {
+                rows: self.merge_sort(),
+                packer: Packer::default(),
+                key: Vec::new(),
+                seen: HashSet::default(),
+            }));
+            let memory = Reservation::new(self.session);
+            State { aggregate, accumulators: Vec::new(), shortcut, deferred, grows, memory }
+        };
+        grouping.aggregates.iter().map(state).collect()
+    }
+
+    fn defer(&mut self, aggregate: &Aggregate, group: usize, deferred: &mut Deferred<'a>) -> Result<()> {
+        let (group, Deferred { rows, packer, key, seen }) = (Value::Int(group as i64), deferred);
         key.clear();
         key::append(key, Type::INT8, &group, Order::ASC);
         aggregate.order.iter().try_for_each(|(value, order)| self.append_key(key, value, *order))?;
         self.with_values(&aggregate.args, |args| {
-            for (Expr { ty, .. }, arg) in aggregate.args.iter().zip(args).filter(|_| aggregate.distinct) {
-                key::append(key, *ty, arg, Order::ASC);
+            if aggregate.distinct {
+                aggregate.args.iter().zip(args).for_each(|(expr, arg)| key::append(key, expr.ty, arg, Order::ASC));
+                if seen.contains(&key[..]) {
+                    return Ok(());
+                } else if seen.len() < MAX_SEEN && key.len() <= MAX_SEEN_BYTES {
+                    seen.insert(key[..].into());
+                }
             }
-            rows.push(key, std::iter::once(&group).chain(args))
+            rows.push(key, |row| std::iter::once(&group).chain(args).try_for_each(|value| packer.pack(row, value)))
         })
-    }
-
-    fn add_deferred(&self, state: &mut State<'_, 'a>) -> Result<()> {
-        let Some(mut rows) = state.deferred.take() else { return Ok(()) };
-        let mut previous = None;
-        for (key, row) in rows.sorted()? {
-            self.tick()?;
-            if !state.aggregate.distinct || previous.replace(key) != Some(key) {
-                state.add(row[0].as_int() as usize, &row[1..])?;
-            }
-        }
-        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! WITH queries, INTERSECT and EXCEPT.
+//! WITH queries.
 
 use std::rc::Rc;
 
@@ -7,7 +7,7 @@ use cohort_wire::Result;
 use super::hash_table::HashTable;
 use super::memory::RowStore;
 use super::{Consumer, Executor, Flow, finished};
-use crate::plan::{Matching, Recursion, Stored};
+use crate::plan::{Recursion, Stored};
 
 impl<'a> Executor<'a> {
     pub(super) fn stored(&mut self, stored: &Stored, out: &mut Consumer<'_, 'a>) -> Flow {
@@ -80,28 +80,5 @@ impl<'a> Executor<'a> {
             *self.stored_rows(*working_table) = Some(Rc::new(rows));
             term = step;
         }
-    }
-
-    /// Counts the rows of the right side. With ALL, each row of the left side uses up one that equals it.
-    pub(super) fn matching(&mut self, matching: &Matching, out: &mut Consumer<'_, 'a>) -> Flow {
-        let Matching { left, right, columns, keeps_matches, all } = matching;
-        let mut table = HashTable::new(self.session, columns.iter().map(|column| column.ty), 0);
-        let mut counts: Vec<u64> = Vec::new();
-        self.run(right, &mut |executor| {
-            let (number, _) = executor.with_values(columns, |row| table.find_or_insert(row, []))?;
-            counts.resize(table.len(), 0);
-            counts[number] = if *all { counts[number] + 1 } else { 1 };
-            Ok(())
-        })?;
-        self.run(left, &mut |executor| {
-            let passes = executor.with_values(columns, |row| {
-                if !keeps_matches && !all {
-                    return Ok(table.find_or_insert(row, [])?.1);
-                }
-                let found = table.next(&mut table.search(row), row).filter(|&number| counts[number] > 0);
-                Ok(found.inspect(|&number| counts[number] -= 1).is_some() == *keeps_matches)
-            })?;
-            if passes { out(executor) } else { Ok(()) }
-        })
     }
 }

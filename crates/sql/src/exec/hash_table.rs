@@ -15,12 +15,14 @@ use cohort_types::{Type, Value, equal, hash};
 use cohort_wire::Result;
 use foldhash::fast::RandomState;
 
-use super::memory::{Reservation, RowStore};
+use super::memory::{MAX_SESSION_MEMORY, Reservation, RowStore};
 use crate::session::Session;
 
 /// Ends a chain. The limit on memory keeps row numbers far below it.
 const END: u32 = u32::MAX;
 const FIRST_BUCKETS: usize = 16;
+/// A hash table gets more memory than a sort, since it loses more by spilling.
+const WORK_MEMS: usize = 2;
 
 /// NULL keys are equal to each other here.
 pub struct HashTable<'a> {
@@ -31,6 +33,7 @@ pub struct HashTable<'a> {
     links: Vec<Link>,
     rows: RowStore<'a>,
     memory: Reservation<'a>,
+    budget: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -56,6 +59,7 @@ impl<'a> HashTable<'a> {
             buckets: vec![END; FIRST_BUCKETS],
             links: Vec::new(),
             memory: Reservation::new(session),
+            budget: (session.settings.work_mem() * WORK_MEMS).min(MAX_SESSION_MEMORY / 4),
         }
     }
 
@@ -71,14 +75,7 @@ impl<'a> HashTable<'a> {
 
     #[inline]
     pub fn search(&self, keys: &[Value]) -> Cursor {
-        let mut hasher = self.hasher.build_hasher();
-        for (&ty, key) in self.key_types.iter().zip(keys) {
-            match key {
-                Value::Int(number) => hasher.write_i64(*number),
-                _ => hash(ty, key, &mut hasher),
-            }
-        }
-        let hash = (hasher.finish() >> 32) as u32;
+        let hash = hash_keys(&self.hasher, &self.key_types, keys);
         Cursor { hash, next: self.buckets[hash as usize & (self.buckets.len() - 1)] }
     }
 
@@ -89,8 +86,7 @@ impl<'a> HashTable<'a> {
             let number = cursor.next as usize;
             let link = self.links[number];
             cursor.next = link.next;
-            let mut pairs = self.key_types.iter().zip(self.rows.row(number)).zip(keys);
-            if link.hash == cursor.hash && pairs.all(|((&ty, own), key)| equal(ty, own, key)) {
+            if link.hash == cursor.hash && self.has_keys(number, keys) {
                 return Some(number);
             }
         }
@@ -98,22 +94,42 @@ impl<'a> HashTable<'a> {
     }
 
     #[inline]
+    fn has_keys(&self, number: usize, keys: &[Value]) -> bool {
+        match (self.rows.row(number), keys) {
+            ([Value::Int(own), ..], [Value::Int(key)]) => own == key,
+            (row, _) => self.key_types.iter().zip(row).zip(keys).all(|((&ty, own), key)| equal(ty, own, key)),
+        }
+    }
+
+    #[inline]
+    pub fn find(&self, keys: &[Value]) -> Option<usize> {
+        self.next(&mut self.search(keys), keys)
+    }
+
+    #[inline]
     pub fn contains(&self, keys: &[Value]) -> bool {
-        self.next(&mut self.search(keys), keys).is_some()
+        self.find(keys).is_some()
+    }
+
+    /// Whether it should take no more rows, given the bytes that its user holds for them.
+    #[inline]
+    pub fn is_full(&self, other_bytes: usize) -> bool {
+        self.memory.bytes() + self.rows.bytes() + other_bytes > self.budget
+    }
+
+    /// Adds a row that searches will only find after [`Self::link_all`].
+    #[inline]
+    pub fn append<'v>(&mut self, keys: &'v [Value], values: impl IntoIterator<Item = &'v Value>) -> Result<usize> {
+        self.memory.grow(size_of::<Link>() + 4 * size_of::<u32>())?;
+        self.links.push(Link { hash: hash_keys(&self.hasher, &self.key_types, keys), next: END });
+        self.rows.push(keys.iter().chain(values))
     }
 
     /// Adds a row, even if others have its keys.
-    pub fn insert<'v>(
-        &mut self,
-        keys: &'v [Value],
-        values: impl IntoIterator<Item = &'v Value>,
-    ) -> Result<usize> {
-        let Cursor { hash, .. } = self.search(keys);
-        self.memory.grow(size_of::<Link>() + 4 * size_of::<u32>())?;
-        let number = self.rows.push(keys.iter().chain(values))?;
-        self.links.push(Link { hash, next: END });
+    pub fn insert<'v>(&mut self, keys: &'v [Value], values: impl IntoIterator<Item = &'v Value>) -> Result<usize> {
+        let number = self.append(keys, values)?;
         if self.links.len() * 2 > self.buckets.len() {
-            self.relink(self.buckets.len() * 2);
+            self.link_all();
         } else {
             self.link(number);
         }
@@ -127,20 +143,16 @@ impl<'a> HashTable<'a> {
         keys: &'v [Value],
         values: impl IntoIterator<Item = &'v Value>,
     ) -> Result<(usize, bool)> {
-        match self.next(&mut self.search(keys), keys) {
+        match self.find(keys) {
             Some(number) => Ok((number, false)),
             None => Ok((self.insert(keys, values)?, true)),
         }
     }
 
-    /// Makes searches find rows in the order they were added.
-    pub fn order_chains(&mut self) {
-        self.relink(self.buckets.len());
-    }
-
-    fn relink(&mut self, buckets: usize) {
+    /// Makes searches find the rows so far in the order they were added.
+    pub fn link_all(&mut self) {
         self.buckets.clear();
-        self.buckets.resize(buckets, END);
+        self.buckets.resize((self.links.len() * 2).next_power_of_two().max(FIRST_BUCKETS), END);
         (0..self.links.len()).rev().for_each(|number| self.link(number));
     }
 
@@ -149,4 +161,23 @@ impl<'a> HashTable<'a> {
         let bucket = self.links[number].hash as usize & (self.buckets.len() - 1);
         self.links[number].next = std::mem::replace(&mut self.buckets[bucket], number as u32);
     }
+}
+
+#[inline]
+pub fn hash_keys(seed: &RandomState, types: &[Type], keys: &[Value]) -> u32 {
+    if let [Value::Int(number)] = keys {
+        return (seed.hash_one(number) >> 32) as u32;
+    }
+    hash_other_keys(seed, types, keys)
+}
+
+fn hash_other_keys(seed: &RandomState, types: &[Type], keys: &[Value]) -> u32 {
+    let mut hasher = seed.build_hasher();
+    for (&ty, key) in types.iter().zip(keys) {
+        match key {
+            Value::Int(number) => hasher.write_i64(*number),
+            _ => hash(ty, key, &mut hasher),
+        }
+    }
+    (hasher.finish() >> 32) as u32
 }

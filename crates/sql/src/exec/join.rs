@@ -1,11 +1,22 @@
 //! Nested loops and hash joins.
 
-use cohort_types::Value;
+use std::rc::Rc;
+
+use cohort_types::{Value, equal};
 use cohort_wire::Result;
 
 use super::hash_table::HashTable;
+use super::partitions::{Input, Keyed, PARTITIONS, Partitions};
 use super::{Consumer, Executor, Flow, finished};
-use crate::plan::{HashJoin, Node, Slot};
+use crate::plan::{HashJoin, Kept, Node, Slot};
+
+/// How often a join's rows are partitioned. What is still too large then has few keys, and cannot be split.
+const MAX_SPLITS: usize = 3;
+
+struct Sides<'p> {
+    probe: Keyed<'p>,
+    build: Keyed<'p>,
+}
 
 impl<'a> Executor<'a> {
     pub(super) fn nested_loop(
@@ -31,20 +42,106 @@ impl<'a> Executor<'a> {
     }
 
     pub(super) fn hash_join(&mut self, join: &HashJoin, out: &mut Consumer<'_, 'a>) -> Flow {
-        let table = self.build(join)?;
+        let sides = Sides {
+            probe: Keyed::new(&join.probe_keys, join.probed.as_deref().unwrap_or_default()),
+            build: Keyed::new(&join.build_keys, &join.saved),
+        };
+        let (probe, build) = (Input::Node(&join.probe), Input::Node(&join.build));
+        let Some(Kept { slot, is_lazy }) = join.kept else {
+            let may_spill = join.probed.is_some() && !join.build_keys.is_empty();
+            return self.join_inputs(join, &sides, [probe, build], if may_spill { MAX_SPLITS } else { 0 }, out);
+        };
+        let table = match self.frame[slot] {
+            Value::Int(number) => Rc::clone(&self.kept[number as usize]),
+            Value::Null if is_lazy => {
+                self.frame[slot] = Value::Bool(true);
+                return self.join_one_row(join, &sides, out);
+            }
+            _ => {
+                let table = Rc::new(self.build(join, &sides.build, build, false)?.0);
+                self.frame[slot] = Value::Int(self.kept.len() as i64);
+                Rc::clone(self.kept.push_mut(table))
+            }
+        };
+        self.probe(join, &sides.probe, probe, &table, out)
+    }
+
+    /// For a single probe row, a table would cost more than it saves.
+    fn join_one_row(&mut self, join: &HashJoin, sides: &Sides<'_>, out: &mut Consumer<'_, 'a>) -> Flow {
+        self.feed(Input::Node(&join.probe), &sides.probe, |executor, wanted| {
+            if wanted.iter().any(Value::is_null) {
+                return Ok(());
+            }
+            executor.feed(Input::Node(&join.build), &sides.build, |executor, keys| {
+                let mut pairs = join.build_keys.iter().zip(keys).zip(wanted);
+                let joins = pairs.all(|((key, a), b)| equal(key.ty, a, b)) && executor.all_hold(&join.conditions)?;
+                if joins { out(executor) } else { Ok(()) }
+            })
+        })
+    }
+
+    fn join_inputs(
+        &mut self,
+        join: &HashJoin,
+        sides: &Sides<'_>,
+        [probe, build]: [Input<'_, 'a>; 2],
+        splits: usize,
+        out: &mut Consumer<'_, 'a>,
+    ) -> Flow {
+        let (table, overflow) = self.build(join, &sides.build, build, splits > 0)?;
+        let Some(mut builds) = overflow else { return self.probe(join, &sides.probe, probe, &table, out) };
+        let mut probes = sides.probe.partitions(self.session).aligned_with(&builds);
+        self.feed(probe, &sides.probe, |executor, keys| Ok(probes.push(keys, sides.probe.values(executor.frame))?))?;
+        (0..PARTITIONS).try_for_each(|number| {
+            let inputs = [Input::Partition(&mut probes, number), Input::Partition(&mut builds, number)];
+            self.join_inputs(join, sides, inputs, splits - 1, out)
+        })
+    }
+
+    /// The rows are all in the table, or else all in the partitions.
+    fn build(
+        &mut self,
+        join: &HashJoin,
+        keyed: &Keyed<'_>,
+        input: Input<'_, 'a>,
+        may_spill: bool,
+    ) -> Result<(HashTable<'a>, Option<Partitions<'a>>)> {
+        let (mut table, mut overflow) = (keyed.table(self.session, join.saved.len()), None::<Partitions<'a>>);
+        finished(self.feed(input, keyed, |executor, keys| {
+            if join.keeps_build.is_none() && keys.iter().any(Value::is_null) {
+                return Ok(());
+            }
+            if let Some(overflow) = &mut overflow {
+                return Ok(overflow.push(keys, keyed.values(executor.frame))?);
+            }
+            table.append(keys, keyed.values(executor.frame))?;
+            if may_spill && table.is_full(0) {
+                let overflow = overflow.insert(keyed.partitions(executor.session));
+                let full = std::mem::replace(&mut table, keyed.table(executor.session, 0));
+                (0..full.len()).map(|number| full.row(number)).try_for_each(|(keys, row)| overflow.push(keys, row))?;
+            }
+            Ok(())
+        }))?;
+        table.link_all();
+        Ok((table, overflow))
+    }
+
+    fn probe(
+        &mut self,
+        join: &HashJoin,
+        keyed: &Keyed<'_>,
+        input: Input<'_, 'a>,
+        table: &HashTable<'a>,
+        out: &mut Consumer<'_, 'a>,
+    ) -> Flow {
         if table.len() == 0 && !join.keeps_probe {
             return Ok(());
         }
         let mut matched = vec![false; if join.keeps_build.is_some() { table.len() } else { 0 }];
-        let mut keys = vec![Value::Null; join.probe_keys.len()];
-        self.run(&join.probe, &mut |executor| {
-            let (mut is_matched, mut has_null) = (false, false);
-            for (key, expr) in keys.iter_mut().zip(&join.probe_keys) {
-                *key = executor.eval(expr)?;
-                has_null |= key.is_null();
-            }
-            let mut cursor = table.search(&keys);
-            while !has_null && let Some(number) = table.next(&mut cursor, &keys) {
+        self.feed(input, keyed, |executor, keys| {
+            let (mut is_matched, has_null) = (false, keys.iter().any(Value::is_null));
+            let mut cursor = table.search(keys);
+            while !has_null && let Some(number) = table.next(&mut cursor, keys) {
                 executor.tick()?;
                 executor.restore(&join.saved, table.row(number).1);
                 if executor.all_hold(&join.conditions)? {
@@ -68,21 +165,5 @@ impl<'a> Executor<'a> {
             out(self)?;
         }
         Ok(())
-    }
-
-    fn build(&mut self, join: &HashJoin) -> Result<HashTable<'a>> {
-        let mut table =
-            HashTable::new(self.session, join.build_keys.iter().map(|key| key.ty), join.saved.len());
-        finished(self.run(&join.build, &mut |executor| {
-            let base = executor.push_values(&join.build_keys)?;
-            let keys = &executor.stack[base..];
-            if join.keeps_build.is_some() || !keys.iter().any(Value::is_null) {
-                table.insert(keys, join.saved.iter().map(|&slot| &executor.frame[slot]))?;
-            }
-            executor.stack.truncate(base);
-            Ok(())
-        }))?;
-        table.order_chains();
-        Ok(table)
     }
 }

@@ -22,6 +22,11 @@ impl<'a> Reservation<'a> {
     }
 
     #[inline]
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    #[inline]
     pub fn grow(&mut self, bytes: usize) -> Result<()> {
         self.bytes += bytes;
         self.used.set(self.used.get() + bytes);
@@ -88,6 +93,11 @@ impl<'a> RowStore<'a> {
     #[inline]
     pub fn row(&self, number: usize) -> &[Value] {
         &self.values[number * self.width..][..self.width]
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.memory.bytes()
     }
 
     pub fn len(&self) -> usize {

@@ -16,11 +16,17 @@
 mod aggregate;
 mod combine;
 mod conflict;
+mod distinct;
 mod eval;
 mod hash_table;
+mod index_scan;
 mod join;
 mod lock;
 mod memory;
+mod merge_sort;
+mod packing;
+mod partitions;
+mod profile;
 mod rows;
 mod scan;
 mod sort;
@@ -28,6 +34,7 @@ mod sorter;
 mod subquery;
 mod window;
 mod window_frame;
+mod tapes;
 mod write;
 
 use std::cell::{Cell, RefCell};
@@ -37,8 +44,11 @@ use cohort_storage::{RowBuf, Snapshot, fiber};
 use cohort_types::Value;
 use cohort_wire::{Error, Result, error};
 
+use self::hash_table::HashTable;
 use self::lock::StoredRow;
 use self::memory::RowStore;
+pub use self::merge_sort::MergeSort;
+pub use self::profile::{Activity, Profile};
 pub use self::sorter::Sorter;
 use self::subquery::ValueSet;
 use crate::engine_error::OrSql;
@@ -56,6 +66,8 @@ pub struct Resources {
     pool: RefCell<Vec<Buffers>>,
     /// The bytes that sorts and hash tables hold.
     memory: Cell<usize>,
+    /// The bytes that have been written to temporary files.
+    spilled: Cell<u64>,
 }
 
 #[derive(Default)]
@@ -85,6 +97,9 @@ struct Executor<'a> {
     hashed_arrays: Vec<Option<ValueSet<'a>>>,
     /// The rows of WITH queries, by subplan.
     stored: Vec<Option<Rc<RowStore<'a>>>>,
+    /// See [`crate::plan::Kept`].
+    kept: Vec<Rc<HashTable<'a>>>,
+    profile: Option<&'a Profile>,
 }
 
 /// Why a node did not run to its end.
@@ -116,8 +131,21 @@ pub fn run(
     params: &[Value],
     sink: &mut dyn FnMut(&[Value]) -> Result<()>,
 ) -> Result<u64> {
+    run_profiled(session, plan, snapshot, params, None, sink)
+}
+
+/// Like [`run`], and notes in `profile` what each node does.
+#[inline]
+pub fn run_profiled(
+    session: &Session,
+    plan: &Plan,
+    snapshot: &Snapshot,
+    params: &[Value],
+    profile: Option<&Profile>,
+    sink: &mut dyn FnMut(&[Value]) -> Result<()>,
+) -> Result<u64> {
     with_executor(session, plan.frame_size, |executor| {
-        let mut executor = Executor { snapshot: Some(snapshot), subplans: &plan.subplans, ..executor };
+        let mut executor = Executor { snapshot: Some(snapshot), subplans: &plan.subplans, profile, ..executor };
         executor.load(&plan.inputs, params)?;
         plan.constants.iter().try_for_each(|constant| executor.eval(constant).map(drop))?;
         let mut count = 0;
@@ -183,6 +211,8 @@ fn with_executor<T>(
         newer,
         hashed_arrays,
         stored: Vec::new(),
+        kept: Vec::new(),
+        profile: None,
     });
     frame.clear();
     stack.clear();
@@ -217,10 +247,19 @@ impl<'a> Executor<'a> {
     /// Copies stored values back to the slots that they came from.
     #[inline]
     fn restore(&mut self, slots: &[Slot], values: &[Value]) {
-        slots.iter().zip(values).for_each(|(&slot, value)| self.frame[slot] = value.clone());
+        slots.iter().zip(values).for_each(|(&slot, value)| assign(&mut self.frame[slot], value));
     }
 
     fn set_null(&mut self, slots: &[Slot]) {
         slots.iter().for_each(|&slot| self.frame[slot] = Value::Null);
+    }
+}
+
+/// Copies a value. One integer takes the place of another without the general clone and drop.
+#[inline]
+fn assign(place: &mut Value, value: &Value) {
+    match (place, value) {
+        (Value::Int(place), Value::Int(number)) => *place = *number,
+        (place, _) => place.clone_from(value),
     }
 }

@@ -4,13 +4,12 @@ use cohort_types::function::Rows;
 use cohort_types::{Value, equal};
 use cohort_wire::{Error, Result, SqlState};
 
-use super::hash_table::HashTable;
 use super::{Consumer, Executor, Flow, Stop, check_stack};
 use crate::plan::{Expr, Limit, Node, Op, Slot};
 
 impl<'a> Executor<'a> {
-    /// Calls `out` for each row of the node.
-    pub(super) fn run(&mut self, node: &Node, out: &mut Consumer<'_, 'a>) -> Flow {
+    /// See [`Self::run`].
+    pub(super) fn run_node(&mut self, node: &Node, out: &mut Consumer<'_, 'a>) -> Flow {
         check_stack()?;
         match node {
             Node::Single => out(self),
@@ -47,8 +46,8 @@ impl<'a> Executor<'a> {
                 self.run(input, out)
             }
             Node::Aggregate { input, grouping } => self.aggregate(input, grouping, out),
-            Node::Distinct { input, keys } => self.distinct(input, keys, out),
             Node::Window { input, window, saved } => self.window(input, window, saved, out),
+            Node::Distinct(distinct) => self.distinct(distinct, out),
             Node::Sort(sort) => self.sort(sort, out),
             Node::Limit(limit) => self.limit(limit, out),
             Node::Lock(lock) => self.run(&lock.input, &mut |executor| executor.lock(lock, out)),
@@ -92,14 +91,6 @@ impl<'a> Executor<'a> {
             }
             _ => Ok(Box::new(std::iter::once(self.eval(call)))),
         }
-    }
-
-    fn distinct(&mut self, input: &Node, keys: &[Expr], out: &mut Consumer<'_, 'a>) -> Flow {
-        let mut seen = HashTable::new(self.session, keys.iter().map(|key| key.ty), 0);
-        self.run(input, &mut |executor| {
-            let (_, is_new) = executor.with_values(keys, |keys| seen.find_or_insert(keys, []))?;
-            if is_new { out(executor) } else { Ok(()) }
-        })
     }
 
     fn limit(&mut self, limit: &Limit, out: &mut Consumer<'_, 'a>) -> Flow {

@@ -1,4 +1,4 @@
-//! Sorts byte keys, for ORDER BY and for index builds.
+//! Sorts byte keys in memory.
 //!
 //! Keys lie end to end in an arena. What is sorted is a small entry for each, which begins with the
 //! key's first sixteen bytes as two integers, so that most comparisons never touch the arena.
@@ -47,7 +47,11 @@ impl Entry {
                 self.key(arena).cmp(other.key(arena))
             }
         };
-        self.prefix.cmp(&other.prefix).then_with(rest).then(self.payload.cmp(&other.payload))
+        let wide = |(high, low): (u64, u64)| u128::from(high) << 64 | u128::from(low);
+        if self.prefix != other.prefix {
+            return wide(self.prefix).cmp(&wide(other.prefix));
+        }
+        rest().then(self.payload.cmp(&other.payload))
     }
 }
 
@@ -59,13 +63,21 @@ impl<'a> Sorter<'a> {
     #[inline]
     pub fn push(&mut self, key: &[u8], payload: u64) -> Result<()> {
         self.memory.grow(size_of::<Entry>() + key.len())?;
-        let mut prefix = [0; PREFIX_BYTES];
-        prefix.iter_mut().zip(key).for_each(|(byte, own)| *byte = *own);
-        let prefix = u128::from_be_bytes(prefix);
         let (start, length) = (self.arena.len() as u32, key.len() as u32);
-        self.entries.push(Entry { prefix: ((prefix >> 64) as u64, prefix as u64), start, length, payload });
+        self.entries.push(Entry { prefix: prefix(key), start, length, payload });
         self.arena.extend_from_slice(key);
         Ok(())
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.memory.bytes()
+    }
+
+    pub fn clear(&mut self) {
+        self.arena.clear();
+        self.entries.clear();
+        self.memory = Reservation::new(self.session);
     }
 
     /// Sorts by key, then by payload.
@@ -91,4 +103,14 @@ impl<'a> Sorter<'a> {
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], u64)> {
         self.entries.iter().map(|entry| (entry.key(&self.arena), entry.payload))
     }
+}
+
+/// A key's first bytes, as numbers that order as they do.
+#[inline]
+pub fn prefix(key: &[u8]) -> (u64, u64) {
+    let word = |bytes: &[u8]| match bytes.first_chunk() {
+        Some(word) => u64::from_be_bytes(*word),
+        None => bytes.iter().zip((0..8).rev()).fold(0, |word, (&byte, at)| word | u64::from(byte) << (8 * at)),
+    };
+    (word(key), word(key.get(PREFIX_BYTES / 2..).unwrap_or_default()))
 }

@@ -1,172 +1,97 @@
-//! Chooses how to read one table: sequentially, or through which index.
-//!
-//! A condition serves an index if one side is a key and the other reads nothing of the table. Whether
-//! that side is a constant, a parameter or a column of an outer row makes no difference, so the same
-//! code finds point lookups and the inner sides of nested loops. With an index on `(a, b, c)`:
-//!
-//! ```text
-//! a = $1 AND b IN (1, 2) AND c > 5 AND d = 0      prefix [$1, any of {1, 2}], low 5, filter d = 0
-//! ```
-
-use std::rc::Rc;
+//! Chooses how to read one table: sequentially, by `ctid`, or through which indexes.
 
 use cohort_types::function::Comparison;
 use cohort_types::key::Order;
 
 use super::estimate::{INDEX_DESCENT, INDEX_ROW, array_length};
-use super::implication::BoundIndex;
-use super::{BitSet, Columns, Expr, IndexScan, KeyBound, KeyMatch, Node, Op, Planner, Scan};
+use super::index_path::{IndexPath, KeyCondition, Test, key_conditions};
+use super::{Columns, Estimate, Expr, Node, Op, Planner, Scan};
 use crate::bind::Relation;
+
+/// However wide a range of a smaller table turns out to be, the index is kept to.
+const FEWEST_ROWS_TO_FALL_BACK: f64 = 1000.0;
 
 /// A way to read a table. Conditions are named by their positions in the list it was chosen for.
 pub struct Path {
-    index: Option<IndexPath>,
-    /// A condition that gives the rows' `ctid`.
-    tids: Option<KeyCondition>,
+    way: Way,
+    /// See [`Scan::fallback`].
+    fallback: Option<Box<Path>>,
     pub rows: f64,
     pub cost: f64,
 }
 
-struct IndexPath {
-    bound: Rc<BoundIndex>,
-    prefix: Vec<KeyCondition>,
-    low: Option<KeyCondition>,
-    high: Option<KeyCondition>,
-    backward: bool,
-}
-
-/// A condition read as `key comparison value`.
-#[derive(Clone, Copy)]
-struct KeyCondition {
-    position: usize,
-    /// `None` if the value is an array to look in.
-    comparison: Option<Comparison>,
-    /// Which argument of the condition the value is.
-    value: usize,
-}
-
-impl KeyCondition {
-    fn key_match(self, value: Expr) -> KeyMatch {
-        if self.comparison.is_some() { KeyMatch::Value(value) } else { KeyMatch::AnyOf(value) }
-    }
+enum Way {
+    Sequential,
+    Tids(KeyCondition),
+    Index(IndexPath),
+    /// An index for each arm of the OR at this position: see [`with_arm`].
+    Alternatives(usize, Vec<IndexPath>),
 }
 
 impl Path {
+    fn new(way: Way, rows: f64, cost: f64) -> Self {
+        Self { way, fallback: None, rows: rows.max(1.0), cost }
+    }
+
     pub fn uses_index(&self) -> bool {
-        self.index.is_some() || self.tids.is_some()
+        !matches!(self.way, Way::Sequential)
+    }
+
+    fn is_guarded(&self) -> bool {
+        matches!(&self.way, Way::Index(index) if !index.guard.is_empty())
     }
 }
 
-impl IndexPath {
-    /// `is_on` tells whether a condition is about a key.
-    fn new(
-        bound: &Rc<BoundIndex>,
-        usable: &[KeyCondition],
-        is_on: impl Fn(&KeyCondition, &Expr) -> bool,
-    ) -> Self {
-        use Comparison::{Eq, Ge, Gt, Le, Lt};
-        let mut path =
-            Self { bound: bound.clone(), prefix: Vec::new(), low: None, high: None, backward: false };
-        for key in &bound.keys {
-            let find = |wanted: &[Option<Comparison>]| {
-                let unused =
-                    usable.iter().filter(|own| path.prefix.iter().all(|used| used.position != own.position));
-                unused
-                    .copied()
-                    .find(|condition| wanted.contains(&condition.comparison) && is_on(condition, key))
-            };
-            let Some(equality) = find(&[Some(Eq)]).or_else(|| find(&[None])) else {
-                (path.low, path.high) = (find(&[Some(Gt), Some(Ge)]), find(&[Some(Lt), Some(Le)]));
-                break;
-            };
-            path.prefix.push(equality);
-        }
-        path
-    }
-
-    fn conditions(&self) -> impl Iterator<Item = &KeyCondition> {
-        self.prefix.iter().chain(&self.low).chain(&self.high)
-    }
-
-    fn is_unique(&self) -> bool {
-        self.bound.index.unique && self.prefix.len() == self.bound.keys.len()
-    }
-
-    fn is_point(&self) -> bool {
-        self.is_unique() && self.prefix.iter().all(|condition| condition.comparison.is_some())
-    }
-
-    /// Picks the direction that yields `wanted`, and says whether there is one.
-    fn follow(&mut self, relation: &Relation, wanted: &[(Expr, Order)]) -> bool {
-        if self.is_point() {
-            return true;
-        }
-        let BoundIndex { index, keys, .. } = &*self.bound;
-        let is_fixed = |at: usize| self.prefix.get(at).is_some_and(|fixed| fixed.comparison.is_some());
-        let mut free = (0..keys.len()).filter(|&at| !is_fixed(at));
-        let mut direction = None;
-        for (expr, order) in wanted {
-            let Some(slot) = expr.as_slot() else { return false };
-            if (0..keys.len()).any(|at| is_fixed(at) && keys[at].as_slot() == Some(slot)) {
-                continue;
-            }
-            let Some(at) = free.next().filter(|&at| keys[at].as_slot() == Some(slot)) else { return false };
-            let backward = order.descending != index.keys[at].order.descending;
-            let nulls_agree = (order.nulls_first != index.keys[at].order.nulls_first) == backward
-                || relation.table.columns[slot - relation.first].not_null.is_some();
-            if !nulls_agree || *direction.get_or_insert(backward) != backward {
-                return false;
-            }
-        }
-        self.backward = direction == Some(true);
-        true
-    }
+/// The conditions, and those of one arm of an OR.
+fn with_arm<'e>(conditions: &[&'e Expr], arm: &'e Expr) -> Vec<&'e Expr> {
+    let parts = if arm.op == Op::And { &arm.args[..] } else { std::slice::from_ref(arm) };
+    parts.iter().chain(conditions.iter().copied().filter(|other| other.op != Op::Or)).collect()
 }
 
-fn key_conditions(relation: &Relation, conditions: &[&Expr]) -> Vec<KeyCondition> {
-    let own: BitSet = relation.slots().collect();
-    let mut usable = Vec::new();
-    for (position, condition) in conditions.iter().enumerate() {
-        let readings: &[_] = match condition.op {
-            Op::Compare(comparison) => &[(Some(comparison), 1), (Some(comparison.commuted()), 0)],
-            Op::In(_) => &[(None, 1)],
-            _ => &[],
-        };
-        for &(comparison, value) in readings {
-            let other = &condition.args[value];
-            if condition.args[1 - value].reads_any(&own) && !other.reads_any(&own) && !other.is_volatile() {
-                usable.push(KeyCondition { position, comparison, value });
-            }
-        }
-    }
-    usable
+fn arms(or: &Expr) -> Vec<&Expr> {
+    if or.op == Op::Or { or.args.iter().flat_map(arms).collect() } else { vec![or] }
+}
+
+/// A path that may prove unusable when it is run falls back on the cheapest that cannot.
+fn cheapest(mut paths: Vec<Path>, last_resort: Option<Path>) -> Option<Path> {
+    paths.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+    let guarded = paths.first().is_some_and(Path::is_guarded).then(|| paths.remove(0));
+    let sure = paths.into_iter().find(|path| !path.is_guarded()).or(last_resort)?;
+    Some(match guarded {
+        Some(guarded) => Path { fallback: Some(Box::new(sure)), ..guarded },
+        None => sure,
+    })
 }
 
 impl Planner<'_> {
     /// The best way to find the rows that meet the conditions. An index that a condition serves always
-    /// wins over a sequential scan: it is never much worse, and stays good as the table grows.
+    /// wins over a sequential scan: it stays good as the table grows, and is left if the range proves wide.
     pub(super) fn best_path(&self, relation: &Relation, table_rows: f64, conditions: &[&Expr]) -> Path {
-        let gives_tids = |used: &KeyCondition| {
-            matches!(used.comparison, None | Some(Comparison::Eq))
-                && conditions[used.position].args[1 - used.value].as_slot() == Some(relation.ctid())
+        let usable = key_conditions(relation, conditions);
+        let gives_tids = |used: &&KeyCondition| {
+            matches!(used.test, Test::In | Test::Compare(Comparison::Eq)) && used.key().as_slot() == Some(relation.ctid())
         };
-        if let Some(used) = key_conditions(relation, conditions).into_iter().find(gives_tids) {
-            let rows = if used.comparison.is_some() {
-                1.0
-            } else {
-                array_length(&conditions[used.position].args[1])
-            };
-            return Path { index: None, tids: Some(used), rows: rows.max(1.0), cost: rows * INDEX_ROW };
+        if let Some(used) = usable.iter().find(gives_tids) {
+            let rows = if used.test == Test::In { array_length(used.value()) } else { 1.0 };
+            return Path::new(Way::Tids(used.clone()), rows, rows * INDEX_ROW);
         }
-        let indexed = self
-            .index_paths(relation, conditions)
-            .filter(|path| path.conditions().next().is_some() || !path.bound.predicate.is_empty());
-        self.cheapest(indexed, table_rows, conditions).unwrap_or_else(|| Path {
-            index: None,
-            tids: None,
-            rows: (table_rows * self.selectivity(conditions.iter().copied())).max(1.0),
-            cost: table_rows,
-        })
+        let mut indexes = self.serving_indexes(relation, conditions, &usable);
+        if let Some(point) = indexes.iter().position(|index| index.is_point() && index.guard.is_empty()) {
+            return self.priced(indexes.swap_remove(point), table_rows, 1.0, conditions);
+        }
+        let rows = table_rows * self.selectivity(conditions.iter().copied());
+        let sequential = || Path::new(Way::Sequential, rows, table_rows);
+        let mut paths: Vec<_> = indexes.into_iter().map(|index| self.priced(index, table_rows, rows, conditions)).collect();
+        paths.extend((0..conditions.len()).filter_map(|at| self.alternatives(relation, table_rows, rows, conditions, at)));
+        let mut best = cheapest(paths, Some(sequential())).unwrap_or_else(sequential);
+        if matches!(&best.way, Way::Index(index) if index.tests_one_column() && index.guard.is_empty())
+            && table_rows >= FEWEST_ROWS_TO_FALL_BACK
+            // An array that is not hashed would be searched for every row.
+            && conditions.iter().all(|condition| condition.op != Op::In(None))
+        {
+            best.fallback = Some(Box::new(sequential()));
+        }
+        best
     }
 
     /// The best way that also yields the rows in the order `wanted`.
@@ -177,92 +102,136 @@ impl Planner<'_> {
         conditions: &[&Expr],
         wanted: &[(Expr, Order)],
     ) -> Option<Path> {
-        let paths = self.index_paths(relation, conditions);
-        let ordered = paths.filter_map(|mut path| path.follow(relation, wanted).then_some(path));
-        self.cheapest(ordered, table_rows, conditions)
+        let mut indexes = self.index_paths(relation, conditions, &key_conditions(relation, conditions));
+        indexes.retain_mut(|index| self.follow(index, relation, wanted));
+        let price = |index| {
+            self.priced(index, table_rows, table_rows * self.selectivity(conditions.iter().copied()), conditions)
+        };
+        cheapest(indexes.into_iter().map(price).collect(), None)
     }
 
-    fn index_paths(&self, relation: &Relation, conditions: &[&Expr]) -> impl Iterator<Item = IndexPath> {
-        let usable = key_conditions(relation, conditions);
-        let is_on = |used: &KeyCondition, key: &Expr| {
-            self.matches(&conditions[used.position].args[1 - used.value], key)
-        };
+    fn alternatives(&self, relation: &Relation, table_rows: f64, rows: f64, conditions: &[&Expr], at: usize) -> Option<Path> {
+        if conditions[at].op != Op::Or || conditions[at].is_volatile() {
+            return None;
+        }
+        let (mut indexes, mut cost) = (Vec::new(), 0.0);
+        for arm in arms(conditions[at]) {
+            let conditions = with_arm(conditions, arm);
+            let serving = self.serving_indexes(relation, &conditions, &key_conditions(relation, &conditions));
+            let sure = serving.into_iter().filter(|index| index.guard.is_empty());
+            let best = cheapest(sure.map(|index| self.priced(index, table_rows, rows, &conditions)).collect(), None)?;
+            let Way::Index(index) = best.way else { return None };
+            cost += best.cost;
+            indexes.push(index);
+        }
+        Some(Path::new(Way::Alternatives(at, indexes), rows, cost))
+    }
+
+    fn serving_indexes(&self, relation: &Relation, conditions: &[&Expr], usable: &[KeyCondition]) -> Vec<IndexPath> {
+        let mut paths = self.index_paths(relation, conditions, usable);
+        paths.retain(|path| path.conditions().next().is_some() || !path.bound.predicate.is_empty());
+        paths
+    }
+
+    fn index_paths(&self, relation: &Relation, conditions: &[&Expr], usable: &[KeyCondition]) -> Vec<IndexPath> {
         let indexes = || self.indexes.get(&relation.first).into_iter().flatten();
         let whole = indexes().filter(|bound| bound.predicate.is_empty());
-        let mut paths: Vec<_> = whole.map(|bound| IndexPath::new(bound, &usable, is_on)).collect();
+        let mut paths: Vec<_> = whole.map(|bound| self.index_path(bound, usable, Vec::new())).collect();
         // Nothing beats a point lookup, and trying a predicate may pin literals.
         if !paths.iter().any(IndexPath::is_point) {
-            let partial = indexes().filter(|bound| {
-                !bound.predicate.is_empty() && self.implies_all(conditions, &bound.predicate)
-            });
-            paths.extend(partial.map(|bound| IndexPath::new(bound, &usable, is_on)));
+            paths.extend(indexes().filter(|bound| !bound.predicate.is_empty()).filter_map(|bound| {
+                let unproven = bound.predicate.chunks(1).filter(|part| !self.implies_all(conditions, part));
+                let guard = unproven.map(|part| self.guard(&part[0], usable)).collect::<Option<_>>()?;
+                Some(self.index_path(bound, usable, guard))
+            }));
         }
-        paths.into_iter()
+        paths
     }
 
-    fn cheapest(
-        &self,
-        paths: impl Iterator<Item = IndexPath>,
-        table_rows: f64,
-        conditions: &[&Expr],
-    ) -> Option<Path> {
-        let priced = paths.map(|path| {
-            let used = || path.conditions().map(|used| conditions[used.position]);
-            let arrays = used().filter(|condition| matches!(condition.op, Op::In(_)));
-            let descents: f64 = arrays.map(|condition| array_length(&condition.args[1])).product();
-            // Even in a tiny table, a unique key must beat one that merely looks selective.
-            let fetched = if path.is_unique() {
-                descents
-            } else {
-                table_rows * self.selectivity(used().chain(&path.bound.predicate)) + 1.0
+    /// A test of parameters under which the conditions imply `wanted`: `n > $1` implies `n > 5` if `$1 >= 5`.
+    fn guard(&self, wanted: &Expr, usable: &[KeyCondition]) -> Option<Expr> {
+        use Comparison::{Eq, Ge, Gt, Le, Lt};
+        // Literals have been looked at already.
+        let is_parameter = |node: &Expr| {
+            node.as_slot().is_some_and(|slot| self.binder.is_input(slot) && self.binder.hidden_literal(slot).is_none())
+        };
+        usable.iter().filter(|known| known.value().find(&mut { is_parameter }).is_some()).find_map(|known| {
+            let value = known.value().clone();
+            let op = match (known.test, &wanted.op, &wanted.args[..]) {
+                (Test::Compare(Eq), Op::Slot(_), _) => return self.matches(known.key(), wanted).then_some(value),
+                (Test::Compare(Eq), Op::Not, [_])
+                | (Test::Compare(Eq), Op::Compare(_) | Op::In(_), [_, Expr { op: Op::Const(_), .. }]) => wanted.op.clone(),
+                (Test::Compare(own), &Op::Compare(other), [_, Expr { op: Op::Const(_), .. }]) => match (own, other) {
+                    (Gt, Gt | Ge) => Op::Compare(Ge),
+                    (Lt, Lt | Le) => Op::Compare(Le),
+                    (Ge, Gt | Ge) | (Le, Lt | Le) => Op::Compare(other),
+                    _ => return None,
+                },
+                _ => return None,
             };
-            let rows = (table_rows * self.selectivity(conditions.iter().copied())).min(fetched).max(1.0);
-            Path { index: Some(path), tids: None, rows, cost: descents * INDEX_DESCENT + fetched * INDEX_ROW }
-        });
-        priced.min_by(|a, b| a.cost.total_cmp(&b.cost))
+            let args = std::iter::once(value).chain(wanted.args[1..].iter().cloned()).collect();
+            let op = if let Op::In(_) = op { Op::In(None) } else { op };
+            (known.key().ty == wanted.args[0].ty && self.matches(known.key(), &wanted.args[0]))
+                .then(|| Expr::boolean(op, args, wanted.offset))
+        })
+    }
+
+    /// `rows` is how many meet all the conditions.
+    fn priced(&self, path: IndexPath, table_rows: f64, rows: f64, conditions: &[&Expr]) -> Path {
+        let arrays = path.prefix.iter().filter(|used| used.test == Test::In);
+        let descents: f64 = arrays.map(|used| array_length(used.value())).product();
+        // Even in a tiny table, a unique key must beat one that merely looks selective.
+        let fetched = if path.is_unique() {
+            descents
+        } else {
+            let used = path.conditions().map(|used| conditions[used.position]);
+            table_rows * self.selectivity(used.chain(&path.bound.predicate)) + 1.0
+        };
+        Path::new(Way::Index(path), rows.min(fetched), descents * INDEX_DESCENT + fetched * INDEX_ROW)
     }
 
     /// Makes the scan for a path that was chosen for these conditions.
-    pub(super) fn scan(
-        &mut self,
-        relation: Relation,
-        table_rows: f64,
-        path: Path,
-        conditions: Vec<Expr>,
-    ) -> Node {
-        if !relation.table.is_system() && !path.index.as_ref().is_some_and(IndexPath::is_point) {
+    pub(super) fn scan(&mut self, relation: &Relation, table_rows: f64, path: &Path, conditions: &[Expr]) -> Node {
+        if !relation.table.is_system() && !matches!(&path.way, Way::Index(index) if index.is_point()) {
             self.sizes.push((relation.table.heap(), table_rows));
         }
-        let mut conditions: Vec<_> = conditions.into_iter().map(Some).collect();
-        let mut value = |used: KeyCondition| {
-            conditions[used.position].take().expect("a condition serves one key").args.swap_remove(used.value)
-        };
-        let tids = path.tids.map(|used| used.key_match(value(used)));
-        let index = path.index.map(|path| {
-            self.valid_from = self.valid_from.max(path.bound.index.valid_from);
-            let unique = path.is_unique();
-            let prefix = path.prefix.into_iter().map(|used| used.key_match(value(used))).collect();
-            let mut bound = |used: KeyCondition| KeyBound {
-                value: value(used),
-                inclusive: matches!(used.comparison, Some(Comparison::Ge | Comparison::Le)),
-            };
-            let (low, high) = (path.low.map(&mut bound), path.high.map(&mut bound));
-            IndexScan { index: path.bound.index.clone(), prefix, low, high, backward: path.backward, unique }
-        });
-        let mut conditions: Vec<_> = conditions.into_iter().flatten().collect();
-        // Where side effects make the order visible, it is PostgreSQL's: fewest calls first.
-        if conditions.iter().any(Expr::is_volatile) {
-            conditions.sort_by_cached_key(Expr::calls);
+        Node::Scan(self.scan_by(relation, path, &conditions.iter().collect::<Vec<_>>()))
+    }
+
+    fn scan_by(&mut self, relation: &Relation, path: &Path, conditions: &[&Expr]) -> Box<Scan> {
+        let (mut index, mut tids, mut alternatives, mut served) = (None, None, Vec::new(), Vec::new());
+        match &path.way {
+            Way::Sequential => {}
+            Way::Tids(used) => (tids, served) = (Some(used.key_match()), vec![used.position]),
+            Way::Index(path) => {
+                served.extend(path.conditions().filter(|used| used.is_exact()).map(|used| used.position));
+                index = Some(path.to_scan(conditions));
+            }
+            Way::Alternatives(at, paths) => {
+                let each = paths.iter().zip(arms(conditions[*at]));
+                alternatives.extend(each.map(|(path, arm)| path.to_scan(&with_arm(conditions, arm))));
+            }
         }
-        conditions.sort_by_key(Expr::has_subquery);
-        Node::Scan(Box::new(Scan {
+        let indexes = index.iter().chain(&alternatives);
+        self.valid_from = indexes.map(|scan| scan.index.valid_from).fold(self.valid_from, u64::max);
+        let rest = (0..conditions.len()).filter(|position| !served.contains(position));
+        let mut rest: Vec<_> = rest.map(|position| conditions[position].clone()).collect();
+        // Where side effects make the order visible, it is PostgreSQL's: fewest calls first.
+        if rest.iter().any(Expr::is_volatile) {
+            rest.sort_by_cached_key(Expr::calls);
+        }
+        rest.sort_by_key(Expr::has_subquery);
+        Box::new(Scan {
             is_target: self.target == Some(relation.first),
-            relation,
+            relation: relation.clone(),
             index,
+            alternatives,
             tids,
-            conditions,
+            fallback: path.fallback.as_ref().map(|path| self.scan_by(relation, path, conditions)),
+            conditions: rest,
             early: Columns::default(),
             late: Columns::default(),
-        }))
+            estimate: Estimate { rows: path.rows, cost: path.cost },
+        })
     }
 }

@@ -1,25 +1,31 @@
 //! Plans a FROM clause with its conditions.
 //!
-//! The tree of joins is flattened into a list of members and a pool of conditions. The right side of a
-//! left join is one member, which keeps its ON clause to itself:
+//! [`super::flatten`] makes members and a pool of conditions of it. [`super::join_order`] then picks an
+//! order and a method for each member, and every condition is applied as soon as the members that it
+//! reads have been joined.
+//!
+//! A correlated subquery is planned like any other query, but it runs again and again. A member that
+//! stays the same is then hashed just once, on the keys that tie it to the outer row:
 //!
 //! ```text
-//! a JOIN b ON p LEFT JOIN c ON q, d WHERE r       members a, b, c (optional, on q), d; pool p, r
+//! EXISTS (SELECT FROM b WHERE b.x = a.x AND b.y > 0)      kept table of b where y > 0, by x; probe a.x
 //! ```
-//!
-//! [`super::join_order`] then picks an order and a method for each member, and every condition is
-//! applied as soon as the members that it reads have been joined.
 
 use cohort_syntax::ast::JoinKind;
 use cohort_types::function::Comparison;
 use cohort_types::key::Order;
 use cohort_wire::Result;
 
+use super::correlation::absorbs;
 use super::estimate::{HASH_BUILD_ROW, UNKNOWN_ROWS};
-use super::join_order::{Method, Step};
-use super::{BitSet, Expr, HashJoin, Node, Op, Planned, Planner};
-use crate::bind::{Join, Limit, Relation, Source};
+use super::flatten::{Flattened, Part, split};
+use super::join_order::{Joining, Method, Step};
+use super::{BitSet, Estimate, Expr, HashJoin, Kept, Node, Op, Planned, Planner};
+use crate::bind::{Limit, Relation, Source};
 use crate::exec::check_stack;
+
+/// If an index finds at most this many rows of a table, a subquery joined to it is run for each of them.
+const FEW_ROWS: f64 = 100.0;
 
 pub struct Member {
     pub input: Input,
@@ -28,6 +34,8 @@ pub struct Member {
     pub lateral: BitSet,
     /// The ON clause of the left join that this is the right side of.
     pub optional: Option<Vec<Condition>>,
+    /// It has the same rows each time that the join runs.
+    pub is_stable: bool,
 }
 
 pub enum Input {
@@ -40,6 +48,8 @@ pub struct Condition {
     pub expr: Expr,
     /// The members that it reads.
     pub members: BitSet,
+    /// It reads a row of an enclosing query.
+    pub is_correlated: bool,
 }
 
 /// What the query does with the rows of a join.
@@ -48,15 +58,6 @@ pub struct Goal<'a> {
     pub order: &'a [(Expr, Order)],
     /// How many rows it takes, if not all.
     pub rows: Option<f64>,
-}
-
-impl Condition {
-    fn new(expr: Expr, slots: &[BitSet]) -> Self {
-        // A volatile condition must run once for each row of the whole join.
-        let volatile = expr.is_volatile();
-        let members = (0..slots.len()).filter(|&member| volatile || expr.reads_any(&slots[member])).collect();
-        Self { expr, members }
-    }
 }
 
 /// If the condition is an equality that can key a hash join, which argument reads `inner` and no more.
@@ -70,76 +71,110 @@ pub fn hash_side(condition: &Expr, outer: &BitSet, inner: &BitSet) -> Option<usi
     (0..2).find(|&side| only(side, inner, outer) && only(1 - side, outer, inner))
 }
 
-/// Whether the expression is sure not to be true when all of `slots` are NULL.
-fn rejects_nulls(expr: &Expr, slots: &BitSet) -> bool {
-    let is_null = |arg: &Expr| arg.as_slot().is_some_and(|slot| slots.contains(slot));
-    match expr.op {
-        Op::Compare(_) => expr.args.iter().any(is_null),
-        Op::In(_) | Op::IsNull(false) => is_null(&expr.args[0]),
-        _ => is_null(expr),
-    }
-}
-
-fn split(conditions: Vec<Expr>) -> Vec<Expr> {
-    let mut parts = Vec::new();
-    conditions.into_iter().for_each(|condition| condition.split_into(&mut parts));
-    parts
-}
-
-/// Appends the members of `source`, each with its ON clause if it is optional.
-fn flatten(source: Source, members: &mut Vec<(Source, Option<Vec<Expr>>)>, pool: &mut Vec<Expr>) {
-    match source {
-        Source::Subquery(subquery) if subquery.is_transparent() => {
-            pool.extend(split(subquery.query.filter));
-            subquery.query.from.into_iter().for_each(|source| flatten(source, members, pool));
-        }
-        Source::Join(join) if join.kind != JoinKind::Full => {
-            let Join { kind, left, right, on } = *join;
-            let right_slots = right.slots();
-            if kind == JoinKind::Inner || pool.iter().any(|condition| rejects_nulls(condition, &right_slots))
-            {
-                pool.extend(split(on));
-                flatten(left, members, pool);
-                flatten(right, members, pool);
-            } else {
-                flatten(left, members, pool);
-                members.push((right, Some(split(on))));
-            }
-        }
-        source => members.push((source, None)),
-    }
-}
-
 impl Planner<'_> {
     pub(super) fn join(&mut self, from: Vec<Source>, filter: Vec<Expr>, goal: Goal<'_>) -> Result<Planned> {
         check_stack()?;
-        let (mut sources, mut pool) = (Vec::new(), split(filter));
-        from.into_iter().for_each(|source| flatten(source, &mut sources, &mut pool));
-        Limit::JOINED_RELATIONS.check(sources.len())?;
-        let slots: Vec<_> = sources.iter().map(|(source, _)| source.slots()).collect();
-        let conditions =
-            |list: Vec<Expr>| list.into_iter().map(|expr| Condition::new(expr, &slots)).collect();
-        let mut pool: Vec<_> = conditions(pool);
-        let mut members = Vec::new();
-        for (at, (mut source, on)) in sources.into_iter().enumerate() {
-            let mut reads = BitSet::default();
-            source.for_each_expr(&mut |expr, _| expr.add_slots_to(&mut reads));
-            let others = (0..slots.len()).filter(|&other| other != at);
-            let lateral = others.filter(|&other| !slots[other].common(&reads).is_empty()).collect();
-            let mut optional = on.map(conditions);
-            let input = if let Source::Table(relation) = source {
-                let rows = self.measure(&relation)?;
-                Input::Table(relation, rows)
-            } else {
-                let is_own = |condition: &mut Condition| condition.members.iter().eq([at]);
-                let own = optional.as_mut().unwrap_or(&mut pool).extract_if(.., is_own);
-                Input::Planned(self.source(source, own.map(|condition| condition.expr).collect())?)
+        let Flattened { parts, pool } = Flattened::new(from, filter);
+        Limit::JOINED_RELATIONS.check(parts.len())?;
+        let slots: Vec<_> = parts.iter().map(|part| part.source.slots()).collect();
+        let mut joining = Joining::default();
+        joining.pool = self.conditions(pool, &slots, &mut joining.outer);
+        let mut sizes = Vec::new();
+        for part in &parts {
+            let Source::Table(relation) = &part.source else {
+                sizes.push(None);
+                continue;
             };
-            members.push(Member { input, slots: slots[at].clone(), lateral, optional });
+            sizes.push(Some(self.measure(relation)?));
         }
-        let order = self.join_order(&members, &pool, goal)?;
-        let node = self.assemble(members, pool, order.steps);
+        let is_few = |(at, part): (usize, &Part)| {
+            let (Source::Table(relation), Some(rows), None) = (&part.source, sizes[at], &part.on) else { return false };
+            let own = joining.pool.iter().filter(|condition| condition.members.iter().eq([at]));
+            let path = self.best_path(relation, rows, &own.map(|condition| &condition.expr).collect::<Vec<_>>());
+            path.uses_index() && path.rows <= FEW_ROWS
+        };
+        let candidates = parts.iter().enumerate().filter(|_| sizes.contains(&None));
+        let drivers: BitSet = candidates.filter(|&part| is_few(part)).map(|(at, _)| at).collect();
+        for (part, rows) in parts.into_iter().zip(sizes) {
+            let member = self.member(part, rows, &slots, &drivers, &mut joining)?;
+            joining.members.push(member);
+        }
+        joining.repeats |= !joining.outer.is_empty();
+        let order = self.join_order(&joining, goal)?;
+        let node = self.assemble(joining, order.steps, order.ordered);
         Ok(Planned { node, rows: order.rows, cost: order.cost, ordered: order.ordered })
+    }
+
+    /// Adds to `outer` what they read of enclosing queries.
+    fn conditions(&self, exprs: Vec<Expr>, slots: &[BitSet], outer: &mut BitSet) -> Vec<Condition> {
+        let condition = |expr: Expr| {
+            let (mut reads, mut members, mut is_correlated) = (BitSet::default(), BitSet::default(), false);
+            self.add_free_slots(&expr, &mut reads);
+            for slot in reads.iter() {
+                if let Some(member) = slots.iter().position(|own| own.contains(slot)) {
+                    members.insert(member);
+                } else {
+                    is_correlated = true;
+                    outer.insert(slot);
+                }
+            }
+            // A volatile condition must run once for each row of the whole join.
+            if expr.is_volatile() {
+                members.extend(0..slots.len());
+            }
+            Condition { expr, members, is_correlated }
+        };
+        exprs.into_iter().map(condition).collect()
+    }
+
+    /// Makes the next member. One that is not a table is planned now, with the conditions that it can take in.
+    fn member(
+        &mut self,
+        Part { mut source, on, after }: Part,
+        table_rows: Option<f64>,
+        slots: &[BitSet],
+        drivers: &BitSet,
+        joining: &mut Joining,
+    ) -> Result<Member> {
+        let at = joining.members.len();
+        let mut optional = on.map(|on| self.conditions(on, slots, &mut joining.outer));
+        let correlation = self.correlation(&mut source);
+        let mut lateral: BitSet = after.clone().collect();
+        for slot in correlation.reads.iter() {
+            match slots.iter().position(|own| own.contains(slot)) {
+                Some(other) => lateral.insert(other),
+                None => joining.repeats = true,
+            }
+        }
+        joining.repeats |= correlation.recurs;
+        let mut is_stable = correlation.reads.is_empty() && !correlation.recurs && !correlation.is_volatile;
+        let input = match (source, table_rows) {
+            (Source::Table(relation), Some(rows)) => Input::Table(relation, rows),
+            (Source::Values { slots, rows }, _) if !after.is_empty() => {
+                let node = Node::Single.computing(slots.into_iter().zip(rows.into_iter().flatten()).collect());
+                Input::Planned(Planned { node, rows: 1.0, cost: 0.0, ordered: false })
+            }
+            (source, _) => {
+                let takes = |condition: &mut Condition| {
+                    let others: BitSet = condition.members.iter().filter(|&other| other != at).collect();
+                    let is_own = others.is_empty() && !condition.is_correlated;
+                    let is_key = condition.expr.op == Op::Compare(Comparison::Eq) && others.is_subset(drivers);
+                    condition.members.contains(at)
+                        && (is_own || (is_key && !correlation.is_volatile && absorbs(&source, &condition.expr)))
+                };
+                let taken: Vec<_> = optional.as_mut().unwrap_or(&mut joining.pool).extract_if(.., takes).collect();
+                lateral.extend(taken.iter().flat_map(|taken| taken.members.iter()).filter(|&other| other != at));
+                is_stable &= taken.iter().all(|taken| !taken.is_correlated && !taken.expr.is_volatile());
+                Input::Planned(self.source(source, taken.into_iter().map(|taken| taken.expr).collect())?)
+            }
+        };
+        is_stable &= lateral.is_empty() && !self.holds_target(&slots[at]);
+        Ok(Member { input, slots: slots[at].clone(), lateral, optional, is_stable })
+    }
+
+    /// The stored form of the row to change is not carried through a hash table or a temporary file.
+    pub(super) fn holds_target(&self, slots: &BitSet) -> bool {
+        self.target.is_some_and(|target| slots.contains(target))
     }
 
     /// Plans a member that is not a plain table.
@@ -164,6 +199,7 @@ impl Planner<'_> {
                 let mut hash = hash_join(left.node, right.node, &slots[0], &slots[1], split(join.on));
                 (hash.keeps_probe, hash.keeps_build) = (true, Some(Vec::new()));
                 let cost = left.cost + right.cost + right.rows * HASH_BUILD_ROW;
+                hash.estimate = Estimate { rows: left.rows + right.rows, cost };
                 (Node::HashJoin(hash), left.rows + right.rows, cost)
             }
             source => return self.join(vec![source], conditions, Goal::default()),
@@ -172,7 +208,8 @@ impl Planner<'_> {
         Ok(Planned { node: node.filtered(conditions), rows, cost, ordered: false })
     }
 
-    fn assemble(&mut self, members: Vec<Member>, mut pool: Vec<Condition>, steps: Vec<Step>) -> Node {
+    fn assemble(&mut self, joining: Joining, steps: Vec<Step>, is_ordered: bool) -> Node {
+        let Joining { members, mut pool, outer, .. } = joining;
         let mut members: Vec<_> = members.into_iter().map(Some).collect();
         let (mut joined, mut outer_slots) = (BitSet::default(), BitSet::default());
         let mut due = |joined: &BitSet| -> Vec<_> {
@@ -181,7 +218,7 @@ impl Planner<'_> {
         let exprs =
             |list: Vec<Condition>| list.into_iter().map(|condition| condition.expr).collect::<Vec<_>>();
         let mut node = Node::Single.filtered(exprs(due(&joined)));
-        for Step { member: at, method, path } in steps {
+        for Step { member: at, method, path, estimate } in steps {
             let member = members[at].take().expect("each member is joined once");
             joined.insert(at);
             let optional = member.optional.is_some();
@@ -190,13 +227,14 @@ impl Planner<'_> {
                 None => (due(&joined), Vec::new()),
             };
             let (pushed, on) = on.into_iter().partition(|condition| method.pushes(condition, at));
-            let inner = match (member.input, path) {
-                (Input::Table(relation, rows), Some(path)) => self.scan(relation, rows, path, exprs(pushed)),
+            let mut inner = match (member.input, path) {
+                (Input::Table(relation, rows), Some(path)) => self.scan(&relation, rows, &path, &exprs(pushed)),
                 (Input::Planned(planned), _) => planned.node.filtered(exprs(pushed)),
                 (Input::Table(..), None) => unreachable!("a table's step has a path"),
             };
             node = match method {
                 Method::Loop if matches!(node, Node::Single) && !optional => inner,
+                Method::Loop if !optional && let Node::Compute { input, values } = &mut inner && matches!(**input, Node::Single) => node.computing(std::mem::take(values)),
                 Method::Loop => Node::NestedLoop {
                     outer: Box::new(node),
                     inner: Box::new(inner),
@@ -204,12 +242,21 @@ impl Planner<'_> {
                 },
                 Method::HashInner => {
                     let mut hash = hash_join(node, inner, &outer_slots, &member.slots, exprs(on));
-                    hash.keeps_probe = optional;
+                    (hash.keeps_probe, hash.estimate) = (optional, estimate);
+                    hash.probed.take_if(|_| is_ordered || self.holds_target(&outer_slots));
+                    Node::HashJoin(hash)
+                }
+                Method::HashOnce => {
+                    let known: BitSet = outer_slots.iter().chain(outer.iter()).collect();
+                    let mut hash = hash_join(node, inner, &known, &member.slots, exprs(on));
+                    let kept = Kept { slot: self.binder.temporary(), is_lazy: joined.iter().count() == 1 && !optional };
+                    (hash.keeps_probe, hash.estimate, hash.kept, hash.probed) = (optional, estimate, Some(kept), None);
                     Node::HashJoin(hash)
                 }
                 Method::HashOuter => {
                     let mut hash = hash_join(inner, node, &member.slots, &outer_slots, exprs(on));
-                    hash.keeps_build = optional.then(Vec::new);
+                    (hash.keeps_build, hash.estimate) = (optional.then(Vec::new), estimate);
+                    hash.probed.take_if(|_| self.holds_target(&member.slots));
                     Node::HashJoin(hash)
                 }
             }
@@ -246,5 +293,8 @@ fn hash_join(
         saved,
         keeps_probe: false,
         keeps_build: None,
+        probed: Some(Vec::new()),
+        kept: None,
+        estimate: Estimate::default(),
     })
 }

@@ -9,11 +9,15 @@ use cohort_wire::Result;
 use super::access::Path;
 use super::estimate::{HASH_BUILD_ROW, HASH_PROBE_ROW, SORT_ROW};
 use super::join::{Condition, Goal, Input, Member, hash_side};
-use super::{BitSet, Expr, Planner};
+use super::{BitSet, Estimate, Expr, Planner};
 use crate::engine_error::OrSql;
 
 /// How many members are tried in first place, smallest first.
 const FIRST_MEMBERS: usize = 6;
+/// How often a join that repeats is taken to run.
+const REPEATS: f64 = 10.0;
+/// A member without a key is only kept if making its rows costs this many times as much as reading them back.
+const WORTH_KEEPING: f64 = 4.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
@@ -21,6 +25,8 @@ pub enum Method {
     Loop,
     /// Hashes the member.
     HashInner,
+    /// Hashes the member, and keeps the table for when the join runs again.
+    HashOnce,
     /// Hashes the rows so far, which loses their order.
     HashOuter,
 }
@@ -28,8 +34,20 @@ pub enum Method {
 impl Method {
     /// Whether the condition is applied in reading `member`, rather than by the join.
     pub fn pushes(self, condition: &Condition, member: usize) -> bool {
-        self == Self::Loop || (condition.members.iter().eq([member]) && !condition.expr.is_volatile())
+        let is_own = || condition.members.iter().eq([member]) && !condition.expr.is_volatile();
+        self == Self::Loop || (is_own() && !(self == Self::HashOnce && condition.is_correlated))
     }
+}
+
+/// What there is to join.
+#[derive(Default)]
+pub struct Joining {
+    pub members: Vec<Member>,
+    pub pool: Vec<Condition>,
+    /// The slots of enclosing queries that the conditions read.
+    pub outer: BitSet,
+    /// The join is run for each row of an enclosing query, or for each round of a recursion.
+    pub repeats: bool,
 }
 
 pub struct Step {
@@ -37,6 +55,8 @@ pub struct Step {
     pub method: Method,
     /// For a table.
     pub path: Option<Path>,
+    /// Of the join up to and with this step.
+    pub estimate: Estimate,
 }
 
 /// A join of some or all members.
@@ -104,22 +124,18 @@ impl JoinOrder {
 }
 
 impl Planner<'_> {
-    pub(super) fn join_order(
-        &self,
-        members: &[Member],
-        pool: &[Condition],
-        goal: Goal<'_>,
-    ) -> Result<JoinOrder> {
+    pub(super) fn join_order(&self, joining: &Joining, goal: Goal<'_>) -> Result<JoinOrder> {
+        let Joining { members, pool, .. } = joining;
         let start = JoinOrder::new(false);
         let mut firsts: Vec<_> =
-            (0..members.len()).filter_map(|at| self.step(members, pool, &start, at)).collect();
+            (0..members.len()).filter_map(|at| self.step(joining, &start, at)).collect();
         firsts.sort_by(|a, b| a.rows.total_cmp(&b.rows));
         firsts.truncate(FIRST_MEMBERS);
         let ordered: Vec<_> =
             (0..members.len()).filter_map(|at| self.ordered_start(members, pool, goal, at)).collect();
         // Under a LIMIT, sorting a whole table can only win while the table is tiny, which may not last.
         if goal.rows.is_some() && members.len() == 1 && !ordered.is_empty() {
-            firsts.retain(|first| first.step.path.as_ref().is_some_and(Path::uses_index));
+            firsts.retain(|first| first.step.method == Method::HashOnce || first.step.path.as_ref().is_some_and(Path::uses_index));
         }
         let starts = ordered
             .into_iter()
@@ -132,7 +148,7 @@ impl Planner<'_> {
             while let Some(candidate) = next {
                 members.iter().try_for_each(|_| self.binder.session.txn.tick()).sql()?;
                 order.push(members, candidate);
-                let candidates = (0..members.len()).filter_map(|at| self.step(members, pool, order, at));
+                let candidates = (0..members.len()).filter_map(|at| self.step(joining, order, at));
                 next = candidates.min_by(|a, b| (a.cost + a.rows).total_cmp(&(b.cost + b.rows)));
             }
         }
@@ -149,7 +165,7 @@ impl Planner<'_> {
         let Member { input: Input::Table(relation, rows), optional: None, slots, .. } = &members[at] else {
             return None;
         };
-        let is_own = |(key, _): &(Expr, _)| key.as_slot().is_some_and(|slot| slots.contains(slot));
+        let is_own = |(key, _): &(Expr, _)| key.reads_any(slots);
         if goal.order.is_empty() || !goal.order.iter().all(is_own) {
             return None;
         }
@@ -158,7 +174,7 @@ impl Planner<'_> {
         let path = self.ordered_path(relation, *rows, &conditions, goal.order)?;
         let (rows, cost) = (path.rows, path.cost);
         Some(Candidate {
-            step: Step { member: at, method: Method::Loop, path: Some(path) },
+            step: Step { member: at, method: Method::Loop, path: Some(path), estimate: Estimate { rows, cost } },
             rows,
             cost,
             setup: 0.0,
@@ -166,13 +182,8 @@ impl Planner<'_> {
     }
 
     /// The best way to join a member next, if it may be.
-    fn step(
-        &self,
-        members: &[Member],
-        pool: &[Condition],
-        so_far: &JoinOrder,
-        at: usize,
-    ) -> Option<Candidate> {
+    fn step(&self, join: &Joining, so_far: &JoinOrder, at: usize) -> Option<Candidate> {
+        let Joining { members, pool, .. } = join;
         let member = &members[at];
         let conditions = so_far.conditions(members, pool, at)?;
         let read = |method: Method| {
@@ -186,13 +197,13 @@ impl Planner<'_> {
                 Input::Planned(planned) => (planned.rows * self.selectivity(pushed), planned.cost, None),
             }
         };
-        let (inner_rows, inner_cost, inner_path) = read(Method::HashInner);
-        let joining = || conditions.iter().filter(|on| !Method::HashInner.pushes(on, at)).map(|on| &on.expr);
+        let hashing = if join.repeats && member.is_stable { Method::HashOnce } else { Method::HashInner };
+        let (inner_rows, inner_cost, inner_path) = read(hashing);
+        let joining = || conditions.iter().filter(|on| !hashing.pushes(on, at)).map(|on| &on.expr);
         let matches = inner_rows * self.selectivity(joining());
-        let rows =
-            (so_far.rows * if member.optional.is_some() { matches.max(1.0) } else { matches }).max(1.0);
+        let rows = (so_far.rows * if member.optional.is_some() { matches.max(1.0) } else { matches }).max(1.0);
         let candidate = |method, path, cost, setup| Candidate {
-            step: Step { member: at, method, path },
+            step: Step { member: at, method, path, estimate: Estimate { rows, cost: so_far.cost + cost } },
             rows,
             cost,
             setup,
@@ -200,17 +211,26 @@ impl Planner<'_> {
 
         // Reading a member again is only worth the risk of a wrong estimate if an index serves it.
         let (_, cost, path) = read(Method::Loop);
-        let is_forced = so_far.steps.is_empty() || !member.lateral.is_empty();
         let is_indexed = path.as_ref().is_some_and(Path::uses_index);
         let looped = candidate(Method::Loop, path, so_far.rows * cost, 0.0);
-        if is_forced {
+        if hashing == Method::HashOnce {
+            let known: BitSet = so_far.slots.iter().chain(join.outer.iter()).collect();
+            let is_keyed = joining().any(|condition| hash_side(condition, &known, &member.slots).is_some());
+            let inner_is_indexed = inner_path.as_ref().is_some_and(Path::uses_index);
+            let is_sought = is_indexed && (!inner_is_indexed || cost < inner_cost || inner_rows <= 1.0);
+            if is_sought || (!is_keyed && so_far.steps.is_empty() && inner_cost < inner_rows * WORTH_KEEPING) {
+                return Some(looped);
+            }
+            let setup = (inner_cost + inner_rows * HASH_BUILD_ROW) / REPEATS;
+            let pairs = if is_keyed { rows } else { so_far.rows * inner_rows };
+            return Some(candidate(hashing, inner_path, setup + so_far.rows * HASH_PROBE_ROW + pairs, 0.0));
+        }
+        if so_far.steps.is_empty() || !member.lateral.is_empty() {
             return Some(looped);
         }
 
-        // The stored form of the row to change is not carried through a hash table.
-        let holds_target = |slots: &BitSet| self.target.is_some_and(|target| slots.contains(target));
-        let hashes_outer = holds_target(&member.slots)
-            || (so_far.rows < inner_rows && !so_far.ordered && !holds_target(&so_far.slots));
+        let hashes_outer = self.holds_target(&member.slots)
+            || (so_far.rows < inner_rows && !so_far.ordered && !self.holds_target(&so_far.slots));
         let is_keyed =
             joining().any(|condition| hash_side(condition, &so_far.slots, &member.slots).is_some());
         let pairs = if is_keyed { rows } else { so_far.rows * inner_rows };

@@ -16,9 +16,12 @@ mod access;
 mod bit_set;
 mod combine;
 mod constants;
+mod correlation;
 mod estimate;
 mod expr;
+mod flatten;
 mod implication;
+mod index_path;
 mod join;
 mod join_order;
 mod node;
@@ -26,6 +29,7 @@ mod prune;
 mod query;
 mod row_expr;
 mod simplify;
+mod statistics;
 mod write;
 
 use std::cell::RefCell;
@@ -39,10 +43,13 @@ use cohort_types::{Type, Value};
 use cohort_wire::Result;
 
 pub use self::bit_set::BitSet;
+use self::estimate::Origin;
+pub use self::estimate::{HASH_BUILD_ROW, INDEX_DESCENT, SORT_ROW, UNKNOWN_ROWS, heap_rows};
 pub use self::expr::{Expr, Op, RowType, SubqueryResult};
 use self::implication::BoundIndex;
 pub use self::node::*;
 pub use self::row_expr::RowExpr;
+pub use self::statistics::sample;
 use crate::bind::{Binder, HiddenLiterals};
 use crate::catalog::Dependencies;
 use crate::session::Session;
@@ -175,8 +182,7 @@ struct Planner<'a> {
     snapshot_csn: Option<u64>,
     valid_from: u64,
     sizes: Vec<(Heap, f64)>,
-    /// The slots of columns whose values are unique, with the row counts of their tables.
-    unique_columns: HashMap<Slot, f64>,
+    origins: HashMap<Slot, Origin>,
     /// The indexes that may be used, by the first slot of their relation.
     indexes: HashMap<Slot, Vec<Rc<BoundIndex>>>,
     /// The positions of the hidden literals whose values have been looked at.
@@ -204,7 +210,7 @@ impl<'a> Planner<'a> {
             constants: Vec::new(),
             valid_from: 0,
             sizes: Vec::new(),
-            unique_columns: HashMap::new(),
+            origins: HashMap::new(),
             indexes: HashMap::new(),
             consulted: RefCell::default(),
             target: None,

@@ -64,11 +64,7 @@ pub enum Node {
         window: Window,
         saved: Vec<Slot>,
     },
-    /// Passes on the first row with each value of the keys.
-    Distinct {
-        input: Box<Node>,
-        keys: Vec<Expr>,
-    },
+    Distinct(Box<Distinct>),
     Sort(Box<Sort>),
     Limit(Box<Limit>),
     Lock(Box<Lock>),
@@ -85,9 +81,20 @@ pub struct Subplan {
     pub rows: f64,
 }
 
+/// A guess at how many rows a node yields in one run, and at the work that takes.
+#[derive(Clone, Copy, Default)]
+pub struct Estimate {
+    pub rows: f64,
+    pub cost: f64,
+}
+
 pub struct Scan {
     pub relation: Relation,
     pub index: Option<IndexScan>,
+    /// For an OR: scans that between them find all rows, and maybe more. They apply none of the conditions.
+    pub alternatives: Vec<IndexScan>,
+    /// Takes the place of `index` if its guard fails or, without a guard, if its range proves wide.
+    pub fallback: Option<Box<Scan>>,
     /// What `ctid` must equal, if the rows are to be fetched by that.
     pub tids: Option<KeyMatch>,
     pub conditions: Vec<Expr>,
@@ -97,6 +104,7 @@ pub struct Scan {
     pub late: Columns,
     /// The rows are to be updated or deleted, so the executor keeps the stored form of the current one.
     pub is_target: bool,
+    pub estimate: Estimate,
 }
 
 /// Some columns of a relation.
@@ -114,20 +122,28 @@ pub struct IndexScan {
     /// Bounds on the key after those, in the order of values, whichever way the index sorts them.
     pub low: Option<KeyBound>,
     pub high: Option<KeyBound>,
+    /// In place of bounds, a LIKE pattern whose fixed start that key must have.
+    pub pattern: Option<Expr>,
     pub backward: bool,
     /// No two visible rows share the prefix.
     pub unique: bool,
+    /// What the parameters must meet for a partial index to have all the rows.
+    pub guard: Vec<Expr>,
+    /// The conditions that the prefix and the range come from.
+    pub conditions: Vec<Expr>,
 }
 
 pub enum KeyMatch {
     Value(Expr),
     /// Any element of an array.
     AnyOf(Expr),
+    /// `IS NULL`, with a NULL of the key's type.
+    Null(Expr),
 }
 
 impl KeyMatch {
     pub fn expr(&self) -> &Expr {
-        let (Self::Value(expr) | Self::AnyOf(expr)) = self;
+        let (Self::Value(expr) | Self::AnyOf(expr) | Self::Null(expr)) = self;
         expr
     }
 }
@@ -135,6 +151,8 @@ impl KeyMatch {
 pub struct KeyBound {
     pub value: Expr,
     pub inclusive: bool,
+    /// In a comparison of rows, the values for the next keys.
+    pub further: Vec<Expr>,
 }
 
 /// Without keys, this is a nested loop over a stored copy of `build`.
@@ -151,6 +169,38 @@ pub struct HashJoin {
     pub keeps_probe: bool,
     /// Build rows without a match are kept, with NULL in these slots of `probe` (pruned).
     pub keeps_build: Option<Vec<Slot>>,
+    /// The slots of `probe` that go to a temporary file if the join spills (pruned). `None` if it must not.
+    pub probed: Option<Vec<Slot>>,
+    pub kept: Option<Kept>,
+    pub estimate: Estimate,
+}
+
+/// A hash table that is built once and serves every run of its join.
+#[derive(Clone, Copy)]
+pub struct Kept {
+    /// Where the executor notes that it has the table.
+    pub slot: Slot,
+    /// The probe side has at most one row, so the table only pays from the second run on.
+    pub is_lazy: bool,
+}
+
+/// Passes on the first row with each value of the keys.
+pub struct Distinct {
+    pub input: Node,
+    pub keys: Vec<Expr>,
+    pub arrival: Arrival,
+    /// The slots that go to a temporary file with a row (pruned).
+    pub saved: Vec<Slot>,
+}
+
+/// How the rows come to a [`Distinct`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arrival {
+    Unordered,
+    /// In an order that must be kept.
+    Ordered,
+    /// Those with equal keys are neighbours.
+    Grouped,
 }
 
 /// INTERSECT or EXCEPT. Both sides put their rows in the slots of `columns`.
@@ -274,6 +324,20 @@ pub enum Action {
 impl Node {
     pub fn filtered(self, conditions: Vec<Expr>) -> Self {
         if conditions.is_empty() { self } else { Self::Filter { input: Box::new(self), conditions } }
+    }
+
+    /// `order` is what the rows are sorted by.
+    pub fn distinct(self, keys: Vec<Expr>, order: &[(Expr, Order)]) -> Self {
+        let is_key = |expr: &Expr| keys.iter().any(|key| key.as_slot() == expr.as_slot());
+        let leading: Vec<_> = order.iter().map(|(expr, _)| expr).take_while(|expr| is_key(expr)).collect();
+        let arrival = if order.is_empty() {
+            Arrival::Unordered
+        } else if keys.iter().all(|key| leading.iter().any(|expr| expr.as_slot() == key.as_slot())) {
+            Arrival::Grouped
+        } else {
+            Arrival::Ordered
+        };
+        Self::Distinct(Box::new(Distinct { input: self, keys, arrival, saved: Vec::new() }))
     }
 
     pub fn computing(self, values: Vec<(Slot, Expr)>) -> Self {

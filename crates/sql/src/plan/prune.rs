@@ -37,9 +37,16 @@ impl Needed {
                 Ok(slots.iter().copied().collect())
             }
             Node::Scan(scan) => Ok(self.scan(scan)),
-            Node::Filter { input, conditions: exprs } | Node::Distinct { input, keys: exprs } => {
+            Node::Filter { input, conditions: exprs } => {
                 self.add(&*exprs);
                 self.node(input)
+            }
+            Node::Distinct(distinct) => {
+                let above = self.0.clone();
+                self.add(&distinct.keys);
+                let written = self.node(&mut distinct.input)?;
+                distinct.saved = written.common(&above);
+                Ok(written)
             }
             Node::Compute { input, values } => {
                 values.retain(|(slot, value)| self.0.contains(*slot) || value.is_volatile());
@@ -147,6 +154,9 @@ impl Needed {
     }
 
     fn scan(&mut self, scan: &mut Scan) -> BitSet {
+        if let Some(fallback) = &mut scan.fallback {
+            self.scan(fallback);
+        }
         let mut early = Self::default();
         early.add(&scan.conditions);
         scan.early = columns(&scan.relation, |slot| early.0.contains(slot));
@@ -166,8 +176,8 @@ impl Needed {
         let above = self.0.clone();
         self.add(join.probe_keys.iter().chain(&join.build_keys));
         let mut written = self.node(&mut join.probe)?;
-        if let Some(padding) = &mut join.keeps_build {
-            *padding = written.common(&above);
+        for slots in join.keeps_build.iter_mut().chain(&mut join.probed) {
+            *slots = written.common(&above);
         }
         let built = self.node(&mut join.build)?;
         join.saved = built.common(&above);

@@ -19,9 +19,6 @@ use super::{
 };
 use crate::bind::{Distinct, Grouping, Query, Source, Subquery, Window};
 
-/// The share of its input rows that a GROUP BY is taken to leave.
-const GROUPS_PER_ROW: f64 = 0.1;
-
 impl Planner<'_> {
     pub(super) fn subplan(&mut self, mut query: Query) -> Result<Subplan> {
         self.inline_ctes(&mut query)?;
@@ -45,7 +42,11 @@ impl Planner<'_> {
             None if let Some(first) = windows.last() => {
                 self.join(from, filter, Goal { order: &first.sort_keys(), rows: None })?
             }
-            None if streams => self.join(from, filter, Goal { order: &order, rows: wanted })?,
+            None if streams => {
+                let computed = |key: &Expr| keys.iter().find(|(slot, _)| key.as_slot() == Some(*slot));
+                let in_full = |(key, order): &(Expr, _)| (computed(key).map_or(key, |(_, key)| key).clone(), *order);
+                self.join(from, filter, Goal { order: &order.iter().map(in_full).collect::<Vec<_>>(), rows: wanted })?
+            }
             None => self.join(from, filter, Goal::default())?,
         };
         for window in windows.into_iter().rev() {
@@ -61,21 +62,19 @@ impl Planner<'_> {
         }
         node = node.computing(keys);
         if distinct == Distinct::Rows {
-            node = Node::Distinct { input: Box::new(node), keys: targets[..query.names.len()].to_vec() };
+            let keys = targets[..query.names.len()].to_vec();
+            node = node.distinct(keys, if planned.ordered { &order } else { &[] });
         }
         let ties = order.iter().filter(|_| query.with_ties).map(|(key, _)| key.clone()).collect();
         let mut bound = None;
         if !order.is_empty() && !planned.ordered {
             let limit_is_next = locks.is_empty() && !matches!(distinct, Distinct::On(_)) && !query.with_ties;
             bound = (limit_is_next && query.limit.is_some()).then(|| self.binder.temporary());
-            node = Node::Sort(Box::new(Sort { input: node, keys: order, saved: Vec::new(), bound }));
+            node = Node::Sort(Box::new(Sort { input: node, keys: order.clone(), saved: Vec::new(), bound }));
             planned.cost += planned.rows * SORT_ROW;
         }
         if let Distinct::On(keys) = distinct {
-            node = Node::Distinct {
-                input: Box::new(node),
-                keys: keys.iter().map(|&key| targets[key].clone()).collect(),
-            };
+            node = node.distinct(keys.iter().map(|&key| targets[key].clone()).collect(), &order);
         }
         if !locks.is_empty() {
             let locks = locks.into_iter().map(|lock| (lock, Reload::default())).collect();
@@ -144,7 +143,7 @@ impl Planner<'_> {
             Some(input) => input,
             None => self.join(from, filter, Goal::default())?,
         };
-        let rows = if grouping.keys.is_empty() { 1.0 } else { (input.rows * GROUPS_PER_ROW).max(1.0) };
+        let rows = self.groups(grouping.keys.iter().map(|(_, key)| key), input.rows);
         let having = std::mem::take(&mut grouping.having);
         let node = Node::Aggregate { input: Box::new(input.node), grouping }.filtered(having);
         Ok(Planned { node, rows, cost: input.cost + rows * HASH_BUILD_ROW, ordered: false })
@@ -203,7 +202,7 @@ impl Planner<'_> {
 }
 
 /// Rewrites a condition on a query's output `slots` as one for its WHERE clause, if they mean the same.
-fn push_down(query: &Query, slots: &[Slot], condition: &Expr) -> Option<Expr> {
+pub(super) fn push_down(query: &Query, slots: &[Slot], condition: &Expr) -> Option<Expr> {
     let picks_rows =
         query.limit.is_some() || query.skip.is_some() || matches!(query.distinct, Distinct::On(_));
     let is_correlated = |node: &Expr| matches!(node.op, Op::Subquery { .. }) && !node.args.is_empty();
