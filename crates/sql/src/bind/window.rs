@@ -90,6 +90,19 @@ impl Signature for Overload {
 
 /// The overloads of a name, if it is that of a function that only works over a window.
 pub(super) fn overloads(name: &str) -> Vec<Overload> {
+    all_overloads().filter(|overload| overload.0 == name).collect()
+}
+
+impl WindowFunction {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Aggregate(callee) => callee.name(),
+            _ => all_overloads().find(|overload| overload.3 == *self).map_or("", |overload| overload.0),
+        }
+    }
+}
+
+fn all_overloads() -> impl Iterator<Item = Overload> {
     use WindowFunction as F;
     const ANY: Type = Type::ANYELEMENT;
     const WITH_DEFAULT: &[Type] = &[Type::ANYCOMPATIBLE, Type::INT4, Type::ANYCOMPATIBLE];
@@ -110,7 +123,7 @@ pub(super) fn overloads(name: &str) -> Vec<Overload> {
         Overload("last_value", &[ANY], ANY, F::LastValue),
         Overload("nth_value", &[ANY, Type::INT4], ANY, F::NthValue),
     ];
-    all.into_iter().filter(|overload| overload.0 == name).collect()
+    all.into_iter()
 }
 
 impl Window {

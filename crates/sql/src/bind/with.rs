@@ -17,6 +17,7 @@ const MAX_INLINED_HEIGHT: usize = 16;
 
 /// A WITH query, or the working table of a recursive one.
 pub struct Cte {
+    pub name: String,
     /// `None` for a working table, and once the planner has taken it.
     pub statement: Option<Statement>,
     pub mentions: usize,
@@ -114,6 +115,7 @@ impl Binder<'_> {
             && !statement.query.is_volatile();
         let outer = statement.query.outer.clone();
         self.ctes.push(Cte {
+            name: cte.name.name.clone(),
             statement: Some(statement),
             mentions: 0,
             may_inline,
@@ -135,6 +137,7 @@ impl Binder<'_> {
         // Whatever reads the table counts as correlated, and so is run anew at each step.
         let outer = vec![Expr::slot(self.column_slot(), Type::BOOL, 0)];
         self.ctes.push(Cte {
+            name: cte.name.name.clone(),
             statement: None,
             mentions: 0,
             may_inline: false,

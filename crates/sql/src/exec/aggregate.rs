@@ -75,7 +75,12 @@ impl State<'_, '_> {
 }
 
 impl<'a> Executor<'a> {
-    pub(super) fn aggregate(&mut self, input: &Node, grouping: &Grouping, out: &mut Consumer<'_, 'a>) -> Flow {
+    pub(super) fn aggregate(
+        &mut self,
+        input: &Node,
+        grouping: &Grouping,
+        out: &mut Consumer<'_, 'a>,
+    ) -> Flow {
         if grouping.keys.is_empty() {
             let mut states = self.states(grouping);
             states.iter_mut().try_for_each(State::add_group)?;
@@ -86,7 +91,12 @@ impl<'a> Executor<'a> {
         let mut read: BitSet = grouping.carried.iter().copied().collect();
         grouping.aggregates.iter().flat_map(Aggregate::inputs).for_each(|expr| expr.add_slots_to(&mut read));
         let slots: Vec<_> = read.iter().collect();
-        self.group(Input::Node(input), &Keyed::new(grouping.keys.iter().map(|(_, key)| key), &slots), grouping, out)
+        self.group(
+            Input::Node(input),
+            &Keyed::new(grouping.keys.iter().map(|(_, key)| key), &slots),
+            grouping,
+            out,
+        )
     }
 
     fn group(
@@ -96,7 +106,8 @@ impl<'a> Executor<'a> {
         grouping: &Grouping,
         out: &mut Consumer<'_, 'a>,
     ) -> Flow {
-        let (mut states, mut groups) = (self.states(grouping), keyed.table(self.session, grouping.carried.len()));
+        let (mut states, mut groups) =
+            (self.states(grouping), keyed.table(self.session, grouping.carried.len()));
         let mut overflow = None::<Partitions<'a>>;
         finished(self.feed(input, keyed, |executor, keys| {
             let group = match (groups.find(keys), &mut overflow) {
@@ -122,7 +133,8 @@ impl<'a> Executor<'a> {
         }
         drop((states, groups));
         let Some(mut overflow) = overflow else { return Ok(()) };
-        (0..PARTITIONS).try_for_each(|number| self.group(Input::Partition(&mut overflow, number), keyed, grouping, out))
+        (0..PARTITIONS)
+            .try_for_each(|number| self.group(Input::Partition(&mut overflow, number), keyed, grouping, out))
     }
 
     #[inline]
@@ -156,12 +168,14 @@ impl<'a> Executor<'a> {
                 [arg] => arg.as_slot().map(|slot| (slot, 1)),
                 _ => None,
             };
-            let deferred = is_sorted.then(|| Box::new(Deferred {
-                rows: self.merge_sort(),
-                packer: Packer::default(),
-                key: Vec::new(),
-                seen: HashSet::default(),
-            }));
+            let deferred = is_sorted.then(|| {
+                Box::new(Deferred {
+                    rows: self.merge_sort(),
+                    packer: Packer::default(),
+                    key: Vec::new(),
+                    seen: HashSet::default(),
+                })
+            });
             let memory = Reservation::new(self.session);
             State { aggregate, accumulators: Vec::new(), shortcut, deferred, grows, memory }
         };
@@ -175,14 +189,20 @@ impl<'a> Executor<'a> {
         aggregate.order.iter().try_for_each(|(value, order)| self.append_key(key, value, *order))?;
         self.with_values(&aggregate.args, |args| {
             if aggregate.distinct {
-                aggregate.args.iter().zip(args).for_each(|(expr, arg)| key::append(key, expr.ty, arg, Order::ASC));
+                aggregate
+                    .args
+                    .iter()
+                    .zip(args)
+                    .for_each(|(expr, arg)| key::append(key, expr.ty, arg, Order::ASC));
                 if seen.contains(&key[..]) {
                     return Ok(());
                 } else if seen.len() < MAX_SEEN && key.len() <= MAX_SEEN_BYTES {
                     seen.insert(key[..].into());
                 }
             }
-            rows.push(key, |row| std::iter::once(&group).chain(args).try_for_each(|value| packer.pack(row, value)))
+            rows.push(key, |row| {
+                std::iter::once(&group).chain(args).try_for_each(|value| packer.pack(row, value))
+            })
         })
     }
 }

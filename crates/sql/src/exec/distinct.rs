@@ -14,8 +14,9 @@ impl<'a> Executor<'a> {
         }
         let mut last = None::<Vec<Value>>;
         self.feed(input, &keyed, |executor, keys| {
-            let repeats =
-                |last: &Vec<_>| keyed.keys.iter().zip(last).zip(keys).all(|((key, a), b)| equal(key.ty, a, b));
+            let repeats = |last: &Vec<_>| {
+                keyed.keys.iter().zip(last).zip(keys).all(|((key, a), b)| equal(key.ty, a, b))
+            };
             if last.as_ref().is_some_and(repeats) {
                 return Ok(());
             }
@@ -24,7 +25,13 @@ impl<'a> Executor<'a> {
         })
     }
 
-    fn unseen(&mut self, input: Input<'_, 'a>, keyed: &Keyed<'_>, may_spill: bool, out: &mut Consumer<'_, 'a>) -> Flow {
+    fn unseen(
+        &mut self,
+        input: Input<'_, 'a>,
+        keyed: &Keyed<'_>,
+        may_spill: bool,
+        out: &mut Consumer<'_, 'a>,
+    ) -> Flow {
         let (mut seen, mut overflow) = (keyed.table(self.session, 0), None::<Partitions<'a>>);
         self.feed(input, keyed, |executor, keys| match &mut overflow {
             Some(_) if seen.contains(keys) => Ok(()),
@@ -39,7 +46,8 @@ impl<'a> Executor<'a> {
         })?;
         drop(seen);
         let Some(mut overflow) = overflow else { return Ok(()) };
-        (0..PARTITIONS).try_for_each(|number| self.unseen(Input::Partition(&mut overflow, number), keyed, true, out))
+        (0..PARTITIONS)
+            .try_for_each(|number| self.unseen(Input::Partition(&mut overflow, number), keyed, true, out))
     }
 
     pub(super) fn matching(&mut self, matching: &Matching, out: &mut Consumer<'_, 'a>) -> Flow {
@@ -82,7 +90,9 @@ impl<'a> Executor<'a> {
         self.feed(left, keyed, |executor, row| {
             let is_matched = match table.find(row) {
                 Some(_) if remembers => true,
-                Some(number) => counts[number].checked_sub(1).inspect(|&rest| counts[number] = rest).is_some(),
+                Some(number) => {
+                    counts[number].checked_sub(1).inspect(|&rest| counts[number] = rest).is_some()
+                }
                 None if table.is_full(0) => return spill(executor, 0, row),
                 None if remembers => table.insert(row, []).map(|_| false)?,
                 None => false,

@@ -119,14 +119,22 @@ impl<'a> HashTable<'a> {
 
     /// Adds a row that searches will only find after [`Self::link_all`].
     #[inline]
-    pub fn append<'v>(&mut self, keys: &'v [Value], values: impl IntoIterator<Item = &'v Value>) -> Result<usize> {
+    pub fn append<'v>(
+        &mut self,
+        keys: &'v [Value],
+        values: impl IntoIterator<Item = &'v Value>,
+    ) -> Result<usize> {
         self.memory.grow(size_of::<Link>() + 4 * size_of::<u32>())?;
         self.links.push(Link { hash: hash_keys(&self.hasher, &self.key_types, keys), next: END });
         self.rows.push(keys.iter().chain(values))
     }
 
     /// Adds a row, even if others have its keys.
-    pub fn insert<'v>(&mut self, keys: &'v [Value], values: impl IntoIterator<Item = &'v Value>) -> Result<usize> {
+    pub fn insert<'v>(
+        &mut self,
+        keys: &'v [Value],
+        values: impl IntoIterator<Item = &'v Value>,
+    ) -> Result<usize> {
         let number = self.append(keys, values)?;
         if self.links.len() * 2 > self.buckets.len() {
             self.link_all();

@@ -56,7 +56,13 @@ impl<'a> Executor<'a> {
         self.index_rows(scan, index, &mut |executor, row| executor.visit(scan, row, out))
     }
 
-    fn trial_scan(&mut self, scan: &Scan, index: &IndexScan, fallback: &Scan, out: &mut Consumer<'_, 'a>) -> Flow {
+    fn trial_scan(
+        &mut self,
+        scan: &Scan,
+        index: &IndexScan,
+        fallback: &Scan,
+        out: &mut Consumer<'_, 'a>,
+    ) -> Flow {
         let trial = FEWEST_TRIAL_ROWS.max((self.table_rows(scan) * TRIAL_SHARE) as usize);
         let (mut seen, mut is_wide) = (Vec::<Tid>::new(), false);
         let flow = self.index_rows(scan, index, &mut |executor, row| {
@@ -119,10 +125,12 @@ impl<'a> Executor<'a> {
         index: &IndexScan,
         each: &mut impl FnMut(&mut Self, &Row<'_>) -> Flow,
     ) -> Flow {
-        let mut keys = Keys { low: self.spare.pop().unwrap_or_default(), high: self.spare.pop().unwrap_or_default() };
+        let mut keys =
+            Keys { low: self.spare.pop().unwrap_or_default(), high: self.spare.pop().unwrap_or_default() };
         keys.low.clear();
         let flow = self.match_prefix(scan.relation.table.heap(), index, 0, &mut keys, each);
-        self.spare.extend([keys.high, keys.low].into_iter().filter(|key| key.capacity() <= MAX_POOLED_KEY_BYTES));
+        self.spare
+            .extend([keys.high, keys.low].into_iter().filter(|key| key.capacity() <= MAX_POOLED_KEY_BYTES));
         flow
     }
 
@@ -163,12 +171,7 @@ impl<'a> Executor<'a> {
         let Some((low, high)) = self.range(index, keys)? else { return Ok(()) };
         let range = KeyRange { low, high, backward: index.backward, unique: index.unique };
         let (txn, snapshot) = (&self.session.txn, self.snapshot());
-        from_engine(
-            index
-                .index
-                .btree()
-                .scan(txn, snapshot, heap, range, |row| to_engine(each(self, &row))),
-        )
+        from_engine(index.index.btree().scan(txn, snapshot, heap, range, |row| to_engine(each(self, &row))))
     }
 
     /// The keys of an array's elements, in the order of the index.

@@ -49,7 +49,13 @@ impl<'a> Executor<'a> {
         let (probe, build) = (Input::Node(&join.probe), Input::Node(&join.build));
         let Some(Kept { slot, is_lazy }) = join.kept else {
             let may_spill = join.probed.is_some() && !join.build_keys.is_empty();
-            return self.join_inputs(join, &sides, [probe, build], if may_spill { MAX_SPLITS } else { 0 }, out);
+            return self.join_inputs(
+                join,
+                &sides,
+                [probe, build],
+                if may_spill { MAX_SPLITS } else { 0 },
+                out,
+            );
         };
         let table = match self.frame[slot] {
             Value::Int(number) => Rc::clone(&self.kept[number as usize]),
@@ -74,7 +80,8 @@ impl<'a> Executor<'a> {
             }
             executor.feed(Input::Node(&join.build), &sides.build, |executor, keys| {
                 let mut pairs = join.build_keys.iter().zip(keys).zip(wanted);
-                let joins = pairs.all(|((key, a), b)| equal(key.ty, a, b)) && executor.all_hold(&join.conditions)?;
+                let joins =
+                    pairs.all(|((key, a), b)| equal(key.ty, a, b)) && executor.all_hold(&join.conditions)?;
                 if joins { out(executor) } else { Ok(()) }
             })
         })
@@ -91,7 +98,9 @@ impl<'a> Executor<'a> {
         let (table, overflow) = self.build(join, &sides.build, build, splits > 0)?;
         let Some(mut builds) = overflow else { return self.probe(join, &sides.probe, probe, &table, out) };
         let mut probes = sides.probe.partitions(self.session).aligned_with(&builds);
-        self.feed(probe, &sides.probe, |executor, keys| Ok(probes.push(keys, sides.probe.values(executor.frame))?))?;
+        self.feed(probe, &sides.probe, |executor, keys| {
+            Ok(probes.push(keys, sides.probe.values(executor.frame))?)
+        })?;
         (0..PARTITIONS).try_for_each(|number| {
             let inputs = [Input::Partition(&mut probes, number), Input::Partition(&mut builds, number)];
             self.join_inputs(join, sides, inputs, splits - 1, out)
@@ -118,7 +127,9 @@ impl<'a> Executor<'a> {
             if may_spill && table.is_full(0) {
                 let overflow = overflow.insert(keyed.partitions(executor.session));
                 let full = std::mem::replace(&mut table, keyed.table(executor.session, 0));
-                (0..full.len()).map(|number| full.row(number)).try_for_each(|(keys, row)| overflow.push(keys, row))?;
+                (0..full.len())
+                    .map(|number| full.row(number))
+                    .try_for_each(|(keys, row)| overflow.push(keys, row))?;
             }
             Ok(())
         }))?;

@@ -79,7 +79,10 @@ impl<'a> MergeSort<'a> {
 
     /// Calls `each` with the keys and their payloads, in order.
     #[inline]
-    pub fn drain<E: From<Error>>(mut self, mut each: impl FnMut(&[u8], &[u8]) -> Result<(), E>) -> Result<(), E> {
+    pub fn drain<E: From<Error>>(
+        mut self,
+        mut each: impl FnMut(&[u8], &[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
         let txn = &self.session.txn;
         if self.runs.count() == 0 {
             self.keys.sort()?;
@@ -92,7 +95,8 @@ impl<'a> MergeSort<'a> {
         drop((self.keys, self.payloads));
         let mut heap = BinaryHeap::new();
         for tape in 0..self.runs.count() {
-            let mut run = Run { prefix: (0, 0), tape, key_length: 0, reader: Box::new(self.runs.rewind(tape)) };
+            let mut run =
+                Run { prefix: (0, 0), tape, key_length: 0, reader: Box::new(self.runs.rewind(tape)) };
             if run.advance(&self.runs)? {
                 heap.push(run);
             }

@@ -32,9 +32,9 @@ mod scan;
 mod sort;
 mod sorter;
 mod subquery;
+mod tapes;
 mod window;
 mod window_frame;
-mod tapes;
 mod write;
 
 use std::cell::{Cell, RefCell};
@@ -145,7 +145,8 @@ pub fn run_profiled(
     sink: &mut dyn FnMut(&[Value]) -> Result<()>,
 ) -> Result<u64> {
     with_executor(session, plan.frame_size, |executor| {
-        let mut executor = Executor { snapshot: Some(snapshot), subplans: &plan.subplans, profile, ..executor };
+        let mut executor =
+            Executor { snapshot: Some(snapshot), subplans: &plan.subplans, profile, ..executor };
         executor.load(&plan.inputs, params)?;
         plan.constants.iter().try_for_each(|constant| executor.eval(constant).map(drop))?;
         let mut count = 0;

@@ -49,12 +49,17 @@ impl Packer {
             Value::Array(array) => {
                 out.push(ARRAY);
                 pack_int(out, array.dimensions().len() as i64);
-                let bounds = array.dimensions().iter().flat_map(|dimension| [dimension.lower, dimension.length]);
+                let bounds =
+                    array.dimensions().iter().flat_map(|dimension| [dimension.lower, dimension.length]);
                 bounds.for_each(|number| pack_int(out, number.into()));
                 return self.pack_list(out, array.values());
             }
             Value::Record(record) => {
-                let shape = Record { types: Rc::clone(&record.types), names: record.names.clone(), values: Vec::new() };
+                let shape = Record {
+                    types: Rc::clone(&record.types),
+                    names: record.names.clone(),
+                    values: Vec::new(),
+                };
                 let known = self.shapes.iter().position(|known| *known == shape);
                 out.push(RECORD);
                 pack_int(out, known.unwrap_or(self.shapes.len()) as i64);
@@ -90,8 +95,10 @@ impl Packer {
     fn unpack_other(&self, tag: u8, bytes: &mut &[u8]) -> Result<Value> {
         if tag >= STORED {
             let length = u32::from_le_bytes(take(bytes)?) as usize;
-            let (ty, contents) =
-                STORED_AS.get(usize::from(tag - STORED)).zip(bytes.split_off(..length)).ok_or_else(corrupt)?;
+            let (ty, contents) = STORED_AS
+                .get(usize::from(tag - STORED))
+                .zip(bytes.split_off(..length))
+                .ok_or_else(corrupt)?;
             return row::decode(*ty, contents);
         }
         let mut number = || Ok(self.unpack(bytes)?.as_int() as i32);

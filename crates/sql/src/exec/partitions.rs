@@ -71,7 +71,8 @@ impl Partitions<'_> {
     #[inline]
     pub fn push<'v>(&mut self, keys: &'v [Value], values: impl IntoIterator<Item = &'v Value>) -> Result<()> {
         let tape = hash_keys(&self.hasher, &self.key_types, keys) as usize % PARTITIONS;
-        self.tapes.push(tape, |out| keys.iter().chain(values).try_for_each(|value| self.packer.pack(out, value)))
+        self.tapes
+            .push(tape, |out| keys.iter().chain(values).try_for_each(|value| self.packer.pack(out, value)))
     }
 }
 

@@ -26,7 +26,9 @@ impl<'a> Executor<'a> {
             if bar.as_ref().is_some_and(|bar| key >= *bar) {
                 return Ok(());
             }
-            rows.push(&key, |row| sort.saved.iter().try_for_each(|&slot| packer.pack(row, &executor.frame[slot])))?;
+            rows.push(&key, |row| {
+                sort.saved.iter().try_for_each(|&slot| packer.pack(row, &executor.frame[slot]))
+            })?;
             count += 1;
             if count == capacity {
                 count = 0;

@@ -110,7 +110,9 @@ impl<'a> Sorter<'a> {
 pub fn prefix(key: &[u8]) -> (u64, u64) {
     let word = |bytes: &[u8]| match bytes.first_chunk() {
         Some(word) => u64::from_be_bytes(*word),
-        None => bytes.iter().zip((0..8).rev()).fold(0, |word, (&byte, at)| word | u64::from(byte) << (8 * at)),
+        None => {
+            bytes.iter().zip((0..8).rev()).fold(0, |word, (&byte, at)| word | u64::from(byte) << (8 * at))
+        }
     };
     (word(key), word(key.get(PREFIX_BYTES / 2..).unwrap_or_default()))
 }

@@ -95,7 +95,9 @@ impl<'a> Tapes<'a> {
         if reader.record.end >= reader.block.len() {
             self.next_block(reader)?;
         }
-        let Some((length, rest)) = reader.block[reader.record.end..].split_first_chunk() else { return Ok(false) };
+        let Some((length, rest)) = reader.block[reader.record.end..].split_first_chunk() else {
+            return Ok(false);
+        };
         let (start, length) = (reader.record.end + LENGTH_BYTES, u32::from_le_bytes(*length) as usize);
         reader.record = start..start + length;
         if length <= rest.len() { Ok(true) } else { Err(corrupt()) }

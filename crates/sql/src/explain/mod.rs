@@ -1,12 +1,18 @@
 //! EXPLAIN: shows a plan in PostgreSQL's layout, under the names of its nearest nodes.
 
-use std::time::Duration;
+mod item;
+mod nodes;
+mod text;
+
+use std::time::{Duration, Instant};
 
 use cohort_storage::Snapshot;
 use cohort_syntax::ast::{NamedOption, OptionValue};
 use cohort_types::{NO_TYPMOD, Type, Value};
 use cohort_wire::{Error, Result, error};
 
+use self::text::Describer;
+use crate::exec::{self, Profile};
 use crate::plan::{OutputColumn, Plan};
 use crate::session::Session;
 
@@ -61,19 +67,43 @@ impl Explain {
     }
 
     pub fn column(&self) -> OutputColumn {
-        let ty = Type::TEXT;
+        let ty = if self.json { Type::JSON } else { Type::TEXT };
         OutputColumn { name: "QUERY PLAN".into(), ty, typmod: NO_TYPMOD, table: 0, attribute: 0 }
     }
 
+    /// Gives the lines of the text, or the one JSON value, to `sink`.
     pub fn run(
         &self,
-        _session: &Session,
-        _plan: &Plan,
-        _snapshot: &Snapshot,
-        _params: &[Value],
-        _sink: &mut dyn FnMut(&[Value]) -> Result<()>,
+        session: &Session,
+        plan: &Plan,
+        snapshot: &Snapshot,
+        params: &[Value],
+        sink: &mut dyn FnMut(&[Value]) -> Result<()>,
     ) -> Result<()> {
-        Err(Error::unsupported("EXPLAIN"))
+        let (profile, start) = (Profile::new(self.timing), Instant::now());
+        if self.analyze {
+            exec::run_profiled(session, plan, snapshot, params, Some(&profile), &mut |_| Ok(()))?;
+        }
+        let times = [("Planning Time", self.planning), ("Execution Time", start.elapsed())];
+        let times = times.into_iter().take(if self.summary { 1 + usize::from(self.analyze) } else { 0 });
+        let times = times.map(|(label, time)| (label, format!("{:.3}", time.as_secs_f64() * 1e3)));
+
+        // Only once it is described is it known whether the plan reads a single relation.
+        let mut describer = Describer::new(session, self, plan, &profile);
+        let mut root = describer.root()?;
+        if describer.relations <= 1 {
+            describer = Describer::new(session, self, plan, &profile);
+            describer.qualifies = false;
+            root = describer.root()?;
+        }
+        if self.json {
+            let fields: Vec<_> = [("Plan", root.to_json(self, None, 4))].into_iter().chain(times).collect();
+            return sink(&[format!("[\n  {}\n]", item::object(&fields, 2)).into()]);
+        }
+        let mut lines = Vec::new();
+        root.write_text(self, None, &mut lines);
+        lines.extend(times.map(|(label, time)| format!("{label}: {time} ms")));
+        lines.into_iter().try_for_each(|line| sink(&[line.into()]))
     }
 }
 

@@ -69,7 +69,8 @@ impl Planner<'_> {
     pub(super) fn best_path(&self, relation: &Relation, table_rows: f64, conditions: &[&Expr]) -> Path {
         let usable = key_conditions(relation, conditions);
         let gives_tids = |used: &&KeyCondition| {
-            matches!(used.test, Test::In | Test::Compare(Comparison::Eq)) && used.key().as_slot() == Some(relation.ctid())
+            matches!(used.test, Test::In | Test::Compare(Comparison::Eq))
+                && used.key().as_slot() == Some(relation.ctid())
         };
         if let Some(used) = usable.iter().find(gives_tids) {
             let rows = if used.test == Test::In { array_length(used.value()) } else { 1.0 };
@@ -81,8 +82,12 @@ impl Planner<'_> {
         }
         let rows = table_rows * self.selectivity(conditions.iter().copied());
         let sequential = || Path::new(Way::Sequential, rows, table_rows);
-        let mut paths: Vec<_> = indexes.into_iter().map(|index| self.priced(index, table_rows, rows, conditions)).collect();
-        paths.extend((0..conditions.len()).filter_map(|at| self.alternatives(relation, table_rows, rows, conditions, at)));
+        let mut paths: Vec<_> =
+            indexes.into_iter().map(|index| self.priced(index, table_rows, rows, conditions)).collect();
+        paths.extend(
+            (0..conditions.len())
+                .filter_map(|at| self.alternatives(relation, table_rows, rows, conditions, at)),
+        );
         let mut best = cheapest(paths, Some(sequential())).unwrap_or_else(sequential);
         if matches!(&best.way, Way::Index(index) if index.tests_one_column() && index.guard.is_empty())
             && table_rows >= FEWEST_ROWS_TO_FALL_BACK
@@ -105,12 +110,24 @@ impl Planner<'_> {
         let mut indexes = self.index_paths(relation, conditions, &key_conditions(relation, conditions));
         indexes.retain_mut(|index| self.follow(index, relation, wanted));
         let price = |index| {
-            self.priced(index, table_rows, table_rows * self.selectivity(conditions.iter().copied()), conditions)
+            self.priced(
+                index,
+                table_rows,
+                table_rows * self.selectivity(conditions.iter().copied()),
+                conditions,
+            )
         };
         cheapest(indexes.into_iter().map(price).collect(), None)
     }
 
-    fn alternatives(&self, relation: &Relation, table_rows: f64, rows: f64, conditions: &[&Expr], at: usize) -> Option<Path> {
+    fn alternatives(
+        &self,
+        relation: &Relation,
+        table_rows: f64,
+        rows: f64,
+        conditions: &[&Expr],
+        at: usize,
+    ) -> Option<Path> {
         if conditions[at].op != Op::Or || conditions[at].is_volatile() {
             return None;
         }
@@ -119,7 +136,10 @@ impl Planner<'_> {
             let conditions = with_arm(conditions, arm);
             let serving = self.serving_indexes(relation, &conditions, &key_conditions(relation, &conditions));
             let sure = serving.into_iter().filter(|index| index.guard.is_empty());
-            let best = cheapest(sure.map(|index| self.priced(index, table_rows, rows, &conditions)).collect(), None)?;
+            let best = cheapest(
+                sure.map(|index| self.priced(index, table_rows, rows, &conditions)).collect(),
+                None,
+            )?;
             let Way::Index(index) = best.way else { return None };
             cost += best.cost;
             indexes.push(index);
@@ -127,13 +147,23 @@ impl Planner<'_> {
         Some(Path::new(Way::Alternatives(at, indexes), rows, cost))
     }
 
-    fn serving_indexes(&self, relation: &Relation, conditions: &[&Expr], usable: &[KeyCondition]) -> Vec<IndexPath> {
+    fn serving_indexes(
+        &self,
+        relation: &Relation,
+        conditions: &[&Expr],
+        usable: &[KeyCondition],
+    ) -> Vec<IndexPath> {
         let mut paths = self.index_paths(relation, conditions, usable);
         paths.retain(|path| path.conditions().next().is_some() || !path.bound.predicate.is_empty());
         paths
     }
 
-    fn index_paths(&self, relation: &Relation, conditions: &[&Expr], usable: &[KeyCondition]) -> Vec<IndexPath> {
+    fn index_paths(
+        &self,
+        relation: &Relation,
+        conditions: &[&Expr],
+        usable: &[KeyCondition],
+    ) -> Vec<IndexPath> {
         let indexes = || self.indexes.get(&relation.first).into_iter().flatten();
         let whole = indexes().filter(|bound| bound.predicate.is_empty());
         let mut paths: Vec<_> = whole.map(|bound| self.index_path(bound, usable, Vec::new())).collect();
@@ -153,20 +183,27 @@ impl Planner<'_> {
         use Comparison::{Eq, Ge, Gt, Le, Lt};
         // Literals have been looked at already.
         let is_parameter = |node: &Expr| {
-            node.as_slot().is_some_and(|slot| self.binder.is_input(slot) && self.binder.hidden_literal(slot).is_none())
+            node.as_slot()
+                .is_some_and(|slot| self.binder.is_input(slot) && self.binder.hidden_literal(slot).is_none())
         };
         usable.iter().filter(|known| known.value().find(&mut { is_parameter }).is_some()).find_map(|known| {
             let value = known.value().clone();
             let op = match (known.test, &wanted.op, &wanted.args[..]) {
-                (Test::Compare(Eq), Op::Slot(_), _) => return self.matches(known.key(), wanted).then_some(value),
+                (Test::Compare(Eq), Op::Slot(_), _) => {
+                    return self.matches(known.key(), wanted).then_some(value);
+                }
                 (Test::Compare(Eq), Op::Not, [_])
-                | (Test::Compare(Eq), Op::Compare(_) | Op::In(_), [_, Expr { op: Op::Const(_), .. }]) => wanted.op.clone(),
-                (Test::Compare(own), &Op::Compare(other), [_, Expr { op: Op::Const(_), .. }]) => match (own, other) {
-                    (Gt, Gt | Ge) => Op::Compare(Ge),
-                    (Lt, Lt | Le) => Op::Compare(Le),
-                    (Ge, Gt | Ge) | (Le, Lt | Le) => Op::Compare(other),
-                    _ => return None,
-                },
+                | (Test::Compare(Eq), Op::Compare(_) | Op::In(_), [_, Expr { op: Op::Const(_), .. }]) => {
+                    wanted.op.clone()
+                }
+                (Test::Compare(own), &Op::Compare(other), [_, Expr { op: Op::Const(_), .. }]) => {
+                    match (own, other) {
+                        (Gt, Gt | Ge) => Op::Compare(Ge),
+                        (Lt, Lt | Le) => Op::Compare(Le),
+                        (Ge, Gt | Ge) | (Le, Lt | Le) => Op::Compare(other),
+                        _ => return None,
+                    }
+                }
                 _ => return None,
             };
             let args = std::iter::once(value).chain(wanted.args[1..].iter().cloned()).collect();
@@ -191,7 +228,13 @@ impl Planner<'_> {
     }
 
     /// Makes the scan for a path that was chosen for these conditions.
-    pub(super) fn scan(&mut self, relation: &Relation, table_rows: f64, path: &Path, conditions: &[Expr]) -> Node {
+    pub(super) fn scan(
+        &mut self,
+        relation: &Relation,
+        table_rows: f64,
+        path: &Path,
+        conditions: &[Expr],
+    ) -> Node {
         if !relation.table.is_system() && !matches!(&path.way, Way::Index(index) if index.is_point()) {
             self.sizes.push((relation.table.heap(), table_rows));
         }

@@ -37,7 +37,7 @@ impl Planner<'_> {
                 // It is inlined, or it is a working table: only the place is needed.
                 None => Subplan::new(Node::Single, Vec::new(), UNKNOWN_COUNT),
             };
-            self.ctes.push(subplan);
+            self.ctes.push(Subplan { name: self.binder.ctes[id].name.clone(), ..subplan });
         }
         Ok(writers)
     }
@@ -81,11 +81,7 @@ impl Planner<'_> {
         if only_appends {
             return Ok((Node::Append(inputs), both, cost));
         } else if is_plain_union {
-            return Ok((
-                Node::Distinct { input: Box::new(Node::Append(inputs)), keys: columns },
-                both,
-                hashing,
-            ));
+            return Ok((Node::Append(inputs).distinct(columns, &[]), both, hashing));
         }
         let (right, left) = (inputs.remove(1), inputs.remove(0));
         Ok(if let Some(id) = working_table {

@@ -8,10 +8,8 @@ use crate::bind::{Query, Source};
 
 #[derive(Default)]
 pub struct Correlation {
-    /// The slots that it reads and does not fill, apart from parameters.
+    /// The slots that it reads and does not fill, apart from parameters. A working table counts as one.
     pub reads: BitSet,
-    /// It reads the working table of a recursive query.
-    pub recurs: bool,
     /// It locks rows or calls a volatile function.
     pub is_volatile: bool,
     fills: BitSet,
@@ -34,34 +32,38 @@ impl Planner<'_> {
             self.add_free_slots(expr, &mut reads);
             found.is_volatile |= expr.is_volatile();
         });
-        self.survey(source, &mut found);
+        found.survey(source);
         found.reads = reads.iter().filter(|&slot| !found.fills.contains(slot)).collect();
         found
     }
+}
 
-    fn survey(&self, source: &Source, found: &mut Correlation) {
+impl Correlation {
+    fn survey(&mut self, source: &Source) {
         match source {
             Source::Join(join) => {
-                self.survey(&join.left, found);
-                return self.survey(&join.right, found);
+                self.survey(&join.left);
+                return self.survey(&join.right);
             }
-            Source::Subquery(subquery) => self.survey_query(&subquery.query, found),
-            Source::SetOperation(operation) => operation.sides.iter().for_each(|side| self.survey_query(side, found)),
-            // A working table has no plan of its own.
-            Source::Cte(scan) => found.recurs |= self.ctes.get(scan.id).is_none_or(|plan| plan.outputs.is_empty()),
+            Source::Subquery(subquery) => self.survey_query(&subquery.query),
+            Source::SetOperation(operation) => {
+                operation.sides.iter().for_each(|side| self.survey_query(side))
+            }
             _ => {}
         }
-        found.fills.extend(source.slots().iter());
+        self.fills.extend(source.slots().iter());
     }
 
-    fn survey_query(&self, query: &Query, found: &mut Correlation) {
-        query.from.iter().for_each(|source| self.survey(source, found));
-        found.is_volatile |= !query.locks.is_empty();
-        found.fills.extend(query.sets.iter().flatten().map(|(slot, _)| *slot));
-        found.fills.extend(query.windows.iter().flat_map(|window| &window.calls).map(|call| call.slot));
+    fn survey_query(&mut self, query: &Query) {
+        query.from.iter().for_each(|source| self.survey(source));
+        self.is_volatile |= !query.locks.is_empty();
+        self.fills.extend(query.sets.iter().flatten().map(|(slot, _)| *slot));
+        self.fills.extend(query.windows.iter().flat_map(|window| &window.calls).map(|call| call.slot));
         if let Some(grouping) = &query.grouping {
             let computed = grouping.keys.iter().filter(|(slot, key)| key.as_slot() != Some(*slot));
-            found.fills.extend(computed.map(|(slot, _)| *slot).chain(grouping.aggregates.iter().map(|call| call.slot)));
+            self.fills.extend(
+                computed.map(|(slot, _)| *slot).chain(grouping.aggregates.iter().map(|call| call.slot)),
+            );
         }
     }
 }

@@ -77,10 +77,13 @@ impl Planner<'_> {
         let mut indexes = self.bind_indexes(relation)?;
         let unique = || indexes.iter().filter(|bound| bound.index.unique && bound.predicate.is_empty());
         for (column, slot) in (relation.first..relation.ctid()).enumerate() {
-            let is_unique = unique().any(|bound| matches!(&bound.keys[..], [key] if key.as_slot() == Some(slot)));
+            let is_unique =
+                unique().any(|bound| matches!(&bound.keys[..], [key] if key.as_slot() == Some(slot)));
             self.origins.insert(slot, Origin { table: Rc::clone(&relation.table), column, rows, is_unique });
         }
-        indexes.retain(|bound| !bound.index.invalid && self.snapshot_csn.is_none_or(|csn| bound.index.valid_from <= csn));
+        indexes.retain(|bound| {
+            !bound.index.invalid && self.snapshot_csn.is_none_or(|csn| bound.index.valid_from <= csn)
+        });
         self.indexes.insert(relation.first, indexes);
         Ok(rows)
     }
@@ -100,7 +103,9 @@ impl Planner<'_> {
             },
             Op::Case if row_comparison(condition).is_some() => ONE_BOUND,
             Op::IsNull(true) => self.share_of(&condition.args[0], &Value::Null).unwrap_or(EQUALITY),
-            Op::IsNull(false) => 1.0 - self.sample(&condition.args[0]).map_or(EQUALITY, |sample| sample.null_share),
+            Op::IsNull(false) => {
+                1.0 - self.sample(&condition.args[0]).map_or(EQUALITY, |sample| sample.null_share)
+            }
             Op::Slot(_) => self.share_of(condition, &Value::Bool(true)).unwrap_or(OTHER_CONDITION),
             Op::Not => (1.0 - self.selectivity(&condition.args)).max(EQUALITY),
             Op::And => self.selectivity(&condition.args),
@@ -119,7 +124,11 @@ impl Planner<'_> {
     }
 
     fn equality(&self, sides: &[Expr]) -> f64 {
-        sides.iter().filter_map(|side| self.distinct_values(side)).reduce(f64::max).map_or(EQUALITY, f64::recip)
+        sides
+            .iter()
+            .filter_map(|side| self.distinct_values(side))
+            .reduce(f64::max)
+            .map_or(EQUALITY, f64::recip)
     }
 
     fn distinct_values(&self, column: &Expr) -> Option<f64> {
@@ -135,7 +144,10 @@ impl Planner<'_> {
 
     /// An error in reading the table is left for the scan to raise.
     fn sample(&self, column: &Expr) -> Option<Rc<Sample>> {
-        let origin = self.origins.get(&column.as_slot()?).filter(|origin| origin.rows >= FEWEST_SAMPLED_ROWS)?;
-        sample(self.binder.session, &origin.table, origin.column).ok().filter(|sample| !sample.values.is_empty())
+        let origin =
+            self.origins.get(&column.as_slot()?).filter(|origin| origin.rows >= FEWEST_SAMPLED_ROWS)?;
+        sample(self.binder.session, &origin.table, origin.column)
+            .ok()
+            .filter(|sample| !sample.values.is_empty())
     }
 }

@@ -71,7 +71,9 @@ impl Flattened {
             Source::Join(join) if join.kind != JoinKind::Full => {
                 let Join { kind, left, right, on } = *join;
                 let right_slots = right.slots();
-                if kind == JoinKind::Inner || self.pool.iter().any(|condition| rejects_nulls(condition, &right_slots)) {
+                if kind == JoinKind::Inner
+                    || self.pool.iter().any(|condition| rejects_nulls(condition, &right_slots))
+                {
                     self.pool.extend(split(on));
                     self.add(left);
                     self.add(right);
@@ -86,14 +88,21 @@ impl Flattened {
 
     fn merge(&mut self, Subquery { query, slots, .. }: Subquery) {
         let columns = slots.into_iter().zip(query.targets);
-        let (slots, values): (Vec<Slot>, Vec<Expr>) = columns.filter(|(slot, value)| value.as_slot() != Some(*slot)).unzip();
+        let (slots, values): (Vec<Slot>, Vec<Expr>) =
+            columns.filter(|(slot, value)| value.as_slot() != Some(*slot)).unzip();
         // Indexes can then serve. Going no deeper than a condition's own arguments keeps its size linear.
-        let tests = self.pool.iter_mut().filter(|test| matches!(test.op, Op::Compare(_) | Op::In(_) | Op::IsNull(_) | Op::Call(_)));
+        let tests = self
+            .pool
+            .iter_mut()
+            .filter(|test| matches!(test.op, Op::Compare(_) | Op::In(_) | Op::IsNull(_) | Op::Call(_)));
         for arg in tests.flat_map(|test| &mut test.args) {
             if let Some(column) = slots.iter().position(|&slot| arg.as_slot() == Some(slot))
                 && !values[column].has_subquery()
             {
-                *arg = Expr { ty: if values[column].args.is_empty() { arg.ty } else { values[column].ty }, ..values[column].clone() };
+                *arg = Expr {
+                    ty: if values[column].args.is_empty() { arg.ty } else { values[column].ty },
+                    ..values[column].clone()
+                };
             }
         }
         // Its own conditions come first, since they may keep the others from failing.

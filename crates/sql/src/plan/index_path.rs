@@ -27,7 +27,9 @@ pub enum Test {
     IsNull,
     Like,
     /// A comparison of rows, of which the key and the value are the first fields.
-    Row { is_low: bool },
+    Row {
+        is_low: bool,
+    },
 }
 
 /// A condition read as `key test value`.
@@ -191,15 +193,24 @@ impl IndexPath {
 }
 
 impl Planner<'_> {
-    pub(super) fn index_path(&self, bound: &Rc<BoundIndex>, usable: &[KeyCondition], guard: Vec<Expr>) -> IndexPath {
+    pub(super) fn index_path(
+        &self,
+        bound: &Rc<BoundIndex>,
+        usable: &[KeyCondition],
+        guard: Vec<Expr>,
+    ) -> IndexPath {
         let mut path =
             IndexPath { bound: bound.clone(), prefix: Vec::new(), range: Vec::new(), backward: false, guard };
         for (at, key) in bound.keys.iter().enumerate() {
             // The first of the tests that some condition makes of this key.
             let find = |tests: &[Test]| {
-                let is_unused = |own: &&KeyCondition| path.prefix.iter().all(|used| used.position != own.position);
+                let is_unused =
+                    |own: &&KeyCondition| path.prefix.iter().all(|used| used.position != own.position);
                 tests.iter().find_map(|&test| {
-                    usable.iter().filter(is_unused).find(|own| own.test == test && self.matches(own.key(), key))
+                    usable
+                        .iter()
+                        .filter(is_unused)
+                        .find(|own| own.test == test && self.matches(own.key(), key))
                 })
             };
             if let Some(equality) = find(&[Test::Compare(Eq), Test::In, Test::IsNull]) {
@@ -238,7 +249,11 @@ impl Planner<'_> {
             let Some(at) = free.next().filter(|&at| self.matches(expr, &keys[at])) else { return false };
             let backward = order.descending != index.keys[at].order.descending;
             let nulls_agree = (order.nulls_first != index.keys[at].order.nulls_first) == backward
-                || relation.table.columns.get(index.keys[at].column).is_some_and(|column| column.not_null.is_some());
+                || relation
+                    .table
+                    .columns
+                    .get(index.keys[at].column)
+                    .is_some_and(|column| column.not_null.is_some());
             if !nulls_agree || *direction.get_or_insert(backward) != backward {
                 return false;
             }

@@ -88,9 +88,12 @@ impl Planner<'_> {
             sizes.push(Some(self.measure(relation)?));
         }
         let is_few = |(at, part): (usize, &Part)| {
-            let (Source::Table(relation), Some(rows), None) = (&part.source, sizes[at], &part.on) else { return false };
+            let (Source::Table(relation), Some(rows), None) = (&part.source, sizes[at], &part.on) else {
+                return false;
+            };
             let own = joining.pool.iter().filter(|condition| condition.members.iter().eq([at]));
-            let path = self.best_path(relation, rows, &own.map(|condition| &condition.expr).collect::<Vec<_>>());
+            let path =
+                self.best_path(relation, rows, &own.map(|condition| &condition.expr).collect::<Vec<_>>());
             path.uses_index() && path.rows <= FEW_ROWS
         };
         let candidates = parts.iter().enumerate().filter(|_| sizes.contains(&None));
@@ -146,24 +149,28 @@ impl Planner<'_> {
                 None => joining.repeats = true,
             }
         }
-        joining.repeats |= correlation.recurs;
-        let mut is_stable = correlation.reads.is_empty() && !correlation.recurs && !correlation.is_volatile;
+        let mut is_stable = correlation.reads.is_empty() && !correlation.is_volatile;
         let input = match (source, table_rows) {
             (Source::Table(relation), Some(rows)) => Input::Table(relation, rows),
             (Source::Values { slots, rows }, _) if !after.is_empty() => {
-                let node = Node::Single.computing(slots.into_iter().zip(rows.into_iter().flatten()).collect());
+                let node =
+                    Node::Single.computing(slots.into_iter().zip(rows.into_iter().flatten()).collect());
                 Input::Planned(Planned { node, rows: 1.0, cost: 0.0, ordered: false })
             }
             (source, _) => {
                 let takes = |condition: &mut Condition| {
                     let others: BitSet = condition.members.iter().filter(|&other| other != at).collect();
                     let is_own = others.is_empty() && !condition.is_correlated;
-                    let is_key = condition.expr.op == Op::Compare(Comparison::Eq) && others.is_subset(drivers);
+                    let is_key =
+                        condition.expr.op == Op::Compare(Comparison::Eq) && others.is_subset(drivers);
                     condition.members.contains(at)
-                        && (is_own || (is_key && !correlation.is_volatile && absorbs(&source, &condition.expr)))
+                        && (is_own
+                            || (is_key && !correlation.is_volatile && absorbs(&source, &condition.expr)))
                 };
-                let taken: Vec<_> = optional.as_mut().unwrap_or(&mut joining.pool).extract_if(.., takes).collect();
-                lateral.extend(taken.iter().flat_map(|taken| taken.members.iter()).filter(|&other| other != at));
+                let taken: Vec<_> =
+                    optional.as_mut().unwrap_or(&mut joining.pool).extract_if(.., takes).collect();
+                lateral
+                    .extend(taken.iter().flat_map(|taken| taken.members.iter()).filter(|&other| other != at));
                 is_stable &= taken.iter().all(|taken| !taken.is_correlated && !taken.expr.is_volatile());
                 Input::Planned(self.source(source, taken.into_iter().map(|taken| taken.expr).collect())?)
             }
@@ -228,13 +235,21 @@ impl Planner<'_> {
             };
             let (pushed, on) = on.into_iter().partition(|condition| method.pushes(condition, at));
             let mut inner = match (member.input, path) {
-                (Input::Table(relation, rows), Some(path)) => self.scan(&relation, rows, &path, &exprs(pushed)),
+                (Input::Table(relation, rows), Some(path)) => {
+                    self.scan(&relation, rows, &path, &exprs(pushed))
+                }
                 (Input::Planned(planned), _) => planned.node.filtered(exprs(pushed)),
                 (Input::Table(..), None) => unreachable!("a table's step has a path"),
             };
             node = match method {
                 Method::Loop if matches!(node, Node::Single) && !optional => inner,
-                Method::Loop if !optional && let Node::Compute { input, values } = &mut inner && matches!(**input, Node::Single) => node.computing(std::mem::take(values)),
+                Method::Loop
+                    if !optional
+                        && let Node::Compute { input, values } = &mut inner
+                        && matches!(**input, Node::Single) =>
+                {
+                    node.computing(std::mem::take(values))
+                }
                 Method::Loop => Node::NestedLoop {
                     outer: Box::new(node),
                     inner: Box::new(inner),
@@ -249,8 +264,12 @@ impl Planner<'_> {
                 Method::HashOnce => {
                     let known: BitSet = outer_slots.iter().chain(outer.iter()).collect();
                     let mut hash = hash_join(node, inner, &known, &member.slots, exprs(on));
-                    let kept = Kept { slot: self.binder.temporary(), is_lazy: joined.iter().count() == 1 && !optional };
-                    (hash.keeps_probe, hash.estimate, hash.kept, hash.probed) = (optional, estimate, Some(kept), None);
+                    let kept = Kept {
+                        slot: self.binder.temporary(),
+                        is_lazy: joined.iter().count() == 1 && !optional,
+                    };
+                    (hash.keeps_probe, hash.estimate, hash.kept, hash.probed) =
+                        (optional, estimate, Some(kept), None);
                     Node::HashJoin(hash)
                 }
                 Method::HashOuter => {

@@ -127,15 +127,17 @@ impl Planner<'_> {
     pub(super) fn join_order(&self, joining: &Joining, goal: Goal<'_>) -> Result<JoinOrder> {
         let Joining { members, pool, .. } = joining;
         let start = JoinOrder::new(false);
-        let mut firsts: Vec<_> =
-            (0..members.len()).filter_map(|at| self.step(joining, &start, at)).collect();
+        let mut firsts: Vec<_> = (0..members.len()).filter_map(|at| self.step(joining, &start, at)).collect();
         firsts.sort_by(|a, b| a.rows.total_cmp(&b.rows));
         firsts.truncate(FIRST_MEMBERS);
         let ordered: Vec<_> =
             (0..members.len()).filter_map(|at| self.ordered_start(members, pool, goal, at)).collect();
         // Under a LIMIT, sorting a whole table can only win while the table is tiny, which may not last.
         if goal.rows.is_some() && members.len() == 1 && !ordered.is_empty() {
-            firsts.retain(|first| first.step.method == Method::HashOnce || first.step.path.as_ref().is_some_and(Path::uses_index));
+            firsts.retain(|first| {
+                first.step.method == Method::HashOnce
+                    || first.step.path.as_ref().is_some_and(Path::uses_index)
+            });
         }
         let starts = ordered
             .into_iter()
@@ -174,7 +176,12 @@ impl Planner<'_> {
         let path = self.ordered_path(relation, *rows, &conditions, goal.order)?;
         let (rows, cost) = (path.rows, path.cost);
         Some(Candidate {
-            step: Step { member: at, method: Method::Loop, path: Some(path), estimate: Estimate { rows, cost } },
+            step: Step {
+                member: at,
+                method: Method::Loop,
+                path: Some(path),
+                estimate: Estimate { rows, cost },
+            },
             rows,
             cost,
             setup: 0.0,
@@ -201,7 +208,8 @@ impl Planner<'_> {
         let (inner_rows, inner_cost, inner_path) = read(hashing);
         let joining = || conditions.iter().filter(|on| !hashing.pushes(on, at)).map(|on| &on.expr);
         let matches = inner_rows * self.selectivity(joining());
-        let rows = (so_far.rows * if member.optional.is_some() { matches.max(1.0) } else { matches }).max(1.0);
+        let rows =
+            (so_far.rows * if member.optional.is_some() { matches.max(1.0) } else { matches }).max(1.0);
         let candidate = |method, path, cost, setup| Candidate {
             step: Step { member: at, method, path, estimate: Estimate { rows, cost: so_far.cost + cost } },
             rows,
@@ -218,7 +226,8 @@ impl Planner<'_> {
             let is_keyed = joining().any(|condition| hash_side(condition, &known, &member.slots).is_some());
             let inner_is_indexed = inner_path.as_ref().is_some_and(Path::uses_index);
             let is_sought = is_indexed && (!inner_is_indexed || cost < inner_cost || inner_rows <= 1.0);
-            if is_sought || (!is_keyed && so_far.steps.is_empty() && inner_cost < inner_rows * WORTH_KEEPING) {
+            if is_sought || (!is_keyed && so_far.steps.is_empty() && inner_cost < inner_rows * WORTH_KEEPING)
+            {
                 return Some(looped);
             }
             let setup = (inner_cost + inner_rows * HASH_BUILD_ROW) / REPEATS;

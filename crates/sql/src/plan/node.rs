@@ -79,6 +79,8 @@ pub struct Subplan {
     pub types: Rc<[Type]>,
     /// A guess at how many rows it yields.
     pub rows: f64,
+    /// That of a WITH query.
+    pub name: String,
 }
 
 /// A guess at how many rows a node yields in one run, and at the work that takes.
@@ -347,6 +349,12 @@ impl Node {
 
 impl Subplan {
     pub fn new(node: Node, outputs: Vec<Expr>, rows: f64) -> Self {
-        Self { node, types: outputs.iter().map(|output| output.ty).collect(), outputs, rows }
+        Self {
+            node,
+            types: outputs.iter().map(|output| output.ty).collect(),
+            outputs,
+            rows,
+            name: String::new(),
+        }
     }
 }

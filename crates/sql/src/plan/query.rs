@@ -44,8 +44,13 @@ impl Planner<'_> {
             }
             None if streams => {
                 let computed = |key: &Expr| keys.iter().find(|(slot, _)| key.as_slot() == Some(*slot));
-                let in_full = |(key, order): &(Expr, _)| (computed(key).map_or(key, |(_, key)| key).clone(), *order);
-                self.join(from, filter, Goal { order: &order.iter().map(in_full).collect::<Vec<_>>(), rows: wanted })?
+                let in_full =
+                    |(key, order): &(Expr, _)| (computed(key).map_or(key, |(_, key)| key).clone(), *order);
+                self.join(
+                    from,
+                    filter,
+                    Goal { order: &order.iter().map(in_full).collect::<Vec<_>>(), rows: wanted },
+                )?
             }
             None => self.join(from, filter, Goal::default())?,
         };

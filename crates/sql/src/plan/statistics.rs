@@ -43,7 +43,8 @@ thread_local! {
 
 /// The sample is empty if no row has been committed.
 pub fn sample(session: &Session, table: &Table, column: usize) -> Result<Rc<Sample>> {
-    let (key, rows) = ((table.heap(), column, table.columns[column].ty), heap_rows(table.heap(), session.txn.engine()));
+    let (key, rows) =
+        ((table.heap(), column, table.columns[column].ty), heap_rows(table.heap(), session.txn.engine()));
     if let Some(known) = SAMPLES.with_borrow(|samples| samples.get(&key).cloned())
         && (known.table_rows / MAX_GROWTH..known.table_rows * MAX_GROWTH).contains(&rows)
         && known.uses.replace(known.uses.get() + 1) < MAX_USES
@@ -92,7 +93,8 @@ impl Sample {
         let known = &values[..values.partition_point(|value| !value.is_null())];
         let null_share = (values.len() - known.len()) as f64 / values.len().max(1) as f64;
         let groups = || known.chunk_by(|a, b| equal(ty, a, b));
-        let (seen, once) = (groups().count() as f64, groups().filter(|group| group.len() == 1).count() as f64);
+        let (seen, once) =
+            (groups().count() as f64, groups().filter(|group| group.len() == 1).count() as f64);
         // Haas and Stokes's estimator: the more values turn up just once, the more have been missed.
         let size = known.len() as f64;
         let distinct = size * seen / (size - once + once * size / (table_rows * (1.0 - null_share)));
