@@ -1,6 +1,7 @@
 //! A plan as it is shown, and its two layouts.
 
 use std::fmt::Write;
+use std::ops::Add;
 
 use serde_json::Value as Json;
 
@@ -31,12 +32,12 @@ pub struct Item {
 impl Item {
     pub fn new(node_type: &str, children: Vec<Self>) -> Self {
         let rows = children.first().map_or(1.0, |child| child.estimate.rows);
-        let cost = children.iter().map(|child| child.estimate.cost).sum();
+        let cost = children.iter().map(|child| child.estimate.cost).fold(0.0, f64::add);
         Self {
             heading: node_type.into(),
             identity: vec![("Node Type", node_type.into())],
             estimate: Estimate { rows, cost },
-            setup: children.iter().map(|child| child.setup).sum(),
+            setup: children.iter().map(|child| child.setup).fold(0.0, f64::add),
             children,
             ..Self::default()
         }

@@ -12,7 +12,7 @@ use super::item::Item;
 use crate::bind::{Aggregate, Relation, SYSTEM_COLUMNS};
 use crate::deparse;
 use crate::exec::Profile;
-use crate::plan::{Expr, Op, Plan, Slot, SubqueryResult};
+use crate::plan::{Expr, Op, Plan, Slot, SubqueryResult, row_comparison};
 use crate::session::Session;
 
 /// The name of a computed column is cut to this length, since each level of subqueries could double it.
@@ -88,7 +88,21 @@ impl<'a> Describer<'a> {
         for (id, kind) in subqueries {
             self.mention(id, format!("{kind} {}", id + 1), kind)?;
         }
+        self.text(expr)
+    }
+
+    fn text(&self, expr: &Expr) -> Result<String> {
         deparse::planned(self.session, expr, &|node| match node.op {
+            Op::Case => {
+                let (is_low, pairs) = row_comparison(node)?;
+                let (left, right): (Vec<_>, Vec<_>) = pairs
+                    .iter()
+                    .map(|(a, b)| self.text(a).ok().zip(self.text(b).ok()))
+                    .collect::<Option<_>>()?;
+                let or_equal = if node.args.last()?.op == Op::Const(true.into()) { "=" } else { "" };
+                let symbol = if is_low { ">" } else { "<" };
+                Some(format!("(ROW({}) {symbol}{or_equal} ROW({}))", left.join(", "), right.join(", ")))
+            }
             Op::Slot(slot) => Some(self.slot(slot)),
             Op::Subquery { id, result, .. } => {
                 let form = match result {

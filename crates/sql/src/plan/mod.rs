@@ -47,6 +47,7 @@ use self::estimate::Origin;
 pub use self::estimate::{HASH_BUILD_ROW, INDEX_DESCENT, SORT_ROW, UNKNOWN_ROWS, heap_rows};
 pub use self::expr::{Expr, Op, RowType, SubqueryResult};
 use self::implication::BoundIndex;
+pub use self::index_path::row_comparison;
 pub use self::node::*;
 pub use self::row_expr::RowExpr;
 pub use self::statistics::sample;
