@@ -48,7 +48,7 @@ impl Printer<'_> {
         for expr in exprs {
             match &expr.kind {
                 ExprKind::Star(qualifier) => {
-                    terms.extend(self.star(qualifier)?.into_iter().map(|(_, term)| term))
+                    terms.extend(self.star(qualifier)?.into_iter().map(|(_, term)| term));
                 }
                 _ => terms.push(self.expr(expr)?),
             }

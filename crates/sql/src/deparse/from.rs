@@ -1,9 +1,9 @@
-//! The FROM clause, and references to its columns.
+//! The FROM clause.
 //!
 //! Each range is printed under a label that no other of its query or of an enclosing one has, so a
 //! qualified column can only mean one thing.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::ptr;
 
 use cohort_syntax::ast::{self, Alias, FromItem, JoinCondition, JoinKind, QueryBody, TableFunction};
@@ -13,51 +13,12 @@ use cohort_wire::{Error, Result, error};
 
 use super::object::relation_name;
 use super::query::{Heading, STEP};
+use super::scope::{Field, Level, Range};
 use super::term::{Shape, Term};
 use super::{Printer, Style};
 use crate::bind::SourceNote;
 use crate::catalog::Table;
 use crate::exec::check_stack;
-
-/// One level of query.
-#[derive(Default)]
-pub struct Level {
-    /// The items printed so far. A join follows its members.
-    ranges: Vec<Range>,
-    /// The ranges before this one are out of reach.
-    first_visible: usize,
-    labels: HashSet<String>,
-    /// The labels of the items that have yet to be printed.
-    waiting: VecDeque<String>,
-    ctes: Vec<String>,
-    /// Whether columns are printed with the label of their range.
-    qualifies: bool,
-    /// Whether a join relies on the names of columns, so that they must outlast a rename.
-    keeps_names: bool,
-    /// How often its columns have been referred to.
-    references: usize,
-}
-
-#[derive(Default)]
-struct Range {
-    /// What the source text calls it, and the schema of its table.
-    name: Option<String>,
-    schema: Option<String>,
-    label: String,
-    columns: Vec<Field>,
-    /// A join stands for its columns.
-    is_member: bool,
-}
-
-#[derive(Clone)]
-struct Field {
-    /// What the source text calls it.
-    name: String,
-    label: String,
-    /// The label of its range. A column that a join merges may have none.
-    range: Option<String>,
-    ty: Type,
-}
 
 /// `(a, b)`, or nothing if there are no names.
 pub fn name_list<'n>(names: impl Iterator<Item = &'n String>) -> String {
@@ -95,15 +56,7 @@ fn written_name(item: &FromItem) -> Option<&str> {
     }
 }
 
-fn unbound(name: &[String]) -> Error {
-    error!(INTERNAL_ERROR, "could not find \"{}\" in a definition", name.join("."))
-}
-
 impl<'a> Printer<'a> {
-    fn level(&mut self) -> &mut Level {
-        self.levels.last_mut().expect("ranges are printed within a query")
-    }
-
     fn note(&self, item: &FromItem) -> Result<&'a SourceNote> {
         self.notes
             .sources
@@ -139,8 +92,8 @@ impl<'a> Printer<'a> {
     /// Starts a query, and chooses the labels of its ranges.
     pub(super) fn enter(&mut self, query: &ast::Query) -> Result<()> {
         let ctes = query.with.iter().flat_map(|with| &with.ctes).map(|cte| cte.name.name.clone()).collect();
-        let qualifies = self.is_stored() || !self.levels.is_empty();
-        self.levels.push(Level { ctes, qualifies, ..Level::default() });
+        let with_range = self.is_stored() || !self.levels.is_empty();
+        self.levels.push(Level { ctes, qualifies: with_range, ..Level::default() });
         if let QueryBody::Select(select) = &query.body {
             select.from.iter().try_for_each(|item| self.choose_labels(item))?;
         }
@@ -192,13 +145,6 @@ impl<'a> Printer<'a> {
         let terms = columns.iter().map(|field| (field.name.clone(), field.term(false))).collect();
         self.level().ranges.push(Range { name: Some("*VALUES*".into()), columns, ..Range::default() });
         terms
-    }
-
-    fn seeing<T>(&mut self, first: usize, print: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let outer = std::mem::replace(&mut self.level().first_visible, first);
-        let printed = print(self);
-        self.level().first_visible = outer;
-        printed
     }
 
     /// Prints an item. The last of the ranges that it adds has all its columns.
@@ -384,106 +330,5 @@ impl<'a> Printer<'a> {
         };
         let text = format!("{left}{} {kind}JOIN {right}{condition}", self.line(4 - STEP));
         Ok(if join.alias.is_some() { format!("({text})") } else { self.enclosed(text) })
-    }
-
-    /// How often the current query's columns have been referred to.
-    pub(super) fn references(&self) -> usize {
-        self.levels.last().map_or(0, |level| level.references)
-    }
-
-    pub(super) fn has_input(&self, name: &str) -> bool {
-        self.levels.last().is_some_and(|level| level.unqualified().any(|field| field.name == name))
-    }
-
-    /// The range that `[[database.]schema.]name` means, and whether its columns are to be qualified.
-    fn range(&mut self, parts: &[String]) -> Result<(&Range, bool)> {
-        let schema = parts.iter().nth_back(1);
-        let is_meant = |range: &Range| {
-            range.name.as_ref() == parts.last()
-                && (schema.is_none() || range.schema.is_none() || range.schema.as_ref() == schema)
-        };
-        let level = self
-            .levels
-            .iter()
-            .rposition(|level| level.visible().iter().any(is_meant))
-            .ok_or_else(|| unbound(parts))?;
-        self.levels[level].references += 1;
-        let range = self.levels[level]
-            .visible()
-            .iter()
-            .find(|range| is_meant(range))
-            .ok_or_else(|| unbound(parts))?;
-        Ok((range, self.qualifies()))
-    }
-
-    fn qualifies(&self) -> bool {
-        self.levels.last().is_some_and(|level| level.qualifies)
-    }
-
-    pub(super) fn range_label(&mut self, parts: &[String]) -> Result<String> {
-        Ok(quote_ident(&self.range(parts)?.0.label).into())
-    }
-
-    pub(super) fn whole_row(&mut self, parts: &[String]) -> Result<Term> {
-        let label = self.range_label(parts)?;
-        Ok(Term::new(format!("{label}.*"), Type::RECORD, Shape::WholeRow(label)))
-    }
-
-    pub(super) fn column(&mut self, parts: &[String]) -> Result<Term> {
-        let (name, qualifier) = parts.split_last().ok_or_else(|| unbound(parts))?;
-        let system = |range: Option<String>| Field {
-            name: name.clone(),
-            label: name.clone(),
-            range,
-            ty: Type::UNKNOWN,
-        };
-        if !qualifier.is_empty() {
-            let (range, qualifies) = self.range(qualifier)?;
-            let field = range.columns.iter().find(|field| field.name == *name).cloned();
-            return Ok(field.unwrap_or_else(|| system(Some(range.label.clone()))).term(qualifies));
-        }
-        let qualifies = self.qualifies();
-        for level in self.levels.iter_mut().rev() {
-            let term =
-                level.unqualified().find(|field| field.name == *name).map(|field| field.term(qualifies));
-            if let Some(term) = term {
-                level.references += 1;
-                return Ok(term);
-            }
-        }
-        self.whole_row(parts).or_else(|_| Ok(system(None).term(false)))
-    }
-
-    /// The columns that `*` or `qualifier.*` stands for.
-    pub(super) fn star(&mut self, qualifier: &[String]) -> Result<Vec<(String, Term)>> {
-        let qualifies = self.qualifies();
-        let column = |field: &Field| (field.name.clone(), field.term(qualifies));
-        if qualifier.is_empty() {
-            return Ok(self.level().unqualified().map(column).collect());
-        }
-        Ok(self.range(qualifier)?.0.columns.iter().map(column).collect())
-    }
-}
-
-impl Level {
-    fn visible(&self) -> &[Range] {
-        &self.ranges[self.first_visible..]
-    }
-
-    /// The columns that can be named without a qualifier.
-    fn unqualified(&self) -> impl Iterator<Item = &Field> {
-        self.visible().iter().filter(|range| !range.is_member).flat_map(|range| &range.columns)
-    }
-}
-
-impl Field {
-    fn term(&self, qualifies: bool) -> Term {
-        let bare = quote_ident(&self.label).into_owned();
-        let qualified = self
-            .range
-            .as_ref()
-            .map_or_else(|| bare.clone(), |range| format!("{}.{bare}", quote_ident(range)));
-        let text = if qualifies { qualified.clone() } else { bare };
-        Term::new(text, self.ty, Shape::Column { name: self.label.clone(), qualified })
     }
 }

@@ -19,6 +19,7 @@ mod from;
 mod object;
 mod planned;
 mod query;
+mod scope;
 mod term;
 
 use std::collections::HashMap;
@@ -29,10 +30,10 @@ use cohort_syntax::{parse, parse_expr};
 use cohort_types::{Type, Value};
 use cohort_wire::{Result, error};
 
-use self::from::Level;
 pub use self::object::{constraint_definition, index_definition};
 pub use self::planned::planned;
 use self::query::Heading;
+use self::scope::Level;
 use self::term::Shape;
 use crate::bind::Notes;
 use crate::catalog::{Column, Oid, Table};
@@ -115,7 +116,16 @@ impl Definition {
 
     /// The text for the catalog to keep.
     pub fn stored(&self, session: &Session) -> Result<String> {
-        self.print(&mut self.printer(session, Style::Stored), &[])
+        let text = self.print(&mut self.printer(session, Style::Stored), &[])?;
+        // Its casts and parentheses may nest more deeply than the parser allows.
+        let read_back = match self.tree {
+            Tree::Query(_) => parse(&text).map(drop),
+            Tree::Value { .. } => parse_expr(&text).map(drop),
+        };
+        read_back.map(|()| text).map_err(|mut error| {
+            error.offset = None;
+            error
+        })
     }
 
     /// The relations that its `regclass` constants name.
