@@ -27,6 +27,8 @@ pub struct Catalog {
     users: OrdSet<(Oid, Oid)>,
     /// The names of the constraints that have no index, each with its table.
     constraints: OrdSet<(Rc<str>, Oid)>,
+    /// The table of each constraint that is not an object of its own.
+    constrained: OrdMap<Oid, Oid>,
     /// The stamp of the last change to what a type's name or label means.
     types_stamp: u64,
     /// The enum type that each array type belongs to.
@@ -60,6 +62,18 @@ impl<T> ByTable<T> {
         } else {
             self.0.insert(table, list.into());
         }
+    }
+}
+
+/// The constraints that are part of an object's definition, each with its table.
+fn inner_constraints(object: &Object) -> Vec<(Oid, Oid)> {
+    match object {
+        Object::Index(index) => index.constraint.iter().map(|key| (key.oid, index.table)).collect(),
+        Object::Table(table) => {
+            let not_null = table.columns.iter().filter_map(|column| Some(column.not_null.as_ref()?.oid));
+            not_null.chain(table.checks.iter().map(|check| check.oid)).map(|oid| (oid, table.oid)).collect()
+        }
+        _ => Vec::new(),
     }
 }
 
@@ -226,9 +240,21 @@ impl Catalog {
         self.stamp = next_stamp();
     }
 
+    /// The table of a CHECK, NOT NULL, UNIQUE or PRIMARY KEY constraint.
+    pub fn constraint_table(&self, constraint: Oid) -> Option<&Rc<Table>> {
+        self.table(*self.constrained.get(&constraint)?)
+    }
+
     fn attach(&mut self, object: &Object, is_present: bool) {
         for needed in object.needs() {
             include(&mut self.users, (needed, object.oid()), is_present);
+        }
+        for (constraint, table) in inner_constraints(object) {
+            if is_present {
+                self.constrained.insert(constraint, table);
+            } else {
+                self.constrained.remove(&constraint);
+            }
         }
         match object {
             Object::Index(index) => self.indexes.set(index.table, index, is_present, |index| index.oid),

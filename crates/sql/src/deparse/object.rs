@@ -1,7 +1,6 @@
 //! The definitions of indexes and constraints.
 
 use std::fmt::Write;
-use std::rc::Rc;
 
 use cohort_syntax::quote_ident;
 use cohort_wire::Result;
@@ -60,23 +59,7 @@ pub fn constraint_definition(session: &Session, oid: Oid, pretty: bool) -> Resul
     if let Some(key) = catalog.foreign_key(oid) {
         return Ok(foreign_key(session, &catalog, key));
     }
-    for table in
-        catalog.relations(session.catalog.database()).filter_map(|object| catalog.table(object.oid()))
-    {
-        if let Some(text) = table_constraint(session, &catalog, table, oid, pretty)? {
-            return Ok(Some(text));
-        }
-    }
-    Ok(None)
-}
-
-fn table_constraint(
-    session: &Session,
-    catalog: &Catalog,
-    table: &Rc<Table>,
-    oid: Oid,
-    pretty: bool,
-) -> Result<Option<String>> {
+    let Some(table) = catalog.constraint_table(oid) else { return Ok(None) };
     if let Some(check) = table.checks.iter().find(|check| check.oid == oid) {
         let condition = expression(session, &check.expression, Some(table), pretty)?;
         return Ok(Some(format!("CHECK ({condition}){}", validity(check.validated))));

@@ -7,7 +7,7 @@ use cohort_types::function::Volatility;
 use cohort_types::{Type, Value};
 use cohort_wire::Result;
 
-use super::{BitSet, Expr, Options, Planner, Slot};
+use super::{BitSet, Expr, Op, Options, Planner, Slot};
 use crate::bind::{Binder, Clause, Relation};
 use crate::catalog::{Column, Table};
 use crate::exec;
@@ -79,9 +79,14 @@ impl RowExpr {
         self.expr.ty
     }
 
+    /// Reading a constant does not count: stored text spells it so that every session reads it alike.
     pub fn volatility(&self) -> Volatility {
         let mut most = Volatility::Immutable;
-        self.expr.visit(&mut |node| most = most.max(node.op.volatility()));
+        self.expr.visit(&mut |node| {
+            if !matches!(&node.op, Op::Cast(cast) if cast.from == Type::UNKNOWN) {
+                most = most.max(node.op.volatility());
+            }
+        });
         most
     }
 
