@@ -92,7 +92,12 @@ impl Activity {
         self.xid_floor.store(census.xid_floor);
     }
 
-    pub(super) fn has_been_counted(&self) -> bool {
+    /// The rows as of the last vacuum's start, if there has been one.
+    pub(super) fn counted_rows(&self) -> Option<u64> {
+        self.has_been_counted().then(|| self.rows.load())
+    }
+
+    fn has_been_counted(&self) -> bool {
         self.xid_floor.load() != 0
     }
 
@@ -106,7 +111,7 @@ impl Activity {
     }
 }
 
-pub(super) fn estimated_rows(state: &FileState) -> u64 {
+fn estimated_rows(state: &FileState) -> u64 {
     let (activity, pages) = (&state.activity, u64::from(state.pages.load()));
     let counted = (activity.rows.load() + activity.inserted.load()).saturating_sub(activity.deleted.load());
     counted.max(if activity.has_been_counted() { pages.min(1) } else { pages * GUESSED_ROWS_PER_PAGE })

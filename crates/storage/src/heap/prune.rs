@@ -24,6 +24,7 @@ type Slots = ArrayVec<u8, MAX_SLOTS>;
 /// What is left on a page.
 #[derive(Default)]
 pub(super) struct Survivors {
+    /// Not ended, whether or not their creation has committed.
     pub live: usize,
     /// Ended by a committed transaction, but still visible to some snapshot.
     pub held: usize,
@@ -96,11 +97,10 @@ pub(super) fn prune(txn: &Txn, page: &mut PageMut) -> Result<Survivors> {
             dead.push(slot as u8);
             continue;
         }
-        match (created, ended) {
-            (Fate::Committed(_), Fate::Aborted) => survivors.live += 1,
-            (_, Fate::Committed(_)) => survivors.held += 1,
-            _ => survivors.unsettled += 1,
-        }
+        survivors.live += usize::from(ended == Fate::Aborted);
+        survivors.held += usize::from(matches!(ended, Fate::Committed(_)));
+        survivors.unsettled +=
+            usize::from(matches!((created, ended), (Fate::Running(_), _) | (_, Fate::Running(_))));
         if ended != Fate::Aborted {
             has_ended_versions = true;
             linked.extend(version.has(Flags::HOT).then_some(slot as u8));

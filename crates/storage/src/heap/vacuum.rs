@@ -12,7 +12,7 @@ use arrayvec::ArrayVec;
 use cohort_txn::Result;
 use rustc_hash::FxHashMap;
 
-use super::activity::{Census, estimated_rows};
+use super::activity::Census;
 use super::prune::prune;
 use super::scan::TICKS_PER_PAGE;
 use super::{Heap, MAX_SLOTS, space_map};
@@ -115,8 +115,8 @@ impl Vacuum<'_> {
     }
 
     fn sample_rows(&self, pages: u32) -> Result<u64> {
-        if self.state.activity.has_been_counted() {
-            return Ok(estimated_rows(self.state));
+        if let Some(rows) = self.state.activity.counted_rows() {
+            return Ok(rows);
         }
         let sample = (0..pages).step_by(pages.div_ceil(SAMPLED_PAGES) as usize);
         let counts = sample
