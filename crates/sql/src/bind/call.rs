@@ -10,6 +10,7 @@ use cohort_wire::{Error, Result, error};
 
 use super::coerce::require_comparable;
 use super::expr::array_of;
+use super::record::shared_shape;
 use super::{Aggregate, Binder, Clause, Limit, Origin, WindowFunction, ordered_set, window};
 use crate::functions::{self, Callee, Routine};
 use crate::plan::{Expr, Op};
@@ -125,7 +126,8 @@ impl Binder<'_> {
         self.note_call(call, &types);
         let callee = Rc::new(Callee { routine: resolved.function, args: types, result: resolved.result });
         if callee.is_aggregate() {
-            return self.aggregate(call, callee, args, offset);
+            let typmod = shared_shape(&args, callee.result);
+            return Ok(self.aggregate(call, callee, args, offset)?.with_typmod(typmod));
         }
         if call.over.is_some() {
             let message =
@@ -146,7 +148,7 @@ impl Binder<'_> {
             )
             .at(offset));
         }
-        let mut typmod = NO_TYPMOD;
+        let mut typmod = shared_shape(&args, callee.result);
         if let columns @ [_, _, ..] = out_columns(&callee) {
             typmod = self
                 .shape_typmod(columns.iter().map(|&(name, ty)| (name.to_owned(), ty, NO_TYPMOD)).collect());
@@ -166,10 +168,7 @@ impl Binder<'_> {
     /// Adds a set-returning call to the current query, and returns a reference to its current value.
     fn set_call(&mut self, call: Expr) -> Result<Expr> {
         match self.scope().clause {
-            Clause::Targets | Clause::InsertRow => {}
-            Clause::GroupBy => {
-                return Err(Error::unsupported("a set-returning function in GROUP BY").at(call.offset));
-            }
+            Clause::Targets | Clause::InsertRow | Clause::GroupBy => {}
             Clause::FromFunction => {
                 return Err(error!(
                     FEATURE_NOT_SUPPORTED,

@@ -228,7 +228,9 @@ impl Binder<'_> {
             );
         }
         let is_builtin = collation.schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
-        if !is_builtin || !["default", "C", "POSIX", "ucs_basic"].contains(&collation.name.as_str()) {
+        if !is_builtin
+            || !["default", "C", "POSIX", "ucs_basic", "pg_c_utf8"].contains(&collation.name.as_str())
+        {
             return Err(Error::unsupported(format_args!("collation \"{collation}\"")).at(offset));
         }
         Ok(operand)

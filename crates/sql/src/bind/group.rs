@@ -1,7 +1,7 @@
 //! GROUP BY, and the rule that a grouped query reads only its keys and aggregates.
 
 use cohort_syntax::ast::{self, ExprKind};
-use cohort_wire::{Error, Result, error};
+use cohort_wire::{Result, error};
 
 use super::coerce::require_comparable;
 use super::{Binder, Clause, Grouping, Limit, Origin, Query, Window};
@@ -22,16 +22,7 @@ impl Binder<'_> {
                 let key = self.within(Clause::GroupBy, |binder| binder.expr(item))?;
                 self.typed(key)?
             };
-            if let Some(aggregate) = self.find_aggregate(&key, self.depth()) {
-                return Err(error!(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY")
-                    .at(aggregate.offset));
-            }
-            if let Some(call) = self.find_window_call(&key) {
-                return Err(super::window::misplaced(Clause::GroupBy).at(call.offset));
-            }
-            if let Some(set) = self.find_set(&key) {
-                return Err(Error::unsupported("a set-returning function in GROUP BY").at(set.offset));
-            }
+            self.refuse_in_key(&key)?;
             require_comparable(&key, false)?;
             if !keys.iter().any(|earlier| self.same(earlier, &key)) {
                 keys.push(key);
@@ -43,6 +34,7 @@ impl Binder<'_> {
 
     /// Makes the query a grouped one, whose targets and `having` read the rows of groups.
     pub(super) fn group(&mut self, query: &mut Query, keys: Vec<Expr>, mut having: Vec<Expr>) -> Result<()> {
+        self.take_key_sets(query, &keys)?;
         let keyed = |key: Expr| {
             let own = key.as_slot().filter(|&slot| self.slots[slot].depth == self.depth());
             (own.unwrap_or_else(|| self.column_slot()), key)
@@ -63,6 +55,33 @@ impl Binder<'_> {
         }
         query.grouping = Some(Grouping { having, ..grouping });
         Ok(())
+    }
+
+    /// Moves the set-returning calls that the keys read ahead of the grouping, where they are like columns.
+    fn take_key_sets(&mut self, query: &mut Query, keys: &[Expr]) -> Result<()> {
+        let mut read = BitSet::default();
+        keys.iter().for_each(|key| key.add_slots_to(&mut read));
+        for level in query.sets.iter_mut().rev() {
+            let calls: Vec<_> = level.extract_if(.., |(slot, _)| read.contains(*slot)).collect();
+            for (slot, call) in &calls {
+                self.refuse_in_key(call)?;
+                call.add_slots_to(&mut read);
+                self.slots[*slot].origin = Origin::Column(None);
+            }
+            query.key_sets.insert(0, calls);
+        }
+        query.sets.retain(|level| !level.is_empty());
+        query.key_sets.retain(|level| !level.is_empty());
+        Ok(())
+    }
+
+    fn refuse_in_key(&self, key: &Expr) -> Result<()> {
+        if let Some(aggregate) = self.find_aggregate(key, self.depth()) {
+            return Err(error!(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY")
+                .at(aggregate.offset));
+        }
+        self.find_window_call(key)
+            .map_or(Ok(()), |call| Err(super::window::misplaced(Clause::GroupBy).at(call.offset)))
     }
 
     /// The columns of the tables whose primary keys are among `keys`.

@@ -94,6 +94,10 @@ impl Binder<'_> {
         matches!(self.slots[slot].origin, Origin::Parameter(_) | Origin::Literal(_))
     }
 
+    pub fn is_literal(&self, slot: Slot) -> bool {
+        matches!(self.slots[slot].origin, Origin::Literal(_))
+    }
+
     /// The position and present value of the literal in a slot, unless settings could change that value.
     pub fn hidden_literal(&self, slot: Slot) -> Option<(u32, Value)> {
         let Origin::Literal(at) = self.slots[slot].origin else { return None };
@@ -207,7 +211,7 @@ impl Binder<'_> {
         !matching.values_differ
     }
 
-    fn same_shape(&self, a: &Expr, b: &Expr, matching: &mut Matching) -> bool {
+    pub(super) fn same_shape(&mut self, a: &Expr, b: &Expr, matching: &mut Matching) -> bool {
         if a.ty != b.ty || a.args.len() != b.args.len() {
             return false;
         }
@@ -227,6 +231,9 @@ impl Binder<'_> {
             (Op::Each { slot: x, all }, Op::Each { slot: y, all: other }) => {
                 all == other && matching.pair(*x, *y)
             }
+            (&Op::Subquery { id: x, result, .. }, &Op::Subquery { id: y, result: other, .. }) if x != y => {
+                result == other && self.same_subquery(x, y, matching)
+            }
             (x, y) => x == y,
         };
         same_op && a.args.iter().zip(&b.args).all(|(a, b)| self.same_shape(a, b, matching))
@@ -239,14 +246,14 @@ fn undetermined(parameter: usize) -> Error {
 
 /// What has been learned in comparing two expressions.
 #[derive(Default)]
-struct Matching {
+pub(super) struct Matching {
     temporaries: Vec<(Slot, Slot)>,
     literals: Vec<usize>,
     values_differ: bool,
 }
 
 impl Matching {
-    fn pair(&mut self, a: Slot, b: Slot) -> bool {
+    pub fn pair(&mut self, a: Slot, b: Slot) -> bool {
         self.temporaries.push((a, b));
         true
     }

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use cohort_syntax::ast;
-use cohort_types::Type;
+use cohort_types::{Kind, NO_TYPMOD, Type};
 use cohort_wire::{Result, error};
 
 use super::Binder;
@@ -93,4 +93,11 @@ impl Binder<'_> {
         let missing = || error!(UNDEFINED_COLUMN, "could not identify column \"{name}\" in record data type");
         field.map(|(_, field)| field).ok_or_else(|| missing().at(base.offset))
     }
+}
+
+/// The typmod for a call that passes on records, as `array_agg` and `unnest` do, if those are all alike.
+pub(super) fn shared_shape(args: &[Expr], result: Type) -> i32 {
+    let typmods = args.iter().filter(|arg| arg.ty.kind() == Kind::Record).map(|arg| arg.typmod);
+    let shared = typmods.reduce(|a, b| if a == b { a } else { NO_TYPMOD });
+    shared.filter(|_| result.kind() == Kind::Record).unwrap_or(NO_TYPMOD)
 }

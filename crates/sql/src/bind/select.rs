@@ -31,14 +31,23 @@ impl Binder<'_> {
 
     /// `recursive` is the query of WITH RECURSIVE that this is the body of.
     pub(super) fn query_level(&mut self, query: &ast::Query, recursive: Option<&ast::Cte>) -> Result<Query> {
+        self.level(query, |binder| match &query.body {
+            QueryBody::Select(select) => binder.select(select, query),
+            QueryBody::Values(rows) => binder.values(rows, query),
+            QueryBody::SetOperation { .. } => binder.set_operation(query, recursive),
+        })
+    }
+
+    /// Binds a query in a scope of its own, which has its WITH queries.
+    pub(super) fn level(
+        &mut self,
+        query: &ast::Query,
+        body: impl FnOnce(&mut Self) -> Result<Query>,
+    ) -> Result<Query> {
         check_stack()?;
         let mut bound = self.scoped(|binder| {
             binder.with(query.with.as_ref())?;
-            let mut bound = match &query.body {
-                QueryBody::Select(select) => binder.select(select, query),
-                QueryBody::Values(rows) => binder.values(rows, query),
-                QueryBody::SetOperation { .. } => binder.set_operation(query, recursive),
-            }?;
+            let mut bound = body(binder)?;
             binder.close_with(&mut bound);
             Ok(bound)
         })?;
@@ -51,7 +60,7 @@ impl Binder<'_> {
     fn outer_references(&self, query: &mut Query) -> Vec<Expr> {
         let (mut seen, mut outer) = (BitSet::default(), Vec::new());
         if self.depth() > 0 {
-            query.for_each_expr(&mut |expr, _| {
+            query.for_each_own_expr(&mut |expr, _| {
                 expr.visit(&mut |node| {
                     let is_outer = |&slot: &usize| (1..=self.depth()).contains(&self.slots[slot].depth);
                     if let Some(slot) = node.as_slot().filter(|slot| is_outer(slot) && !seen.contains(*slot))

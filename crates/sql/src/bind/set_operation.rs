@@ -26,13 +26,34 @@ impl Binder<'_> {
         query: &ast::Query,
         recursive: Option<&ast::Cte>,
     ) -> Result<Query> {
-        let QueryBody::SetOperation { op, all, left, right } = &query.body else {
+        // In `a UNION b UNION c`, the links nest to the left. A loop binds them, however many there are.
+        let (mut links, mut first) = (Vec::new(), query);
+        while let QueryBody::SetOperation { left, right, .. } = &first.body
+            && (links.is_empty() || first.with.is_none())
+        {
+            if let Some(clause) = [first, left, right].iter().find_map(|query| query.locking.first()) {
+                return Err(on_set_operation(clause.strength));
+            }
+            links.push(std::mem::replace(&mut first, left));
+        }
+        let left = self.within(Clause::FromSubquery, |binder| {
+            links[1..].iter().try_rfold(binder.untyped_query(first)?, |left, link| {
+                binder.level(link, |binder| binder.combine(link, left, None))
+            })
+        })?;
+        self.combine(query, left, recursive)
+    }
+
+    /// Binds the rest of a set operation, given its left side.
+    fn combine(
+        &mut self,
+        query: &ast::Query,
+        mut left: Query,
+        recursive: Option<&ast::Cte>,
+    ) -> Result<Query> {
+        let QueryBody::SetOperation { op, all, right, .. } = &query.body else {
             unreachable!("the query is a set operation");
         };
-        if let Some(clause) = [query, left, right].iter().find_map(|query| query.locking.first()) {
-            return Err(on_set_operation(clause.strength));
-        }
-        let mut left = self.within(Clause::FromSubquery, |binder| binder.untyped_query(left))?;
         let mut working_table = None;
         if let Some(cte) = recursive.filter(|_| *op == SetOperator::Union) {
             working_table = Some(self.define_working_table(cte, &left)?);

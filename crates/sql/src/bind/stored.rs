@@ -30,6 +30,31 @@ impl Binder<'_> {
         }
     }
 
+    /// The range of a row that is being stored. Its generated columns are not in their slots, so it computes them.
+    pub(super) fn with_generated(&mut self, relation: &Relation, mut range: Range) -> Result<Range> {
+        for (position, column) in relation.table.live_columns() {
+            let Some(generated) = &column.generated else { continue };
+            let value = self.table_text(relation, &generated.expression, Clause::Transform)?;
+            let value = self.assign(value, column, "default expression")?.with_typmod(column.typmod);
+            for (_, expr) in &mut range.columns {
+                expr.rewrite(&mut |node| {
+                    if node.as_slot() == Some(relation.first + position) {
+                        *node = value.clone();
+                    }
+                });
+            }
+        }
+        Ok(range)
+    }
+
+    /// A stored expression over the slots of `relation`.
+    fn table_text(&mut self, relation: &Relation, text: &str, clause: Clause) -> Result<Expr> {
+        self.scoped(|binder| {
+            binder.scope().ranges.push(Range::of_columns(relation, &relation.table.name));
+            binder.stored(text, |binder, expr| binder.table_expr(expr, clause))
+        })
+    }
+
     pub fn default_expr(&mut self, column: &Column, expr: &ast::Expr) -> Result<Expr> {
         let expr = self.scoped(|binder| binder.within(Clause::Default, |binder| binder.expr(expr)))?;
         let is_typed = expr.ty != Type::UNKNOWN;
@@ -62,12 +87,7 @@ impl Binder<'_> {
 
     /// An index's keys and predicate, over the slots of `relation`.
     pub fn index_exprs(&mut self, relation: &Relation, index: &Index) -> Result<(Vec<Expr>, Option<Expr>)> {
-        let mut bind = |text: &str, clause| {
-            self.scoped(|binder| {
-                binder.scope().ranges.push(Range::of_columns(relation, &relation.table.name));
-                binder.stored(text, |binder, expr| binder.table_expr(expr, clause))
-            })
-        };
+        let mut bind = |text: &str, clause| self.table_text(relation, text, clause);
         let keys = index.keys.iter().map(|key| match &key.expression {
             Some(text) => bind(text, Clause::IndexExpression),
             None => Ok(Expr::slot(relation.first + key.column, key.ty, 0)),

@@ -98,6 +98,9 @@ impl Binder<'_> {
         value: Expr,
     ) -> Result<Expr> {
         let Ident { name, offset } = &target.name;
+        if column.ty.is_array() && target.subscripts.iter().any(|it| matches!(it, Subscript::Slice { .. })) {
+            return Err(Error::unsupported("assignment to an array slice").at(*offset));
+        }
         let part = if column.ty == Type::JSONB { column.ty } else { element_type(column.ty, *offset)? };
         let value = self.cast(value, part, CastContext::Assignment, |from| {
             error!(
@@ -113,10 +116,9 @@ impl Binder<'_> {
         }
         let mut args = vec![whole];
         for subscript in &target.subscripts {
-            let Subscript::Index(index) = subscript else {
-                return Err(Error::unsupported("assignment to an array slice").at(*offset));
-            };
-            args.push(self.subscript(index)?);
+            if let Subscript::Index(index) = subscript {
+                args.push(self.subscript(index)?);
+            }
         }
         args.push(fit(value, column.typmod, CastContext::Assignment));
         Ok(Expr::new(Op::SetElement, args, column.ty, *offset))

@@ -1,6 +1,7 @@
 //! Functions in FROM.
 
-use cohort_syntax::ast::{self, Alias, ExprKind, Ident, TableFunction, TypeName};
+use cohort_storage::LockMode;
+use cohort_syntax::ast::{self, Alias, ExprKind, Ident, LiteralValue, TableFunction, TypeName};
 use cohort_types::{CastContext, Type};
 use cohort_wire::{Error, Result, error};
 
@@ -32,7 +33,8 @@ impl Binder<'_> {
                     let typmod = std::mem::replace(&mut field.typmod, cohort_types::NO_TYPMOD);
                     fit(field, typmod, CastContext::Assignment)
                 };
-                let is_declared = !definitions.is_empty();
+                let is_declared =
+                    matches!(&bound.op, Op::Call(callee) if SHAPED_BY_CALLER.contains(&callee.name()));
                 columns.extend(
                     fields
                         .into_iter()
@@ -86,20 +88,58 @@ impl Binder<'_> {
                 let typmod = args.push_mut(row).typmod;
                 return Ok(self.apply(inner, args, offset)?.with_typmod(typmod));
             }
+            ExprKind::Call(inner) if let Some(bound) = self.populate(inner, offset)? => bound,
             ExprKind::Call(inner) => self.set_or_value(inner, offset)?,
             _ => self.expr(call).and_then(|value| self.typed(value))?,
         };
         let (is_record, is_known) = (bound.ty == Type::RECORD, self.known_fields(&bound).is_some());
+        let is_unnest = call.column_name() == Some("unnest");
         let message = match definitions.first() {
             None if is_record && !is_known => return Err(required()),
             None => return Ok(bound),
-            Some(_) if is_known => "is redundant for a function with OUT parameters",
+            Some(_) if is_known && !is_unnest => "is redundant for a function with OUT parameters",
+            Some(_) if is_known => {
+                let row = self.defined_row(definitions, offset)?;
+                let types = self.known_fields(&bound).into_iter().flatten().map(|(_, field)| field.ty);
+                if !types.eq(row.args.iter().map(|field| field.ty)) {
+                    return Err(error!(
+                        DATATYPE_MISMATCH,
+                        "function return row and query-specified return row do not match"
+                    ));
+                }
+                return Ok(bound.with_typmod(row.typmod));
+            }
             Some(_) if !is_record => "is only allowed for functions returning \"record\"",
             Some(_) => {
                 return Err(Error::unsupported("a column definition list for this function").at(offset));
             }
         };
         Err(error!(SYNTAX_ERROR, "a column definition list {message}").at(definitions[0].0.offset))
+    }
+
+    /// `json_populate_record(NULL::t, json)` and its kin are `json_to_record(json)` with the columns of `t`.
+    fn populate(&mut self, call: &ast::Call, offset: u32) -> Result<Option<Expr>> {
+        let name = call.name.name.replace("_populate_", "_to_");
+        let ([base, json], true) = (&call.args[..], SHAPED_BY_CALLER.contains(&name.as_str())) else {
+            return Ok(None);
+        };
+        let table = match &base.kind {
+            ExprKind::Cast { operand, to } if matches!(&operand.kind, ExprKind::Literal(it) if it.value == LiteralValue::Null) => {
+                &to.name
+            }
+            _ => {
+                return Err(
+                    Error::unsupported("populating a record other than a table's NULL row").at(base.offset)
+                );
+            }
+        };
+        let table = self.dependencies.open_table(self.session, table, LockMode::AccessShare)?;
+        let fields = table
+            .live_columns()
+            .map(|(_, it)| (it.name.clone(), Expr::null(it.ty, offset).with_typmod(it.typmod)));
+        let (row, json) = (self.named_row(fields.collect(), offset), self.expr(json)?);
+        let typmod = row.typmod;
+        Ok(Some(self.builtin(&name, vec![json, row], offset)?.with_typmod(typmod)))
     }
 
     /// A record of NULLs, with the fields of a column definition list.

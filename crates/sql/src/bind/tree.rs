@@ -71,6 +71,8 @@ pub struct ConflictUpdate {
 pub struct Query {
     pub from: Vec<Source>,
     pub filter: Vec<Expr>,
+    /// Like `sets`, for the calls in GROUP BY.
+    pub key_sets: Vec<Vec<(Slot, Expr)>>,
     pub grouping: Option<Grouping>,
     /// They see the rows of groups, if there are any.
     pub windows: Vec<Window>,
@@ -93,7 +95,7 @@ pub struct Query {
     pub correlated_ctes: Vec<usize>,
 }
 
-#[derive(Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub enum Distinct {
     #[default]
     No,
@@ -205,7 +207,11 @@ impl Query {
     /// Visits the query's expressions, and those of the subqueries in its FROM clause.
     pub fn for_each_expr(&mut self, each: &mut dyn FnMut(&mut Expr, Use)) {
         self.from.iter_mut().for_each(|source| source.for_each_expr(each));
-        self.sets.iter_mut().flatten().for_each(|(_, call)| each(call, Use::SetCall));
+        self.key_sets
+            .iter_mut()
+            .chain(&mut self.sets)
+            .flatten()
+            .for_each(|(_, call)| each(call, Use::SetCall));
         let mut value = |expr: &mut Expr| each(expr, Use::Value);
         if let Some(grouping) = &mut self.grouping {
             grouping.for_each_input(&mut value);
@@ -218,6 +224,14 @@ impl Query {
             .chain(&mut self.limit)
             .chain(&mut self.skip)
             .for_each(value);
+    }
+
+    /// Likewise, but of a set operation's sides it visits only the references to enclosing queries. This keeps
+    /// a long chain of those from being walked once for each link.
+    pub(super) fn for_each_own_expr(&mut self, each: &mut dyn FnMut(&mut Expr, Use)) {
+        let [Source::SetOperation(operation)] = &mut self.from[..] else { return self.for_each_expr(each) };
+        let outer = operation.sides.iter_mut().flat_map(|side| &mut side.outer);
+        outer.chain(&mut self.limit).chain(&mut self.skip).for_each(|expr| each(expr, Use::Value));
     }
 
     /// Visits the sources in the FROM clause at every depth, each before those within it.

@@ -21,7 +21,8 @@ impl Binder<'_> {
     pub(super) fn insert(&mut self, insert: &ast::Insert) -> Result<Statement> {
         self.with(insert.with.as_ref())?;
         let named = self.named_for(Command::Insert, &insert.table, insert.alias.as_ref())?;
-        let Target { relation, range, .. } = &named;
+        let (relation, range) =
+            (&named.relation, &self.with_generated(&named.relation, named.range.clone())?);
         let table = relation.table.clone();
         let mut columns = Vec::new();
         for target in &insert.columns {
@@ -61,7 +62,7 @@ impl Binder<'_> {
             insert.on_conflict.as_ref().map(|clause| self.on_conflict(clause, &named)).transpose()?;
         let (conflict, old) =
             conflict.map_or_else(|| (None, absent(range)), |(conflict, old)| (Some(conflict), old));
-        let Target { relation, range, .. } = named;
+        let (relation, range) = (relation.clone(), range.clone());
         let write = Write { relation, kind: WriteKind::Insert(conflict), returning: Vec::new() };
         self.returning(query, write, insert.returning.as_ref(), [old, range])
     }
@@ -172,7 +173,8 @@ impl Binder<'_> {
 
         // The new row is the old one, but for the assigned and the system columns.
         let Target { relation, range: old, .. } = target;
-        let (first, mut new, mut system) = (self.frame_size(), old.clone(), None);
+        let mut new = self.with_generated(&relation, old.clone())?;
+        let (first, mut system) = (self.frame_size(), None);
         for &column in &columns {
             let slot = self.column_slot();
             self.slots[slot] = self.slots[relation.first + column];

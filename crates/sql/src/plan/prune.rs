@@ -8,7 +8,7 @@ use cohort_wire::Result;
 use super::{
     Action, BitSet, Columns, Conflict, Expr, HashJoin, KeyMatch, Node, Recheck, Reload, Scan, Slot, Subplan,
 };
-use crate::bind::{Grouping, Relation};
+use crate::bind::{Aggregate, Grouping, Relation};
 use crate::exec::check_stack;
 use crate::table::Decoder;
 
@@ -186,6 +186,8 @@ impl Needed {
     }
 
     fn aggregate(&mut self, input: &mut Node, grouping: &mut Grouping) -> Result<BitSet> {
+        let is_needed = |own: &Aggregate| self.0.contains(own.slot) || own.inputs().any(Expr::is_volatile);
+        grouping.aggregates.retain(is_needed);
         grouping.for_each_input(&mut |expr| expr.add_slots_to(&mut self.0));
         self.0.extend(grouping.carried.iter().copied());
         self.node(input)?;

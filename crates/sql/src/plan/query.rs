@@ -38,7 +38,7 @@ impl Planner<'_> {
         let streams = grouping.is_none() && sets.is_empty();
         let wanted = query.limit.as_ref().map(|limit| count(limit) + query.skip.as_ref().map_or(0.0, count));
         let mut planned = match grouping {
-            Some(grouping) => self.aggregate(from, filter, grouping)?,
+            Some(grouping) => self.aggregate(from, filter, query.key_sets, grouping)?,
             None if let Some(first) = windows.last() => {
                 self.join(from, filter, Goal { order: &first.sort_keys(), rows: None })?
             }
@@ -57,11 +57,8 @@ impl Planner<'_> {
         for window in windows.into_iter().rev() {
             planned = self.window(planned, window);
         }
+        planned = expanded(planned, sets);
         let mut node = planned.node;
-        for calls in sets {
-            node = Node::Expand { input: Box::new(node), calls, ordinality: None };
-            planned.rows *= UNKNOWN_ROWS;
-        }
         if !locks.is_empty() {
             recheck.extend(keys.iter().map(|(slot, key)| Recheck::Compute(*slot, key.clone())));
         }
@@ -143,11 +140,18 @@ impl Planner<'_> {
         computed
     }
 
-    fn aggregate(&mut self, from: Vec<Source>, filter: Vec<Expr>, mut grouping: Grouping) -> Result<Planned> {
-        let input = match self.extremes(&from, &filter, &grouping)? {
+    fn aggregate(
+        &mut self,
+        from: Vec<Source>,
+        filter: Vec<Expr>,
+        key_sets: Vec<Vec<(Slot, Expr)>>,
+        mut grouping: Grouping,
+    ) -> Result<Planned> {
+        let mut input = match self.extremes(&from, &filter, &grouping)? {
             Some(input) => input,
             None => self.join(from, filter, Goal::default())?,
         };
+        input = expanded(input, key_sets);
         let rows = self.groups(grouping.keys.iter().map(|(_, key)| key), input.rows);
         let having = std::mem::take(&mut grouping.having);
         let node = Node::Aggregate { input: Box::new(input.node), grouping }.filtered(having);
@@ -213,6 +217,7 @@ pub(super) fn push_down(query: &Query, slots: &[Slot], condition: &Expr) -> Opti
     let is_correlated = |node: &Expr| matches!(node.op, Op::Subquery { .. }) && !node.args.is_empty();
     if picks_rows
         || !query.sets.is_empty()
+        || !query.key_sets.is_empty()
         || condition.is_volatile()
         || condition.find(&mut { is_correlated }).is_some()
     {
@@ -241,6 +246,14 @@ pub(super) fn push_down(query: &Query, slots: &[Slot], condition: &Expr) -> Opti
         }
     });
     is_safe.then_some(pushed)
+}
+
+fn expanded(mut planned: Planned, sets: Vec<Vec<(Slot, Expr)>>) -> Planned {
+    for calls in sets {
+        planned.node = Node::Expand { input: Box::new(planned.node), calls, ordinality: None };
+        planned.rows *= UNKNOWN_ROWS;
+    }
+    planned
 }
 
 fn count(expr: &Expr) -> f64 {

@@ -35,7 +35,10 @@ impl Session {
             Kind::Ddl(ddl) if let cohort_syntax::ast::Ddl::CreateTableAs(create) = &**ddl => {
                 let count = ddl::create_table_as(self, create)?;
                 self.pending.end_statement(self)?;
-                return Ok(Completion { tag: if count.is_some() { "SELECT" } else { "CREATE TABLE AS" }, count });
+                return Ok(Completion {
+                    tag: if count.is_some() { "SELECT" } else { "CREATE TABLE AS" },
+                    count,
+                });
             }
             Kind::Ddl(_) | Kind::Truncate { .. } => {
                 ddl::execute(self, statement).and_then(|tag| self.pending.end_statement(self).map(|()| tag))

@@ -25,3 +25,25 @@ SELECT a FROM (SELECT a, 1 / 0 FROM e) s;
 SELECT 1 / 1 FROM e;
 --> ?column?
 --> SELECT 0
+
+-- An operand that cannot matter is not evaluated. Texts that differ in a deciding literal share no plan.
+INSERT INTO e VALUES (1);
+--> INSERT 0 1
+SELECT a / 0 + NULL, a / 0 + nullif(1, 1), a / 0 = 1 AND 1 = 0, coalesce(NULL, 2, a / 0) FROM e;
+--> ?column? | ?column? | ?column? | coalesce
+--> NULL | NULL | f | 2
+--> SELECT 1
+SELECT sum(a / 0) + NULL FROM e;
+--> ?column?
+--> NULL
+--> SELECT 1
+SELECT a + 1 / 0 + NULL FROM e;
+--> ERROR 22012: division by zero
+SELECT CASE WHEN 1 = 1 THEN a END, a = 2 OR 1 = 1 FROM e;
+--> case | ?column?
+--> 1 | t
+--> SELECT 1
+SELECT CASE WHEN 1 = 2 THEN a END, a = 2 OR 1 = 2 FROM e;
+--> case | ?column?
+--> NULL | f
+--> SELECT 1

@@ -126,3 +126,18 @@ SELECT (1, 2) IN (SELECT 1.0, 2);
 --> ?column?
 --> t
 --> SELECT 1
+
+-- Fields stay known through arrays.
+SELECT (array_agg(t ORDER BY id))[1].name, (unnest(array_agg(t ORDER BY id))).id FROM t;
+--> name | id
+--> one | 1
+--> one | 2
+--> SELECT 2
+SELECT * FROM unnest(ARRAY[(1, 'a'::text)]) AS u (n int, s text);
+--> n | s
+--> 1 | a
+--> SELECT 1
+SELECT * FROM jsonb_populate_recordset(NULL::t, '[{"id": 5, "doc": [1]}]');
+--> id | name | doc
+--> 5 | NULL | [1]
+--> SELECT 1
