@@ -1,6 +1,6 @@
 //! What else goes when something is dropped.
 //!
-//! Dependencies are not stored. [`dependents`] reads them off the definitions, and a new kind of
+//! There is no table of dependencies. [`dependents`] reads them off the definitions, and a new kind of
 //! object joins by adding its cases there.
 //!
 //! ```text
@@ -167,8 +167,8 @@ pub(super) fn drop_items(session: &Session, roots: &[Item], behavior: Behavior) 
             let found = dependents(session, item)?;
             needs.extend(cause.map(|needed| (item, needed)));
             owned.extend(&found.owned);
-            unvisited.extend(found.needy.into_iter().rev().map(|needy| (needy, Some(item))));
             unvisited.extend(found.owned.into_iter().rev().map(|part| (part, None)));
+            unvisited.extend(found.needy.into_iter().rev().map(|needy| (needy, Some(item))));
         }
     }
     needs.retain(|&(needy, _)| owned.insert(needy));

@@ -18,8 +18,7 @@ pub(super) const FOR_INDEXES: &[&str] = &["fillfactor", "deduplicate_items"];
 pub(super) const FOR_VIEWS: &[&str] = &["security_barrier", "security_invoker"];
 
 /// How the names of PostgreSQL's other storage parameters begin.
-const LACKING: &[&str] =
-    &["check_option", "autovacuum_", "vacuum_", "toast", "log_autovacuum_", "user_catalog_table"];
+const LACKING: &[&str] = &["autovacuum_", "vacuum_", "toast", "log_autovacuum_", "user_catalog_table"];
 
 const FILLFACTORS: RangeInclusive<i32> = 10..=100;
 const PARALLEL_WORKERS: RangeInclusive<i32> = 0..=1024;
@@ -30,7 +29,9 @@ pub(super) fn parse(options: &[NamedOption], known: &[&str]) -> Result<Vec<Strin
     for (place, option) in options.iter().enumerate() {
         let name = option.name.as_str();
         let value = if option.value == OptionValue::Absent { "true" } else { option.text()? };
-        if !known.contains(&name) {
+        if name == "check_option" && known == FOR_VIEWS {
+            return Err(Error::unsupported("WITH CHECK OPTION"));
+        } else if !known.contains(&name) {
             return Err(if LACKING.iter().any(|prefix| name.starts_with(prefix)) {
                 Error::unsupported(format_args!("storage parameter \"{name}\""))
             } else {

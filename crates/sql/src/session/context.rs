@@ -28,10 +28,14 @@ impl Context for Session {
     }
 
     fn enum_label(&self, oid: u32, order: f32) -> Option<Text> {
-        let catalog = self.catalog.current();
-        let labels = &catalog.enum_type(oid)?.labels;
-        let position = labels.binary_search_by(|it| it.order.total_cmp(&order)).ok()?;
-        Some(labels[position].name.as_str().into())
+        let find = || {
+            let catalog = self.catalog.current();
+            let labels = &catalog.enum_type(oid)?.labels;
+            let position = labels.binary_search_by(|it| it.order.total_cmp(&order)).ok()?;
+            Some(labels[position].name.as_str().into())
+        };
+        // The label may have been added between the last refresh and the statement's snapshot.
+        find().or_else(|| self.catalog.refresh(&self.txn).ok().and_then(|()| find()))
     }
 
     fn extra_float_digits(&self) -> i32 {
