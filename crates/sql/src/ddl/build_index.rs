@@ -11,12 +11,12 @@ use cohort_wire::{Error, Result, error};
 
 use crate::catalog::{Index, Table};
 use crate::engine_error::OrSql;
-use crate::exec::Sorter;
+use crate::exec::MergeSort;
 use crate::session::Session;
 use crate::table::{Decoder, Entry, KeyMaker, until_error, with_table};
 
-/// What the sorter carries with each key: `page << 17 | slot << 1 | must be unique`. Equal keys agree
-/// in the last bit, so they come out in the order of their TIDs.
+/// What the sorter carries with each key: `page << 17 | slot << 1 | must be unique`. The sort is stable,
+/// so equal keys come out in the order of the scan, which is that of their TIDs.
 fn pack(tid: Tid, unique: bool) -> u64 {
     u64::from(tid.page) << 17 | u64::from(tid.slot) << 1 | u64::from(unique)
 }
@@ -49,16 +49,17 @@ fn in_order(
     mut add: impl FnMut(&[u8], Tid, bool) -> Result<bool>,
 ) -> Result<u64> {
     let maker = &KeyMaker::new(session, table, index)?;
-    let mut sorter = Sorter::new(session);
-    let valid_from = for_each_key(session, table, maker, |key, payload, _| sorter.push(key, payload))?;
-    sorter.sort()?;
-    for (key, payload) in sorter.iter() {
-        let (tid, unique) = unpack(payload);
-        if !add(key, tid, unique)? {
-            return Err(duplicate(session, table, maker, key));
-        }
-        session.txn.tick().sql()?;
-    }
+    let mut sorter = MergeSort::new(session, session.settings.maintenance_work_mem());
+    let valid_from = for_each_key(session, table, maker, |key, payload, _| {
+        sorter.push(key, |out| {
+            out.extend_from_slice(&payload.to_le_bytes());
+            Ok(())
+        })
+    })?;
+    sorter.drain(|key, payload| {
+        let (tid, unique) = unpack(u64::from_le_bytes(payload.try_into().unwrap_or_default()));
+        if add(key, tid, unique)? { Ok(()) } else { Err(duplicate(session, table, maker, key)) }
+    })?;
     Ok(valid_from)
 }
 
