@@ -285,8 +285,13 @@ impl Reader<'_> {
             }
             _ if position_in(&WEEKDAYS, word).is_some() => {}
             _ => {
-                let unknown =
-                    |error| if long.contains('/') { Problem::Other(error) } else { Problem::Syntax };
+                let unknown = |error| {
+                    if long.contains('/') || is_time(self.ty) && long != word {
+                        Problem::Other(error)
+                    } else {
+                        Problem::Syntax
+                    }
+                };
                 let zone = TimeZone::lookup(&long.to_ascii_lowercase()).map_err(unknown)?;
                 return set(&mut self.fields.zone, Zone::Named(zone)).map(|()| after_long);
             }

@@ -116,6 +116,10 @@ impl Sum {
     fn add(&mut self, negative: bool, quantity: &str, unit: Unit) -> Step {
         self.claim(unit)?;
         let (whole, fraction) = split_fraction(quantity)?;
+        if unit == Unit::Second && fraction != 0.0 {
+            self.claim(Unit::Millisecond)?;
+            self.claim(Unit::Microsecond)?;
+        }
         let whole = if whole.is_empty() && quantity.len() > 1 { 0 } else { number(whole)? };
         let (whole, fraction) =
             if negative { (-i128::from(whole), -fraction) } else { (whole.into(), fraction) };

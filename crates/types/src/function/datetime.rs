@@ -107,7 +107,7 @@ fn register_arithmetic(t: &mut Table) {
         t.scalar("+", &[ty, INTERVAL], result, |a, call| add(call.args[0], &a[0], a[1].as_interval(), call))
             .zoned();
         t.scalar("-", &[ty, INTERVAL], result, |a, call| {
-            add(call.args[0], &a[0], a[1].as_interval().negated()?, call)
+            subtract(call.args[0], &a[0], a[1].as_interval(), call)
         })
         .zoned();
         if ty != INTERVAL {
@@ -209,6 +209,24 @@ fn add(ty: Type, value: &Value, interval: Interval, call: &Call) -> Result<Value
         _ => value.as_int(),
     };
     Ok(datetime::shift(start, interval, &zone_of(ty, call.context))?.into())
+}
+
+/// Unlike a timestamp, a time or an interval can take away what is too negative to be negated.
+fn subtract(ty: Type, value: &Value, interval: Interval, call: &Call) -> Result<Value> {
+    match ty {
+        TIME | TIMETZ if interval.is_finite() => {
+            add(ty, value, Interval::from_micros(-(interval.micros % MICROS_PER_DAY)), call)
+        }
+        INTERVAL if interval.is_finite() && value.as_interval().is_finite() => {
+            let (left, less) = (value.as_interval(), |a: i64, b: i64| i128::from(a) - i128::from(b));
+            let (months, days) = (
+                less(left.months.into(), interval.months.into()),
+                less(left.days.into(), interval.days.into()),
+            );
+            Ok(Interval::new(months, days, less(left.micros, interval.micros))?.into())
+        }
+        _ => add(ty, value, interval.negated()?, call),
+    }
 }
 
 fn add_in_zone(a: &[Value], interval: Interval, call: &Call) -> Result<Value> {

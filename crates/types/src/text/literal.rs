@@ -55,8 +55,13 @@ fn any_integer(text: &str) -> Option<i128> {
 /// Reads an int2, int4, int8, oid, xid or xid8. The unsigned ones also take their signed twin's range.
 #[inline]
 pub(crate) fn integer(ty: Type, text: &str) -> Result<i64> {
-    let number = any_integer(text).ok_or_else(|| invalid_syntax(ty, text))?;
     let half = 1 << (8 * ty.length() - 1);
+    // Digits that are far too many are reported before whatever follows them.
+    let overflow = || {
+        let digits = split_sign(trim_space(text)).1.split(|next: char| !next.is_ascii_digit()).next()?;
+        any_integer(digits).filter(|size| ty.is_integer() && size / 10 > half / 10)
+    };
+    let number = any_integer(text).or_else(overflow).ok_or_else(|| invalid_syntax(ty, text))?;
     match number {
         _ if ty.is_integer() && (-half..half).contains(&number) => Ok(number as i64),
         _ if !ty.is_integer() && (-half..2 * half).contains(&number) => Ok((number & (2 * half - 1)) as i64),

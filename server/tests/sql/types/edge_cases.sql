@@ -27,3 +27,18 @@ SELECT nullif(date '1999-12-31', timestamp '2024-01-01'), date('2024-01-02');
 --> SELECT 1
 SELECT date('1');
 --> ERROR 22007: invalid input syntax for type date: "1"
+SELECT 'x6162'::timetz;
+--> ERROR 22023: time zone "x6162" not recognized
+SELECT '1.5 seconds 0 ms'::interval;
+--> ERROR 22007: invalid input syntax for type interval: "1.5 seconds 0 ms"
+SELECT '12345678901234567890.1a'::int;
+--> ERROR 22003: value "12345678901234567890.1a" is out of range for type integer
+SELECT time '01:00' - interval '-2147483648 days', interval '-1 day' - interval '-2147483648 days';
+--> ?column? | ?column?
+--> 01:00:00 | 2147483647 days
+--> SELECT 1
+SELECT NULL::float8 + f::int8, f::int * 2 = NULL FROM (VALUES (1e20::float8), (1)) v (f);
+--> ?column? | ?column?
+--> NULL | NULL
+--> NULL | NULL
+--> SELECT 2
