@@ -15,13 +15,6 @@ use fastrand::Rng;
 
 pub struct Grammar<'a>(HashMap<&'a str, Vec<&'a str>>);
 
-/// A sentence, and the sentences that it was put together from.
-#[derive(Debug, Default, PartialEq)]
-pub struct Sentence {
-    pub text: String,
-    pub parts: Vec<String>,
-}
-
 impl<'a> Grammar<'a> {
     pub fn new(source: &'a str) -> Self {
         let mut rules = HashMap::<_, Vec<_>>::new();
@@ -34,22 +27,16 @@ impl<'a> Grammar<'a> {
     }
 
     /// Below `depth` levels, alternatives without holes are taken wherever there are any.
-    pub fn sentence(&self, symbol: &str, depth: u32, rng: &mut Rng) -> Sentence {
-        let mut parts = Vec::new();
-        Sentence { text: self.expand(symbol, depth, rng, &mut parts), parts }
-    }
-
-    fn expand(&self, symbol: &str, depth: u32, rng: &mut Rng, parts: &mut Vec<String>) -> String {
+    pub fn sentence(&self, symbol: &str, depth: u32, rng: &mut Rng) -> String {
         let (leaves, branches): (Vec<&str>, _) =
             self.0[symbol].iter().partition(|rule| self.first_hole(rule).is_none());
         let stops = branches.is_empty() || !leaves.is_empty() && (depth == 0 || rng.u8(..4) == 0);
         let choices = if stops { leaves } else { branches };
         let (mut rest, mut text) = (choices[rng.usize(..choices.len())], String::new());
         while let Some((before, inner, after)) = self.first_hole(rest) {
-            let part = self.expand(inner, depth.saturating_sub(1), rng, parts);
+            let part = self.sentence(inner, depth.saturating_sub(1), rng);
             let is_grouped = rest[before.len()..].starts_with('{') && rng.u8(..4) != 0;
             text.extend(if is_grouped { [before, "(", &part, ")"] } else { [before, "", &part, ""] });
-            parts.push(part);
             rest = after;
         }
         text + rest
@@ -73,7 +60,7 @@ mod tests {
     #[test]
     fn holes_are_filled_with_and_without_parentheses() {
         let (grammar, mut rng) = (Grammar::new("sum: {n} < <n> ¦ '{x}'\nn: 1"), Rng::with_seed(1));
-        let texts: BTreeSet<_> = (0..100).map(|_| grammar.sentence("sum", 1, &mut rng).text).collect();
+        let texts: BTreeSet<_> = (0..100).map(|_| grammar.sentence("sum", 1, &mut rng)).collect();
         assert_eq!(Vec::from_iter(texts), ["'{x}'", "(1) < 1", "1 < 1"]);
     }
 

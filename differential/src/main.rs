@@ -14,17 +14,20 @@
 mod grammar;
 mod server;
 
+use std::iter::once;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
 use fastrand::Rng;
 
-use crate::grammar::{Grammar, Sentence};
+use crate::grammar::Grammar;
 use crate::server::{Outcome, Server};
 
 const EXPRESSIONS: &str = include_str!("../grammar/expressions.txt");
 const QUERIES: &str = include_str!("../grammar/queries.txt");
+/// A syntax error or an unknown column.
+const NOT_AN_EXPRESSION: [&str; 2] = ["42601", "42703"];
 /// The tables are filled anew after this many cases.
 const CASES_PER_FILL: u64 = 500;
 
@@ -56,7 +59,7 @@ impl Pair {
     }
 
     /// Whether two outcomes of an expression differ only by the order in which its parts were evaluated.
-    async fn differ_by_order(&self, outcomes: &[Outcome; 2], expression: &Sentence) -> Result<bool> {
+    async fn differ_by_order(&self, outcomes: &[Outcome; 2], expression: &str) -> Result<bool> {
         let mut errors: Vec<_> =
             outcomes.iter().filter(|outcome| matches!(outcome, Outcome::Error(_))).collect();
         let (count, is_at_run_time) =
@@ -64,12 +67,35 @@ impl Pair {
         if count < 2 && !is_at_run_time {
             return Ok(false);
         }
-        for part in &expression.parts {
+        for part in parts(expression) {
             let [expected, found] = self.outcomes(&select(part)).await?;
+            if matches!(&expected, Outcome::Error(code) if NOT_AN_EXPRESSION.contains(&code.as_str())) {
+                continue;
+            }
             errors.retain(|&error| *error != expected || *error != found);
         }
         Ok(errors.len() < count)
     }
+}
+
+/// Every shorter run of words with balanced parentheses, which includes the operands however they group.
+fn parts(expression: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    for start in once(0).chain(expression.match_indices([' ', '(', '[']).map(|(at, _)| at + 1)) {
+        let mut depth = 0;
+        for (end, character) in expression[start..].char_indices().chain([(expression.len() - start, ' ')]) {
+            if depth == 0 && " ,)]".contains(character) && (1..expression.len()).contains(&end) {
+                parts.push(&expression[start..start + end]);
+            }
+            match character {
+                ')' | ']' | ',' if depth == 0 => break,
+                '(' | '[' => depth += 1,
+                ')' | ']' => depth -= 1,
+                _ => {}
+            }
+        }
+    }
+    parts
 }
 
 fn select(expression: &str) -> String {
@@ -78,11 +104,11 @@ fn select(expression: &str) -> String {
 
 /// Statements that replace the tables, and the settings that results depend on.
 fn fill(expressions: &Grammar, queries: &Grammar, rng: &mut Rng) -> String {
-    let mut sql = vec![expressions.sentence("setup", 0, rng).text];
+    let mut sql = vec![expressions.sentence("setup", 0, rng)];
     for table in ["t", "u", "w"] {
-        sql.push(queries.sentence("setup", 0, rng).text.replace('@', table));
+        sql.push(queries.sentence("setup", 0, rng).replace('@', table));
         for id in 0..rng.u8(..12) {
-            sql.push(format!("INSERT INTO {table} VALUES ({id}, {})", queries.sentence("row", 0, rng).text));
+            sql.push(format!("INSERT INTO {table} VALUES ({id}, {})", queries.sentence("row", 0, rng)));
         }
     }
     sql.join(";\n")
@@ -106,7 +132,7 @@ async fn main() -> Result<ExitCode> {
         } else {
             expressions.sentence("any", depth, &mut rng)
         };
-        let sql = if is_query { case.text.clone() } else { select(&case.text) };
+        let sql = if is_query { case.clone() } else { select(&case) };
         let outcomes = pair.outcomes(&sql).await?;
         let [expected, found] = &outcomes;
         if expected == found {
