@@ -157,6 +157,9 @@ impl<'a> Executor<'a> {
                 executor.restore(&join.saved, table.row(number).1);
                 if executor.all_hold(&join.conditions)? {
                     is_matched = true;
+                    if let Some(passes) = join.wants_match {
+                        return if passes { out(executor) } else { Ok(()) };
+                    }
                     if let Some(matched) = matched.get_mut(number) {
                         *matched = true;
                     }

@@ -245,6 +245,8 @@ impl<'a> Describer<'a> {
     fn hash_join(&mut self, join: &'a HashJoin) -> Result<Item> {
         let (probe, build) = (self.node(&join.probe)?, self.node(&join.build)?);
         let kind = match (join.keeps_probe, join.keeps_build.is_some()) {
+            (false, _) if join.wants_match.is_some() => "Semi",
+            (true, _) if join.wants_match.is_some() => "Anti",
             (false, false) => "Inner",
             (true, false) => "Left",
             (false, true) => "Right",

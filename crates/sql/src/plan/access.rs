@@ -11,6 +11,10 @@ use crate::bind::Relation;
 /// However wide a range of a smaller table turns out to be, the index is kept to.
 const FEWEST_ROWS_TO_FALL_BACK: f64 = 1000.0;
 
+/// A range with one end is taken to be this much narrower if it has an index. A join that wrongly expects
+/// few rows is a few times too slow, but one that wrongly expects many may read a whole table for nothing.
+const OPEN_RANGE: f64 = 0.1;
+
 /// A way to read a table. Conditions are named by their positions in the list it was chosen for.
 pub struct Path {
     way: Way,
@@ -222,7 +226,8 @@ impl Planner<'_> {
             descents
         } else {
             let used = path.conditions().map(|used| conditions[used.position]);
-            table_rows * self.selectivity(used.chain(&path.bound.predicate)) + 1.0
+            let share = self.selectivity(used.chain(&path.bound.predicate));
+            table_rows * share * if path.is_open_ended() { OPEN_RANGE } else { 1.0 } + 1.0
         };
         Path::new(Way::Index(path), rows.min(fetched), descents * INDEX_DESCENT + fetched * INDEX_ROW)
     }

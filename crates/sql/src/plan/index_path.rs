@@ -156,6 +156,10 @@ impl IndexPath {
         self.is_unique() && self.prefix.iter().all(|condition| condition.test != Test::In)
     }
 
+    pub fn is_open_ended(&self) -> bool {
+        matches!(&self.range[..], [(bound, _)] if bound.test != Test::Like)
+    }
+
     /// Whether all its conditions are about the first key, and that is a plain column.
     pub fn tests_one_column(&self) -> bool {
         let column = self.bound.keys[0].as_slot();

@@ -74,7 +74,13 @@ pub fn hash_side(condition: &Expr, outer: &BitSet, inner: &BitSet) -> Option<usi
 impl Planner<'_> {
     pub(super) fn join(&mut self, from: Vec<Source>, filter: Vec<Expr>, goal: Goal<'_>) -> Result<Planned> {
         check_stack()?;
-        let Flattened { parts, pool } = Flattened::new(from, filter);
+        let Flattened { parts, mut pool } = Flattened::new(from, filter);
+        let semi_joins = match &parts[..] {
+            [Part { source: Source::Table(table), on: None, .. }] if goal.rows.is_none() => {
+                self.take_semi_joins(table, &mut pool)?
+            }
+            _ => Vec::new(),
+        };
         Limit::JOINED_RELATIONS.check(parts.len())?;
         let slots: Vec<_> = parts.iter().map(|part| part.source.slots()).collect();
         let mut joining = Joining::default();
@@ -105,7 +111,8 @@ impl Planner<'_> {
         joining.repeats |= !joining.outer.is_empty();
         let order = self.join_order(&joining, goal)?;
         let node = self.assemble(joining, order.steps, order.ordered);
-        Ok(Planned { node, rows: order.rows, cost: order.cost, ordered: order.ordered })
+        let planned = Planned { node, rows: order.rows, cost: order.cost, ordered: order.ordered };
+        semi_joins.into_iter().try_fold(planned, |planned, join| self.add_semi_join(planned, &slots[0], join))
     }
 
     /// Adds to `outer` what they read of enclosing queries.
@@ -286,7 +293,7 @@ impl Planner<'_> {
     }
 }
 
-fn hash_join(
+pub fn hash_join(
     probe: Node,
     build: Node,
     probe_slots: &BitSet,
@@ -314,6 +321,7 @@ fn hash_join(
         keeps_build: None,
         probed: Some(Vec::new()),
         kept: None,
+        wants_match: None,
         estimate: Estimate::default(),
     })
 }

@@ -28,6 +28,7 @@ mod node;
 mod prune;
 mod query;
 mod row_expr;
+mod semi_join;
 mod simplify;
 mod statistics;
 mod write;

@@ -174,6 +174,8 @@ pub struct HashJoin {
     /// The slots of `probe` that go to a temporary file if the join spills (pruned). `None` if it must not.
     pub probed: Option<Vec<Slot>>,
     pub kept: Option<Kept>,
+    /// For a semi join or an anti join: a probe row passes once, if it has a match or if it has none.
+    pub wants_match: Option<bool>,
     pub estimate: Estimate,
 }
 

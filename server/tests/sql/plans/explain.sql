@@ -13,6 +13,9 @@ INSERT INTO a SELECT i, i % 10, 'n' || i FROM generate_series(1, 2000) i;
 --> INSERT 0 2000
 INSERT INTO b SELECT i, i % 2000, i % 2 FROM generate_series(1, 4000) i;
 --> INSERT 0 4000
+VACUUM a, b;
+--> VACUUM
+EXPLAIN (COSTS OFF) SELECT (SELECT max(y) FROM b WHERE a_id = a.id) FROM a;
 
 EXPLAIN SELECT x FROM a WHERE id = 1;
 --> QUERY PLAN
