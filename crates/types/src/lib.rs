@@ -27,6 +27,7 @@ mod float;
 pub mod function;
 mod json;
 pub mod key;
+pub mod leading;
 mod network;
 mod numeric;
 mod order;

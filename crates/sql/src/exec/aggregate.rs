@@ -67,7 +67,7 @@ impl State<'_, '_> {
             key.clone_into(&mut previous);
             let group = deferred.packer.unpack(&mut row)?.as_int() as usize;
             for arg in &mut args {
-                *arg = deferred.packer.unpack(&mut row)?;
+                deferred.packer.unpack_to(&mut row, arg)?;
             }
             self.add(group, &args)
         })
@@ -194,7 +194,8 @@ impl<'a> Executor<'a> {
                     .iter()
                     .zip(args)
                     .for_each(|(expr, arg)| key::append(key, expr.ty, arg, Order::ASC));
-                if seen.contains(&key[..]) {
+                // Once it is full, repeats are too rare to be worth looking for.
+                if seen.len() < MAX_SEEN && seen.contains(&key[..]) {
                     return Ok(());
                 } else if seen.len() < MAX_SEEN && key.len() <= MAX_SEEN_BYTES {
                     seen.insert(key[..].into());

@@ -80,7 +80,8 @@ impl<'a> HashTable<'a> {
     }
 
     /// The number of the next row with the keys that the cursor was made for.
-    #[inline]
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "it is the inner loop of joins and grouping")]
     pub fn next(&self, cursor: &mut Cursor, keys: &[Value]) -> Option<usize> {
         while cursor.next != END {
             let number = cursor.next as usize;
@@ -97,8 +98,13 @@ impl<'a> HashTable<'a> {
     fn has_keys(&self, number: usize, keys: &[Value]) -> bool {
         match (self.rows.row(number), keys) {
             ([Value::Int(own), ..], [Value::Int(key)]) => own == key,
-            (row, _) => self.key_types.iter().zip(row).zip(keys).all(|((&ty, own), key)| equal(ty, own, key)),
+            (row, _) => self.starts_with(row, keys),
         }
+    }
+
+    #[inline(never)]
+    fn starts_with(&self, row: &[Value], keys: &[Value]) -> bool {
+        self.key_types.iter().zip(row).zip(keys).all(|((&ty, own), key)| equal(ty, own, key))
     }
 
     #[inline]

@@ -83,8 +83,13 @@ impl<'a> RowStore<'a> {
     #[inline]
     pub fn push<'v>(&mut self, row: impl IntoIterator<Item = &'v Value>) -> Result<usize> {
         for value in row {
-            self.memory.add_value(value)?;
-            self.values.push(value.clone());
+            if let &Value::Int(number) = value {
+                self.memory.grow(size_of::<Value>())?;
+                self.values.push(Value::Int(number));
+            } else {
+                self.memory.add_value(value)?;
+                self.values.push(value.clone());
+            }
         }
         self.len += 1;
         Ok(self.len - 1)

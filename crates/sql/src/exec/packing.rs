@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use cohort_types::leading::set_integer;
 use cohort_types::{Array, Dimension, Record, Type, Value, row};
 use cohort_wire::Result;
 
@@ -90,6 +91,18 @@ impl Packer {
             [INT] => Ok(i64::from_le_bytes(take(bytes)?).into()),
             [tag] => self.unpack_other(tag, bytes),
         }
+    }
+
+    /// Like [`Self::unpack`], and quicker for integers.
+    #[inline]
+    pub fn unpack_to(&self, bytes: &mut &[u8], place: &mut Value) -> Result<()> {
+        if let Some((&[SMALL_INT, a, b, c, d], rest)) = bytes.split_first_chunk() {
+            set_integer(place, i32::from_le_bytes([a, b, c, d]).into());
+            *bytes = rest;
+        } else {
+            *place = self.unpack(bytes)?;
+        }
+        Ok(())
     }
 
     fn unpack_other(&self, tag: u8, bytes: &mut &[u8]) -> Result<Value> {

@@ -102,10 +102,10 @@ impl<'a> Executor<'a> {
                     self.tick()?;
                     let mut record = reader.record();
                     for key in &mut keys {
-                        *key = partitions.packer.unpack(&mut record)?;
+                        partitions.packer.unpack_to(&mut record, key)?;
                     }
                     for &slot in keyed.slots {
-                        self.frame[slot] = partitions.packer.unpack(&mut record)?;
+                        partitions.packer.unpack_to(&mut record, &mut self.frame[slot])?;
                     }
                     each(self, &keys)?;
                 }

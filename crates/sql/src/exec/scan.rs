@@ -31,9 +31,14 @@ impl<'a> Executor<'a> {
 
     #[inline]
     pub(super) fn visit(&mut self, scan: &Scan, row: &Row<'_>, out: &mut Consumer<'_, 'a>) -> Flow {
-        if !scan.conditions.is_empty() {
+        if !scan.conditions.is_empty() || scan.bar.is_some() {
             self.decode(&scan.relation, &scan.early, row)?;
             if !self.all_hold(&scan.conditions)? {
+                return Ok(());
+            }
+            if let Some(bar) = &scan.bar
+                && self.truth(bar)? == Some(false)
+            {
                 return Ok(());
             }
         }

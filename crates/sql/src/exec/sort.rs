@@ -20,6 +20,10 @@ impl<'a> Executor<'a> {
         let capacity = bound.saturating_add(bound.max(SPARE_ROWS));
         let (mut rows, mut count, mut packer) = (self.merge_sort(), 0, Packer::default());
         let (mut key, mut bar) = (Vec::new(), None::<Vec<u8>>);
+        // For the scan's sake, each row then starts with its first key.
+        let first_key = sort.bar.and(sort.keys.first().and_then(|(key, _)| key.as_slot()));
+        let slots: Vec<_> = first_key.into_iter().chain(sort.saved.iter().copied()).collect();
+        self.set_null(sort.bar.as_slice());
         self.run(&sort.input, &mut |executor| {
             key.clear();
             sort.keys.iter().try_for_each(|(value, order)| executor.append_key(&mut key, value, *order))?;
@@ -27,7 +31,7 @@ impl<'a> Executor<'a> {
                 return Ok(());
             }
             rows.push(&key, |row| {
-                sort.saved.iter().try_for_each(|&slot| packer.pack(row, &executor.frame[slot]))
+                slots.iter().try_for_each(|&slot| packer.pack(row, &executor.frame[slot]))
             })?;
             count += 1;
             if count == capacity {
@@ -37,7 +41,12 @@ impl<'a> Executor<'a> {
                         return Ok(());
                     }
                     count += 1;
-                    key.clone_into(bar.get_or_insert_default());
+                    if count == bound {
+                        key.clone_into(bar.get_or_insert_default());
+                        if let Some(slot) = sort.bar {
+                            executor.frame[slot] = packer.unpack(&mut { row })?;
+                        }
+                    }
                     rows.push(key, |copy| {
                         copy.extend_from_slice(row);
                         Ok(())
@@ -47,8 +56,8 @@ impl<'a> Executor<'a> {
             Ok(())
         })?;
         rows.drain(|_, mut row| {
-            for &slot in &sort.saved {
-                self.frame[slot] = packer.unpack(&mut row)?;
+            for &slot in &slots {
+                packer.unpack_to(&mut row, &mut self.frame[slot])?;
             }
             out(self)
         })

@@ -1,11 +1,12 @@
 //! Chooses how to read one table: sequentially, by `ctid`, or through which indexes.
 
+use cohort_types::Type;
 use cohort_types::function::Comparison;
 use cohort_types::key::Order;
 
 use super::estimate::{INDEX_DESCENT, INDEX_ROW, array_length};
 use super::index_path::{IndexPath, KeyCondition, Test, key_conditions};
-use super::{Columns, Estimate, Expr, Node, Op, Planner, Scan};
+use super::{Columns, Estimate, Expr, Node, Op, Planner, Scan, Slot, Sort};
 use crate::bind::Relation;
 
 /// However wide a range of a smaller table turns out to be, the index is kept to.
@@ -246,6 +247,20 @@ impl Planner<'_> {
         Node::Scan(self.scan_by(relation, path, &conditions.iter().collect::<Vec<_>>()))
     }
 
+    /// `bound` is [`Sort::bound`]. Right above a scan, such a sort spares it the decoding of most rows.
+    pub(super) fn sort(&mut self, mut input: Node, keys: Vec<(Expr, Order)>, bound: Option<Slot>) -> Node {
+        let mut bar = None;
+        if let (Node::Scan(scan), [(key, order), ..], Some(_)) = (&mut input, &keys[..], bound)
+            && key.as_slot().is_some()
+            && key.ty.scalar() != Type::RECORD
+        {
+            let slot = *bar.insert(self.binder.temporary());
+            let comparison = if order.descending { Comparison::Ge } else { Comparison::Le };
+            scan.bar = Some(Expr::boolean(Op::Compare(comparison), vec![key.clone(), key.stand_in(slot)], 0));
+        }
+        Node::Sort(Box::new(Sort { input, keys, saved: Vec::new(), bound, bar }))
+    }
+
     fn scan_by(&mut self, relation: &Relation, path: &Path, conditions: &[&Expr]) -> Box<Scan> {
         let (mut index, mut tids, mut alternatives, mut served) = (None, None, Vec::new(), Vec::new());
         match &path.way {
@@ -277,6 +292,7 @@ impl Planner<'_> {
             tids,
             fallback: path.fallback.as_ref().map(|path| self.scan_by(relation, path, conditions)),
             conditions: rest,
+            bar: None,
             early: Columns::default(),
             late: Columns::default(),
             estimate: Estimate { rows: path.rows, cost: path.cost },

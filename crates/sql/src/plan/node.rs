@@ -100,7 +100,9 @@ pub struct Scan {
     /// What `ctid` must equal, if the rows are to be fetched by that.
     pub tids: Option<KeyMatch>,
     pub conditions: Vec<Expr>,
-    /// What the conditions read (pruned).
+    /// Rows for which this is false cannot make the cut of the sort above: see [`Sort::bar`].
+    pub bar: Option<Expr>,
+    /// What the conditions and the bar read (pruned).
     pub early: Columns,
     /// What else is read, and decoded only for rows that pass (pruned).
     pub late: Columns,
@@ -243,6 +245,8 @@ pub struct Sort {
     pub saved: Vec<Slot>,
     /// Where the limit above says how many rows it will take.
     pub bound: Option<Slot>,
+    /// Where it puts the first key of the last row that makes the cut so far, for the scan below to test.
+    pub bar: Option<Slot>,
 }
 
 pub struct Limit {

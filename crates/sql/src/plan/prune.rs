@@ -158,7 +158,7 @@ impl Needed {
             self.scan(fallback);
         }
         let mut early = Self::default();
-        early.add(&scan.conditions);
+        early.add(scan.conditions.iter().chain(&scan.bar));
         scan.early = columns(&scan.relation, |slot| early.0.contains(slot));
         scan.late = columns(&scan.relation, |slot| self.0.contains(slot) && !early.0.contains(slot));
         // The conditions may also read an outer row, which must be kept for them.

@@ -14,9 +14,7 @@ use cohort_wire::Result;
 use super::estimate::{HASH_BUILD_ROW, SORT_ROW, UNKNOWN_COUNT, UNKNOWN_ROWS};
 use super::join::Goal;
 use super::write::recheck;
-use super::{
-    BitSet, Expr, Limit, Lock, Node, Op, Planned, Planner, Recheck, Reload, Slot, Sort, Subplan, prune,
-};
+use super::{BitSet, Expr, Limit, Lock, Node, Op, Planned, Planner, Recheck, Reload, Slot, Subplan, prune};
 use crate::bind::{Distinct, Grouping, Query, Source, Subquery, Window};
 
 impl Planner<'_> {
@@ -72,7 +70,7 @@ impl Planner<'_> {
         if !order.is_empty() && !planned.ordered {
             let limit_is_next = locks.is_empty() && !matches!(distinct, Distinct::On(_)) && !query.with_ties;
             bound = (limit_is_next && query.limit.is_some()).then(|| self.binder.temporary());
-            node = Node::Sort(Box::new(Sort { input: node, keys: order.clone(), saved: Vec::new(), bound }));
+            node = self.sort(node, order.clone(), bound);
             planned.cost += planned.rows * SORT_ROW;
         }
         if let Distinct::On(keys) = distinct {
@@ -111,7 +109,7 @@ impl Planner<'_> {
         node = node.computing(computed);
         let keys = window.sort_keys();
         if !keys.is_empty() && !ordered {
-            node = Node::Sort(Box::new(Sort { input: node, keys, saved: Vec::new(), bound: None }));
+            node = self.sort(node, keys, None);
             cost += rows * SORT_ROW;
         }
         let node = Node::Window { input: Box::new(node), window, saved: Vec::new() };

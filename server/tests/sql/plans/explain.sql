@@ -16,6 +16,16 @@ INSERT INTO b SELECT i, i % 2000, i % 2 FROM generate_series(1, 4000) i;
 VACUUM a, b;
 --> VACUUM
 EXPLAIN (COSTS OFF) SELECT (SELECT max(y) FROM b WHERE a_id = a.id) FROM a;
+--> QUERY PLAN
+--> Seq Scan on a
+--> "  SubPlan 1"
+--> "    ->  Aggregate"
+--> "          ->  Hash Join"
+--> "                Hash Cond: (a.id = b.a_id)"
+--> "                ->  Result"
+--> "                ->  Hash"
+--> "                      ->  Seq Scan on b"
+--> EXPLAIN
 
 EXPLAIN SELECT x FROM a WHERE id = 1;
 --> QUERY PLAN
@@ -56,14 +66,11 @@ EXPLAIN (COSTS OFF) SELECT * FROM a WHERE id IN (SELECT a_id FROM b WHERE id < 5
 --> EXPLAIN
 EXPLAIN (COSTS OFF) SELECT * FROM a WHERE NOT EXISTS (SELECT FROM b WHERE a_id = a.id);
 --> QUERY PLAN
---> Seq Scan on a
---> "  Filter: (NOT EXISTS(SubPlan 1))"
---> "  SubPlan 1"
---> "    ->  Hash Join"
---> "          Hash Cond: (a.id = b.a_id)"
---> "          ->  Result"
---> "          ->  Hash"
---> "                ->  Seq Scan on b"
+--> Hash Anti Join
+--> "  Hash Cond: (a.id = b.a_id)"
+--> "  ->  Seq Scan on a"
+--> "  ->  Hash"
+--> "        ->  Seq Scan on b"
 --> EXPLAIN
 EXPLAIN (COSTS OFF) SELECT x, count(*) FROM a LEFT JOIN b ON a_id = a.id GROUP BY x HAVING sum(y) > 1 ORDER BY 2 DESC;
 --> QUERY PLAN
@@ -156,3 +163,33 @@ EXPLAIN (TIMING) SELECT 1;
 --> ERROR 22023: EXPLAIN option TIMING requires ANALYZE
 EXPLAIN (COLOUR) SELECT 1;
 --> ERROR 42601: unrecognized EXPLAIN option "colour"
+
+CREATE TYPE state AS ENUM ('new', 'busy', 'done');
+--> CREATE TYPE
+CREATE TABLE job (id int, state state, due date);
+--> CREATE TABLE
+CREATE INDEX waiting ON job (id) WHERE state <> 'done';
+--> ERROR 42P17: functions in index predicate must be marked IMMUTABLE
+CREATE INDEX recent ON job (id) WHERE due > '2020-01-01';
+--> ERROR 42P17: functions in index predicate must be marked IMMUTABLE
+EXPLAIN (COSTS OFF) SELECT id FROM job WHERE state <> 'done' ORDER BY id LIMIT 1;
+--> QUERY PLAN
+--> Limit
+--> "  ->  Sort"
+--> "        Sort Key: id"
+--> "        ->  Seq Scan on job"
+--> "              Filter: (state <> ('done')::state)"
+--> EXPLAIN
+EXPLAIN (COSTS OFF) SELECT id FROM job WHERE state = 'new' ORDER BY id LIMIT 1;
+--> QUERY PLAN
+--> Limit
+--> "  ->  Sort"
+--> "        Sort Key: id"
+--> "        ->  Seq Scan on job"
+--> "              Filter: (state = ('new')::state)"
+--> EXPLAIN
+EXPLAIN (COSTS OFF) SELECT id FROM job WHERE due > '2021-01-01';
+--> QUERY PLAN
+--> Seq Scan on job
+--> "  Filter: (due > ('2021-01-01')::date)"
+--> EXPLAIN

@@ -109,3 +109,33 @@ CREATE UNIQUE INDEX ON t (i);
 \errors code
 CREATE UNIQUE INDEX ON t (k);
 --> ERROR 23505
+
+SELECT count(*), sum(i) FROM t a WHERE EXISTS (SELECT FROM t b WHERE b.n = a.k AND b.i > a.i AND b.i % 3 = 0);
+--> count | sum
+--> 3976 | 15860032
+--> SELECT 1
+SELECT count(*), sum(i) FROM t a WHERE NOT EXISTS (SELECT FROM t b WHERE b.k = a.n + 3000 AND b.i > a.i);
+--> count | sum
+--> 5999 | 46896794
+--> SELECT 1
+
+-- A bounded sort tells its scan which rows are beaten already.
+SELECT i FROM t ORDER BY n DESC, i LIMIT 4;
+--> i
+--> 5003
+--> 10006
+--> 5002
+--> 10005
+--> SELECT 4
+SELECT i FROM t ORDER BY n NULLS FIRST, i DESC LIMIT 4;
+--> i
+--> 10006
+--> 5003
+--> 10007
+--> 5004
+--> SELECT 4
+SELECT x, (SELECT k FROM t WHERE k > x ORDER BY k OFFSET 3 LIMIT 1) FROM (VALUES (1), (4000)) v (x);
+--> x | k
+--> 1 | 3
+--> 4000 | 4002
+--> SELECT 2
