@@ -114,6 +114,17 @@ impl Binder<'_> {
         Some((*position, value))
     }
 
+    /// Likewise for a label of an enum type.
+    pub fn hidden_label(&self, slot: Slot) -> Option<(u32, Value)> {
+        let Origin::Literal(at) = self.slots[slot].origin else { return None };
+        let HiddenLiteral { position, ty, written: LiteralValue::String(label), .. } =
+            &self.literals.list[at]
+        else {
+            return None;
+        };
+        Some((*position, text::parse(*ty, label, self.session).ok().filter(|_| ty.is_enum())?))
+    }
+
     /// Binds something whose literals are always part of the plan.
     pub(super) fn with_plain_literals<T>(&mut self, bind: impl FnOnce(&mut Self) -> T) -> T {
         let hide_literals = std::mem::take(&mut self.hide_literals);

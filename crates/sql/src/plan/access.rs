@@ -183,41 +183,6 @@ impl Planner<'_> {
         paths
     }
 
-    /// A test of parameters under which the conditions imply `wanted`: `n > $1` implies `n > 5` if `$1 >= 5`.
-    fn guard(&self, wanted: &Expr, usable: &[KeyCondition]) -> Option<Expr> {
-        use Comparison::{Eq, Ge, Gt, Le, Lt};
-        // Literals have been looked at already.
-        let is_parameter = |node: &Expr| {
-            node.as_slot()
-                .is_some_and(|slot| self.binder.is_input(slot) && self.binder.hidden_literal(slot).is_none())
-        };
-        usable.iter().filter(|known| known.value().find(&mut { is_parameter }).is_some()).find_map(|known| {
-            let value = known.value().clone();
-            let op = match (known.test, &wanted.op, &wanted.args[..]) {
-                (Test::Compare(Eq), Op::Slot(_), _) => {
-                    return self.matches(known.key(), wanted).then_some(value);
-                }
-                (Test::Compare(Eq), Op::Not, [_])
-                | (Test::Compare(Eq), Op::Compare(_) | Op::In(_), [_, Expr { op: Op::Const(_), .. }]) => {
-                    wanted.op.clone()
-                }
-                (Test::Compare(own), &Op::Compare(other), [_, Expr { op: Op::Const(_), .. }]) => {
-                    match (own, other) {
-                        (Gt, Gt | Ge) => Op::Compare(Ge),
-                        (Lt, Lt | Le) => Op::Compare(Le),
-                        (Ge, Gt | Ge) | (Le, Lt | Le) => Op::Compare(other),
-                        _ => return None,
-                    }
-                }
-                _ => return None,
-            };
-            let args = std::iter::once(value).chain(wanted.args[1..].iter().cloned()).collect();
-            let op = if let Op::In(_) = op { Op::In(None) } else { op };
-            (known.key().ty == wanted.args[0].ty && self.matches(known.key(), &wanted.args[0]))
-                .then(|| Expr::boolean(op, args, wanted.offset))
-        })
-    }
-
     /// `rows` is how many meet all the conditions.
     fn priced(&self, path: IndexPath, table_rows: f64, rows: f64, conditions: &[&Expr]) -> Path {
         let arrays = path.prefix.iter().filter(|used| used.test == Test::In);

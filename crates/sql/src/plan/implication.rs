@@ -13,10 +13,11 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use cohort_types::function::{Comparison, Volatility};
-use cohort_types::{Value, compare};
+use cohort_types::{Type, Value, compare};
 use cohort_wire::Result;
 
-use super::{Expr, Op, Planner};
+use super::index_path::{KeyCondition, Test};
+use super::{BitSet, Expr, Op, Planner};
 use crate::bind::Relation;
 use crate::catalog::Index;
 use crate::exec;
@@ -93,7 +94,7 @@ impl Planner<'_> {
             (_, Op::Const(value)) => {
                 return own.ty == indexed.ty && self.constant(own).as_ref() == Some(value);
             }
-            (Op::In(_), Op::In(_)) => true,
+            (Op::In(_), Op::In(_)) | (Op::Once(_), Op::Once(_)) => true,
             (a, b) => a == b && own.ty == indexed.ty,
         };
         same_op
@@ -112,6 +113,42 @@ impl Planner<'_> {
         })
     }
 
+    /// A test for run time under which the conditions imply `wanted`: `n > $1` implies `n > 5` if `$1 >= 5`.
+    pub(super) fn guard(&self, wanted: &Expr, usable: &[KeyCondition]) -> Option<Expr> {
+        use Comparison::{Eq, Ge, Gt, Le, Lt, Ne};
+        let is_fixed = |expr: &Expr| {
+            let mut slots = BitSet::default();
+            self.add_free_slots(expr, &mut slots);
+            slots.is_empty() && !expr.has_subquery()
+        };
+        let truth = |truth| Expr::constant(truth, Type::BOOL, 0);
+        let (key, op, operand) = match (&wanted.op, &wanted.args[..]) {
+            (&Op::Compare(own), [key, operand]) => (key, Op::Compare(own), operand.clone()),
+            (Op::In(_), [key, array]) => (key, Op::In(None), array.clone()),
+            (Op::Not, [key]) => (key, Op::Compare(Eq), truth(false)),
+            _ => (wanted, Op::Compare(Eq), truth(true)),
+        };
+        let is_open = |known: &&KeyCondition| {
+            known.key().ty == key.ty
+                && self.matches(known.key(), key)
+                && is_fixed(known.value())
+                && is_fixed(&operand)
+                && (self.constant(known.value()).is_none() || self.constant(&operand).is_none())
+        };
+        usable.iter().filter(is_open).find_map(|known| {
+            let op = match (known.test, &op) {
+                (Test::Compare(Eq), _)
+                | (Test::Compare(Ge), Op::Compare(Gt | Ge))
+                | (Test::Compare(Le), Op::Compare(Lt | Le)) => op.clone(),
+                (Test::Compare(Gt), Op::Compare(Gt | Ge)) => Op::Compare(Ge),
+                (Test::Compare(Lt), Op::Compare(Lt | Le)) => Op::Compare(Le),
+                (Test::Compare(Ne), Op::Compare(Ne)) | (Test::In, Op::In(_)) => Op::Compare(Eq),
+                _ => return None,
+            };
+            Some(Expr::boolean(op, vec![known.value().clone(), operand.clone()], wanted.offset))
+        })
+    }
+
     fn implies(&self, known: &Expr, wanted: &Expr) -> bool {
         match (&known.op, &wanted.op) {
             (Op::Or, _) => known.args.iter().all(|arm| self.implies(arm, wanted)),
@@ -121,7 +158,7 @@ impl Planner<'_> {
             _ if self.matches(known, wanted) => true,
             // A record can equal another, and yet have a NULL in it.
             (_, Op::IsNull(false)) => {
-                wanted.args[0].ty != cohort_types::Type::RECORD
+                wanted.args[0].ty != Type::RECORD
                     && restrictions(known).iter().any(|known| self.matches(known.key, &wanted.args[0]))
             }
             _ => {
@@ -161,13 +198,19 @@ impl Planner<'_> {
         let (mut inputs, mut values, mut positions) = (Vec::new(), Vec::new(), Vec::new());
         let varying = expr.find(&mut |node| match node.op {
             Op::Slot(slot) => {
-                let Some((position, value)) = self.binder.hidden_literal(slot) else { return true };
+                let Some((position, value)) =
+                    self.binder.hidden_literal(slot).or_else(|| self.binder.hidden_label(slot))
+                else {
+                    return true;
+                };
                 inputs.push((values.len(), slot));
                 values.push(value);
                 positions.push(position as usize);
                 false
             }
             Op::Once(_) => false,
+            // No setting changes what an enum's label stands for.
+            Op::Cast(cast) if cast.to.scalar().is_enum() => false,
             _ => node.op.volatility() != Volatility::Immutable,
         });
         if varying.is_some() {
