@@ -370,6 +370,10 @@ impl Column {
         Some(self.ty.scalar()).filter(|ty| ty.is_enum() && !self.dropped).map(Type::oid)
     }
 
+    pub fn is_virtual(&self) -> bool {
+        self.generated.as_ref().is_some_and(|generated| !generated.stored)
+    }
+
     /// What its default or its generation expression names.
     pub fn needs(&self) -> impl Iterator<Item = Oid> {
         self.sequences.iter().chain(&self.types).copied()

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::bind::Clause;
 use crate::catalog::system::SYSTEM_COLUMNS;
-use crate::catalog::{Index, IndexKey, KeyConstraint, Object, Oid, Table};
+use crate::catalog::{Column, Index, IndexKey, KeyConstraint, Object, Oid, Table};
 use crate::plan::RowExpr;
 use crate::session::Session;
 use crate::table::without_offset;
@@ -212,6 +212,13 @@ impl NewIndex {
         name: String,
         constraint: Option<KeyConstraint>,
     ) -> Result<Index> {
+        let mut columns = self.keys.iter().map(|key| &key.column).chain(&self.include).chain(&self.inputs);
+        if columns.any(|&at| table.columns.get(at).is_some_and(Column::is_virtual)) {
+            return Err(error!(
+                FEATURE_NOT_SUPPORTED,
+                "indexes on virtual generated columns are not supported"
+            ));
+        }
         Ok(Index {
             oid: new_oid(session)?,
             name,

@@ -63,6 +63,9 @@ fn with_failing_row(error: Error, session: &Session, table: &Rc<Table>, row: &[u
         let mut values = vec![Value::Null; table.columns.len()];
         Decoder::in_place(table, columns()).decode(&session.txn, row, &mut values)?;
         let shown = columns().map(|column| {
+            if table.columns[column].is_virtual() {
+                return Ok("virtual".into());
+            }
             Ok(clip(&show(session, table.columns[column].ty, &values[column])?, MAX_SHOWN_BYTES).into_owned())
         });
         shown.collect::<Result<Vec<_>>>()
