@@ -2,7 +2,7 @@
 
 use std::{fs, thread};
 
-use crate::harness::{Failure, Server};
+use crate::harness::{Crowd, Failure, Server, Session, assert_index_agrees};
 
 fn list(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
     (0..count).map(item).collect::<Vec<_>>().join(separator)
@@ -104,4 +104,61 @@ fn no_file_outlives_its_table() {
     server.crash_and_start();
     server.connect().run("CHECKPOINT");
     assert_eq!(files(&server), before);
+}
+
+#[test]
+fn indexes_built_beside_writers_have_every_row() {
+    let server = Server::with(&["backends=2"]);
+    let mut session = server.connect();
+    session.run("CREATE TABLE t AS SELECT n AS id, n AS a, n AS b, '' AS pad FROM generate_series(0, 599) n");
+    session.run("ALTER TABLE t ADD PRIMARY KEY (id)");
+    let mut crowd = Crowd::default();
+    for writer in 0..3 {
+        let mut round = 0;
+        crowd.add(&server, move |session| {
+            round += 1;
+            let id = round * 7 % 200 * 3 + writer;
+            let change = match round % 4 {
+                0 => format!("UPDATE t SET a = a + 600, b = b + 1 WHERE id = {id}"),
+                1 => format!("UPDATE t SET pad = repeat('x', {}) WHERE id = {id}", round % 900),
+                2 => format!("DELETE FROM t WHERE id = {id}; INSERT INTO t VALUES ({id}, {id}, 0, '')"),
+                _ => format!("BEGIN; UPDATE t SET a = -1 - a WHERE id = {id}; ROLLBACK"),
+            };
+            session.try_rows(&change).map(drop)
+        });
+    }
+    for _ in 0..10 {
+        for name in ["by_a", "by_b"] {
+            session.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"));
+        }
+        session.run("CREATE UNIQUE INDEX CONCURRENTLY by_a ON t (a)");
+        session.run("CREATE INDEX CONCURRENTLY by_b ON t (b)");
+        session.run("REINDEX INDEX CONCURRENTLY t_pkey");
+    }
+    crowd.stop();
+    for key in ["id", "a", "b"] {
+        assert_index_agrees(&mut session, "t", key);
+    }
+}
+
+#[test]
+fn a_database_goes_only_once_its_sessions_have() {
+    let mut server = Server::with(&["backends=2"]);
+    server.connect().run("CREATE DATABASE shop");
+    let mut guest = Session::open(&server.unix(), "postgres", "shop", None).unwrap();
+    guest.run(
+        "CREATE TYPE size AS ENUM ('s'); CREATE TABLE t (id serial, a size); CREATE TEMP TABLE u (a size)",
+    );
+    assert_eq!(server.connect().error("SELECT * FROM t").code(), "42P01");
+
+    let mut owner = server.connect();
+    assert_eq!(owner.error("DROP DATABASE shop").code(), "55006");
+    owner.run("DROP DATABASE shop WITH (FORCE)");
+    assert!(guest.try_rows("SELECT 1").is_err());
+    assert!(Session::open(&server.unix(), "postgres", "shop", None).is_err());
+
+    owner.run("CREATE DATABASE shop");
+    server.crash_and_start();
+    let mut guest = Session::open(&server.unix(), "postgres", "shop", None).unwrap();
+    assert_eq!(guest.error("SELECT * FROM t").code(), "42P01");
 }

@@ -84,7 +84,8 @@ pub(super) fn set_schema(session: &Session, relation: &Object, to: &Ident) -> Re
     if schema == from {
         return Ok(());
     }
-    stored::renaming(session, &[relation.oid()], || {
+    let moved: Vec<_> = with_parts(session, relation.oid())?.iter().map(Object::oid).collect();
+    stored::renaming(session, &moved, || {
         for mut object in with_parts(session, relation.oid())? {
             if !naming::claim_relation(session, schema, object.name())? {
                 return Err(error!(

@@ -13,20 +13,16 @@ pub(super) fn relation(session: &Session, object: &Object, name: &str) -> Result
     if let Namespace::Relations(schema) = object.namespace() {
         naming::claim_or_skip(session, schema, name, false)?;
     }
+    let put = |object| session.catalog.put(&session.txn, object);
     let name = name.into();
-    let renamed = match object {
-        Object::Table(table) => {
-            return stored::renaming(session, &[table.oid], || {
-                edit_table(session, table.oid, |table| table.name = name)
-            });
-        }
-        Object::Index(index) => Object::Index(Rc::new(Index { name, ..Index::clone(index) })),
+    stored::renaming(session, &[object.oid()], || match object {
+        Object::Table(table) => edit_table(session, table.oid, |table| table.name = name),
+        Object::Index(index) => put(Object::Index(Rc::new(Index { name, ..Index::clone(index) }))),
         Object::Sequence(sequence) => {
-            Object::Sequence(Rc::new(Sequence { name, ..Sequence::clone(sequence) }))
+            put(Object::Sequence(Rc::new(Sequence { name, ..Sequence::clone(sequence) })))
         }
-        _ => return Err(error!(WRONG_OBJECT_TYPE, "\"{}\" is not a relation", object.name())),
-    };
-    session.catalog.put(&session.txn, renamed)
+        _ => Err(error!(WRONG_OBJECT_TYPE, "\"{}\" is not a relation", object.name())),
+    })
 }
 
 pub(super) fn column(session: &Session, table: &Table, from: &str, to: &str) -> Result<()> {

@@ -53,7 +53,11 @@ pub(super) fn renaming(
 ) -> Result<()> {
     let (catalog, mut holders) = (session.catalog.current(), BTreeSet::new());
     for &oid in objects {
-        holders.extend(catalog.users(oid).map(Object::oid));
+        // A table's default names a sequence by OID.
+        let names_it = |user: &&Object| {
+            catalog.sequence(oid).is_none() || matches!(user, Object::Table(it) if it.is_view())
+        };
+        holders.extend(catalog.users(oid).filter(names_it).map(Object::oid));
         holders.extend(catalog.table(oid).map(|table| table.oid));
         holders.extend(catalog.indexes(oid).iter().map(|index| index.oid));
     }

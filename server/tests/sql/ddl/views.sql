@@ -124,3 +124,12 @@ a: ALTER TABLE remarks RENAME TO u; COMMIT;
 --> b: note
 --> b: x
 --> b: SELECT 1
+
+CREATE SEQUENCE s; CREATE VIEW state AS SELECT last_value FROM s; ALTER SEQUENCE s RENAME TO counter;
+--> CREATE SEQUENCE
+--> CREATE VIEW
+--> ALTER SEQUENCE
+SELECT * FROM state;
+--> last_value
+--> 1
+--> SELECT 1
