@@ -7,9 +7,11 @@ use cohort_syntax::quote_ident;
 use cohort_types::{NO_TYPMOD, Type, text};
 use cohort_wire::{Error, Result, error};
 
+use super::object::relation_name;
 use super::query::Heading;
 use super::term::{Place, Shape, Term, list};
 use super::{Printer, Style};
+use crate::catalog::Oid;
 use crate::exec::check_stack;
 
 /// BETWEEN and IN repeat their first operand, so nesting them multiplies the text.
@@ -193,6 +195,14 @@ impl Printer<'_> {
         typmod: i32,
     ) -> Result<Term> {
         match &operand.kind {
+            // `NULL::t` stands for the columns of a table, and is not bound as a value.
+            ExprKind::Literal(_) if ty == Type::UNKNOWN && to.name.name != "unknown" => {
+                let parts: Vec<_> =
+                    to.name.schema.iter().chain([&to.name.name]).map(|part| quote_ident(part)).collect();
+                let table = self.read(&parts.join("."), Type::REGCLASS, NO_TYPMOD)?.as_int() as Oid;
+                let name = relation_name(self.session, table, self.is_stored());
+                Ok(Term::new(format!("NULL::{name}"), Type::RECORD, Shape::Closed))
+            }
             // Only a precision in parentheses puts a type where its operand is.
             ExprKind::Call(call) if to.name.offset == operand.offset && call.args.is_empty() => {
                 Ok(Term::new(format!("{}({typmod})", self.expr(operand)?.text), ty, Shape::Call))

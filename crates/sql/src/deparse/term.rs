@@ -137,7 +137,12 @@ impl Printer<'_> {
             let text = format!("NULL::{}", self.type_name(ty, typmod));
             return Ok(Term { text, ty, typmod, shape: Shape::Constant("NULL".into()) });
         };
-        let value = match self.constants.entry((written.to_owned(), ty, typmod)) {
+        let value = self.read(written, ty, typmod)?;
+        self.value(&value, ty, typmod)
+    }
+
+    pub fn read(&mut self, written: &str, ty: Type, typmod: i32) -> Result<Value> {
+        Ok(match self.constants.entry((written.to_owned(), ty, typmod)) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(entry) => {
                 let typmod = if ty == Type::INTERVAL { typmod } else { NO_TYPMOD };
@@ -151,8 +156,7 @@ impl Printer<'_> {
                     )?)
                     .clone()
             }
-        };
-        self.value(&value, ty, typmod)
+        })
     }
 
     pub fn value(&self, value: &Value, ty: Type, typmod: i32) -> Result<Term> {

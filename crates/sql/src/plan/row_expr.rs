@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use cohort_syntax::ast;
 use cohort_types::function::Volatility;
-use cohort_types::{Type, Value};
+use cohort_types::{Cast, Type, Value};
 use cohort_wire::Result;
 
 use super::{BitSet, Expr, Op, Options, Planner, Slot};
@@ -83,7 +83,7 @@ impl RowExpr {
     pub fn volatility(&self) -> Volatility {
         let mut most = Volatility::Immutable;
         self.expr.visit(&mut |node| {
-            if !matches!(&node.op, Op::Cast(cast) if cast.from == Type::UNKNOWN) {
+            if !matches!(node.op, Op::Once(_) | Op::Cast(Cast { from: Type::UNKNOWN, .. })) {
                 most = most.max(node.op.volatility());
             }
         });
