@@ -12,6 +12,7 @@ use super::coerce::require_comparable;
 use super::expr::array_of;
 use super::record::shared_shape;
 use super::{Aggregate, Binder, Clause, Limit, Origin, WindowFunction, ordered_set, window};
+use crate::catalog::PG_CATALOG;
 use crate::functions::{self, Callee, Routine};
 use crate::plan::{Expr, Op};
 
@@ -149,20 +150,22 @@ impl Binder<'_> {
             .at(offset));
         }
         let mut typmod = shared_shape(&args, callee.result);
-        if let columns @ [_, _, ..] = out_columns(&callee) {
+        if let columns @ [_, _, ..] = &callee.columns()[..] {
             typmod = self
                 .shape_typmod(columns.iter().map(|&(name, ty)| (name.to_owned(), ty, NO_TYPMOD)).collect());
         }
         Ok(Expr::new(Op::Call(callee), args, resolved.result, offset).with_typmod(typmod))
     }
 
-    /// Whether the name is looked up in `pg_catalog`, where all functions are.
+    /// Whether the name is looked up in the system schema where such a function would be.
     fn is_builtin(&self, name: &ast::QualifiedName) -> Result<bool> {
         if name.database.as_ref().is_some_and(|database| database != self.session.database()) {
             return Err(super::cross_database(name).at(name.offset));
         }
         self.session.catalog.check_schema(name).map_err(|error| error.at(name.offset))?;
-        Ok(name.schema.as_ref().is_none_or(|schema| schema == "pg_catalog"))
+        let home =
+            if functions::schema(&name.name) == PG_CATALOG { "pg_catalog" } else { "information_schema" };
+        Ok(name.schema.as_ref().is_none_or(|schema| schema == home))
     }
 
     /// Adds a set-returning call to the current query, and returns a reference to its current value.
@@ -345,8 +348,4 @@ fn by_position(call: &ast::Call, mut args: Vec<Expr>, offset: u32) -> Result<Vec
     Err(error!(UNDEFINED_FUNCTION, "function {}({}) does not exist", call.name, list.join(", "))
         .with_hint("No function matches the given name and argument types. You might need to add explicit type casts.")
         .at(offset))
-}
-
-pub(super) fn out_columns(callee: &Callee) -> &'static [(&'static str, Type)] {
-    if let Routine::Builtin(function) = callee.routine { function.columns } else { &[] }
 }

@@ -42,7 +42,7 @@ impl Binder<'_> {
                 );
             } else {
                 let own = match &bound.op {
-                    Op::Call(callee) => super::call::out_columns(callee).first().map(|(name, _)| *name),
+                    Op::Call(callee) => callee.columns().first().map(|(name, _)| *name),
                     _ => None,
                 };
                 columns.push((own.or(alias).or(call.column_name()).unwrap_or("?column?").to_owned(), result));

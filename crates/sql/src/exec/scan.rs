@@ -4,13 +4,14 @@ use std::ops::ControlFlow;
 
 use cohort_storage::{Row, RowBuf, Tid};
 use cohort_types::Value;
+use cohort_types::function::Comparison;
 use cohort_wire::Result;
 
 use super::{Consumer, Executor, Flow, Stop};
 use crate::bind::Relation;
 use crate::catalog::system;
 use crate::engine_error::OrSql;
-use crate::plan::{Columns, KeyMatch, Scan, Slot};
+use crate::plan::{Columns, Expr, KeyMatch, Op, Scan, Slot};
 
 impl<'a> Executor<'a> {
     pub(super) fn scan(&mut self, scan: &Scan, out: &mut Consumer<'_, 'a>) -> Flow {
@@ -89,8 +90,28 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
+    /// The column and the value, if the condition equates one of the relation's columns to a known value.
+    fn system_key<'e>(&'e self, relation: &Relation, condition: &'e Expr) -> Option<(usize, &'e Value)> {
+        let (Op::Compare(Comparison::Eq), [left, right]) = (&condition.op, &condition.args[..]) else {
+            return None;
+        };
+        [(left, right), (right, left)].into_iter().find_map(|(column, key)| {
+            let slot = column.as_slot().filter(|slot| relation.slots().contains(slot))?;
+            let value = match &key.op {
+                Op::Const(value) => value,
+                Op::Slot(outer) if !relation.slots().contains(outer) => &self.frame[*outer],
+                _ => return None,
+            };
+            Some((slot - relation.first, value))
+        })
+    }
+
     fn system_scan(&mut self, scan: &Scan, out: &mut Consumer<'_, 'a>) -> Flow {
-        for row in system::scan(self.session, &scan.relation.table)? {
+        let rows = match scan.conditions.iter().find_map(|it| self.system_key(&scan.relation, it)) {
+            Some((column, key)) => system::lookup(self.session, &scan.relation.table, column, key),
+            None => system::scan(self.session, &scan.relation.table),
+        };
+        for row in rows? {
             self.tick()?;
             self.frame[scan.relation.first..].iter_mut().zip(row).for_each(|(slot, value)| *slot = value);
             if self.all_hold(&scan.conditions)? {

@@ -1,14 +1,20 @@
 //! The functions that a statement can call: those of `cohort_types`, and those that need a session.
 
+mod catalog;
 mod locks;
+mod privileges;
 mod sequence;
 mod session;
+
+use std::rc::Rc;
 
 use cohort_types::function::{self, Accumulator, Body, Call, Function, Rows, Volatility};
 use cohort_types::{Signature, Type, Value};
 use cohort_wire::Result;
 
 use self::session::SessionFunction;
+use crate::catalog::system::INFORMATION_SCHEMA;
+use crate::catalog::{Oid, PG_CATALOG};
 use crate::session::Session;
 
 #[derive(Clone, Copy, Debug)]
@@ -25,19 +31,38 @@ pub struct Callee {
     pub result: Type,
 }
 
+fn session_functions() -> impl Iterator<Item = &'static SessionFunction> {
+    let tables = [
+        session::FUNCTIONS,
+        locks::FUNCTIONS,
+        locks::ADVISORY,
+        sequence::FUNCTIONS,
+        catalog::FUNCTIONS,
+        privileges::FUNCTIONS,
+    ];
+    tables.into_iter().chain(privileges::INQUIRIES.iter().copied()).flatten()
+}
+
 /// The overloads of a name.
 pub fn named(name: &str) -> impl Iterator<Item = Routine> {
-    let own = [session::FUNCTIONS, locks::FUNCTIONS, locks::ADVISORY, sequence::FUNCTIONS]
-        .into_iter()
-        .flatten()
-        .filter(move |function| function.names.contains(&name));
+    let own = session_functions().filter(move |function| function.names.contains(&name));
     function::named(name).iter().map(Routine::Builtin).chain(own.map(Routine::Session))
 }
 
+/// Every function and operator, under each of its names.
+pub fn all() -> impl Iterator<Item = (&'static str, Routine)> {
+    let own =
+        session_functions().flat_map(|it| it.names.iter().map(move |&name| (name, Routine::Session(it))));
+    function::all().map(|it| (it.name, Routine::Builtin(it))).chain(own)
+}
+
+/// The schema that a function of this name is in.
+pub fn schema(name: &str) -> Oid {
+    if name.starts_with("_pg_") { INFORMATION_SCHEMA } else { PG_CATALOG }
+}
+
 /// PostgreSQL's everyday functions of the session and the catalog that have no counterpart here.
-const MISSING: &str = "col_description format_type obj_description \
-    pg_current_snapshot pg_database_size pg_table_is_visible \
-    pg_type_is_visible system_user to_regclass to_regtype txid_current_snapshot";
+const MISSING: &str = "pg_current_snapshot pg_database_size system_user txid_current_snapshot";
 
 pub fn is_missing(name: &str) -> bool {
     let is_listed = MISSING.split(' ').any(|missing| missing == name);
@@ -45,6 +70,32 @@ pub fn is_missing(name: &str) -> bool {
 }
 
 impl Routine {
+    pub fn volatility(self) -> Volatility {
+        match self {
+            Self::Builtin(function) => function.volatility,
+            Self::Session(function) => function.volatility,
+        }
+    }
+
+    pub fn is_aggregate(self) -> bool {
+        matches!(self, Self::Builtin(Function { body: Body::Aggregate(_), .. }))
+    }
+
+    pub fn returns_set(self) -> bool {
+        matches!(
+            self,
+            Self::Builtin(Function { body: Body::Set(_), .. })
+                | Self::Session(SessionFunction { returns_set: true, .. })
+        )
+    }
+
+    pub fn is_strict(self) -> bool {
+        match self {
+            Self::Builtin(function) => function.strict,
+            Self::Session(function) => function.strict,
+        }
+    }
+
     /// Whether a literal stays of unknown type, because the function only looks at types.
     pub fn takes_unknown(self) -> bool {
         matches!(self, Self::Builtin(function) if function.name == "pg_typeof")
@@ -90,22 +141,25 @@ impl Callee {
     }
 
     pub fn volatility(&self) -> Volatility {
-        match self.routine {
-            Routine::Builtin(function) => function.volatility,
-            Routine::Session(function) => function.volatility,
-        }
+        self.routine.volatility()
     }
 
     pub fn is_aggregate(&self) -> bool {
-        matches!(self.routine, Routine::Builtin(Function { body: Body::Aggregate(_), .. }))
+        self.routine.is_aggregate()
     }
 
     pub fn returns_set(&self) -> bool {
-        matches!(
-            self.routine,
-            Routine::Builtin(Function { body: Body::Set(_), .. })
-                | Routine::Session(SessionFunction { returns_set: true, .. })
-        )
+        self.routine.returns_set()
+    }
+
+    /// The named columns of its result. With several, each row is a record.
+    pub fn columns(&self) -> Vec<(&'static str, Type)> {
+        let declared = match self.routine {
+            Routine::Builtin(function) => function.columns,
+            Routine::Session(function) => function.columns,
+        };
+        let resolve = |ty| if ty == Type::ANYELEMENT { self.args[0].element().unwrap_or(ty) } else { ty };
+        declared.iter().map(|&(name, ty)| (name, resolve(ty))).collect()
     }
 
     #[inline]
@@ -115,7 +169,10 @@ impl Callee {
             Routine::Session(function) if function.strict && args.iter().any(Value::is_null) => {
                 Ok(Value::Null)
             }
-            Routine::Session(function) => (function.body)(session, args),
+            Routine::Session(function) => match function.body {
+                session::Body::Plain(body) => body(session, args),
+                session::Body::Typed(body) => body(session, args, self),
+            },
         }
     }
 
@@ -129,7 +186,15 @@ impl Callee {
             }
             Routine::Session(_) => {
                 let rows = self.call(session, args)?.elements().to_vec();
-                Ok(Box::new(rows.into_iter().map(Ok)))
+                let columns = self.columns();
+                if columns.len() < 2 {
+                    return Ok(Box::new(rows.into_iter().map(Ok)));
+                }
+                let names: Rc<[_]> = columns.iter().map(|column| column.0.into()).collect();
+                let types: Rc<[_]> = columns.iter().map(|column| column.1).collect();
+                Ok(Box::new(rows.into_iter().map(move |row| {
+                    Ok(Value::named_record(Rc::clone(&names), Rc::clone(&types), row.elements().to_vec()))
+                })))
             }
             Routine::Builtin(_) => Ok(Box::new(std::iter::empty())),
         }

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use cohort_syntax::keyword::Category;
 use cohort_types::function::Volatility;
 use cohort_types::{Array, Type, Value};
 use cohort_wire::{Result, SqlState, error};
 
+use super::Callee;
 use crate::catalog::Object;
 use crate::engine_error::OrSql;
 use crate::session::Session;
@@ -23,7 +25,15 @@ const NAMES: Type = NAME.array().expect("there are arrays of names");
 const REGCLASS: Type = Type::REGCLASS;
 const TEXT: Type = Type::TEXT;
 
-type Body = fn(&Session, &[Value]) -> Result<Value>;
+type Plain = fn(&Session, &[Value]) -> Result<Value>;
+type Typed = fn(&Session, &[Value], &Callee) -> Result<Value>;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Body {
+    Plain(Plain),
+    /// It needs the types of its call.
+    Typed(Typed),
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct SessionFunction {
@@ -33,6 +43,8 @@ pub struct SessionFunction {
     pub strict: bool,
     /// The body returns an array, whose elements are the rows.
     pub returns_set: bool,
+    /// The named columns of its rows. With several, the body gives each row as an array.
+    pub columns: &'static [(&'static str, Type)],
     pub volatility: Volatility,
     pub body: Body,
 }
@@ -41,7 +53,7 @@ pub(super) const fn stable(
     names: &'static [&'static str],
     args: &'static [Type],
     result: Type,
-    body: Body,
+    body: Plain,
 ) -> SessionFunction {
     SessionFunction {
         names,
@@ -49,21 +61,38 @@ pub(super) const fn stable(
         result,
         strict: true,
         returns_set: false,
+        columns: &[],
         volatility: Volatility::Stable,
-        body,
+        body: Body::Plain(body),
     }
+}
+
+pub(super) const fn typed(
+    names: &'static [&'static str],
+    args: &'static [Type],
+    result: Type,
+    body: Typed,
+) -> SessionFunction {
+    SessionFunction { body: Body::Typed(body), ..stable(names, args, result, |_, _| Ok(Value::Null)) }
+}
+
+pub(super) const fn records(
+    columns: &'static [(&'static str, Type)],
+    function: SessionFunction,
+) -> SessionFunction {
+    SessionFunction { columns, ..set_of(function) }
 }
 
 pub(super) const fn volatile(
     names: &'static [&'static str],
     args: &'static [Type],
     result: Type,
-    body: Body,
+    body: Plain,
 ) -> SessionFunction {
     SessionFunction { volatility: Volatility::Volatile, ..stable(names, args, result, body) }
 }
 
-const fn lenient(function: SessionFunction) -> SessionFunction {
+pub(super) const fn lenient(function: SessionFunction) -> SessionFunction {
     SessionFunction { strict: false, ..function }
 }
 
@@ -74,7 +103,16 @@ const fn set_of(function: SessionFunction) -> SessionFunction {
 pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["version"], &[], TEXT, version),
     stable(&["pg_backend_pid"], &[], Type::INT4, |s, _| Ok(s.txn.pid().into())),
-    stable(&["current_user", "current_role", "session_user", "user"], &[], NAME, |s, _| Ok(s.user().into())),
+    stable(&["current_user", "current_role", "user"], &[], NAME, |s, _| Ok(s.current_user().into())),
+    stable(&["session_user"], &[], NAME, |s, _| Ok(s.session_user().into())),
+    volatile(&["pg_is_in_recovery"], &[], BOOL, |_, _| Ok(false.into())),
+    stable(&["pg_my_temp_schema"], &[], Type::OID, |s, _| {
+        Ok(s.catalog.temporary_schema().unwrap_or(0).into())
+    }),
+    records(
+        &[("word", TEXT), ("catcode", Type::CHAR), ("barelabel", BOOL)],
+        stable(&["pg_get_keywords"], &[], Type::RECORD, |_, _| Ok(keywords())),
+    ),
     stable(&["current_database", "current_catalog"], &[], NAME, |s, _| Ok(s.database().into())),
     stable(&["current_schema"], &[], NAME, |s, _| Ok(schemas(s, false).into_iter().next().into())),
     stable(&["current_schemas"], &[BOOL], NAMES, |s, a| Ok(Array::new(schemas(s, a[0].as_bool())).into())),
@@ -111,6 +149,19 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     volatile(&["pg_indexes_size"], &[REGCLASS], INT8, |s, a| Ok(size(s, &a[0], false, true))),
     volatile(&["pg_total_relation_size"], &[REGCLASS], INT8, |s, a| Ok(size(s, &a[0], true, true))),
 ];
+
+/// The words that cannot name everything. The parser keeps no list of the others.
+fn keywords() -> Value {
+    super::catalog::rows(cohort_syntax::restricted_keywords().map(|(word, category)| {
+        let code = match category {
+            Category::Unreserved => 'U',
+            Category::ColumnName => 'C',
+            Category::FunctionName => 'T',
+            Category::Reserved => 'R',
+        };
+        vec![word.into(), u32::from(code).into(), cohort_syntax::is_bare_label(word).into()]
+    }))
+}
 
 fn unsigned(number: u64) -> Value {
     Value::Int(number as i64)

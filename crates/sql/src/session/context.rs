@@ -4,6 +4,7 @@ use cohort_types::{Context, DateStyle, IntervalStyle, Text, TimeZone, Type};
 use cohort_wire::Result;
 
 use super::Session;
+use crate::catalog::system;
 use crate::engine_error::OrSql;
 
 impl Context for Session {
@@ -51,11 +52,11 @@ impl Context for Session {
     }
 
     fn object_oid(&self, ty: Type, name: &str) -> Result<u32> {
-        self.catalog.object_oid(&self.txn, ty, name)
+        system::object_oid(self, ty, name)
     }
 
     fn object_name(&self, ty: Type, oid: u32) -> Option<String> {
-        self.catalog.object_name(ty, oid)
+        system::object_name(self, ty, oid)
     }
 
     fn check_for_interrupts(&self) -> Result<()> {

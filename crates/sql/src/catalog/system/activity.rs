@@ -1,84 +1,144 @@
-//! The system relations that describe what transactions hold.
+//! The system relations that describe what sessions are doing, and what they hold.
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use cohort_storage::{LockInfo, LockTag, Prepared};
-use cohort_types::Value;
+use cohort_storage::{LockInfo, LockMode, LockTag};
+use cohort_types::{Array, Context, Type};
+use cohort_wire::Result;
 
-use super::FIRST_VIEW_OID;
-use crate::catalog::Oid;
-use crate::session::Session;
+use super::is_view;
+use super::relation::Source::Live;
+use super::relation::{Output, Relation, relation};
+use crate::catalog::Database;
 
 /// From 1970 to 2000, where timestamps count from.
 const TIMESTAMP_EPOCH: Duration = Duration::from_hours(10_957 * 24);
 
-/// Each with the names of its owner and its database.
-fn prepared(session: &Session) -> Vec<(Prepared, [Option<String>; 2])> {
-    let catalog = session.catalog.current();
-    let describe = |prepared: Prepared| {
-        let names =
-            [prepared.owner, prepared.database].map(|oid| catalog.get(oid).map(|it| it.name().into()));
-        (prepared, names)
-    };
-    session.txn.engine().prepared().into_iter().map(describe).collect()
-}
+pub(super) const RELATIONS: &[Relation] = &[
+    relation(12_001, "cohort_counters", Live(cohort_counters), "name:text value:int8"),
+    relation(12_010, "pg_prepared_xacts", Live(pg_prepared_xacts), PG_PREPARED_XACTS),
+    relation(12_011, "pg_locks", Live(pg_locks), PG_LOCKS),
+    relation(12_012, "pg_stat_activity", Live(pg_stat_activity), PG_STAT_ACTIVITY),
+    relation(12_013, "pg_stat_user_tables", Live(pg_stat_user_tables), PG_STAT_USER_TABLES),
+    relation(12_014, "pg_prepared_statements", Live(pg_prepared_statements), PG_PREPARED_STATEMENTS),
+    relation(12_015, "pg_cursors", Live(pg_cursors), PG_CURSORS),
+];
 
-relation! {
-    PG_PREPARED_XACTS = "pg_prepared_xacts", FIRST_VIEW_OID + 10; |session| prepared(session);
-    |(prepared, [owner, database])| {
-        transaction: XID = prepared.xid as u32,
-        gid: TEXT = prepared.gid,
-        prepared: TIMESTAMPTZ = prepared.time.duration_since(UNIX_EPOCH + TIMESTAMP_EPOCH).ok().map(|age| age.as_micros() as i64),
-        owner: NAME = owner,
-        database: NAME = database,
+fn cohort_counters(out: &mut Output) -> Result<()> {
+    for (name, value) in out.session.txn.engine().counters() {
+        row! { out; name: name, value: value }
     }
+    Ok(())
 }
 
-/// A lock, and what it is on in the view's terms.
-struct Lock {
-    info: LockInfo,
-    kind: &'static str,
-    database: Oid,
-    relation: Option<Oid>,
-    /// `classid`, `objid` and `objsubid`
-    object: Option<(u32, u32, i16)>,
+const PG_PREPARED_XACTS: &str = "transaction:xid gid:text prepared:timestamptz owner database:name";
+
+fn pg_prepared_xacts(out: &mut Output) -> Result<()> {
+    for it in out.session.txn.engine().prepared() {
+        let time =
+            it.time.duration_since(UNIX_EPOCH + TIMESTAMP_EPOCH).ok().map(|age| age.as_micros() as i64);
+        row! { out; transaction: it.xid as u32, gid: it.gid, prepared: time, owner: out.name(it.owner),
+        database: out.name(it.database) }
+    }
+    Ok(())
 }
 
-fn locks(session: &Session) -> Vec<Lock> {
-    let halves = |key: u64, part| Some(((key >> 32) as u32, key as u32, part));
-    let describe = |info: LockInfo| {
-        let lock =
-            Lock { info, kind: "object", database: session.catalog.database(), relation: None, object: None };
-        match info.tag {
-            LockTag::Relation(oid) => Lock { kind: "relation", relation: Some(oid), ..lock },
-            LockTag::Object(oid) => Lock { object: halves(oid.into(), 0), ..lock },
-            LockTag::Name(hash) => Lock { object: halves(hash, 0), ..lock },
-            LockTag::Advisory { database, key, pair } => {
-                Lock { kind: "advisory", database, object: halves(key, 1 + i16::from(pair)), ..lock }
-            }
+/// The database that a lock's holder is connected to, if this is the lock that says so.
+fn connection<'a>(out: &Output<'a>, lock: &LockInfo) -> Option<&'a Database> {
+    let LockTag::Object(oid) = lock.tag else { return None };
+    out.catalog
+        .database(oid)
+        .filter(|_| lock.mode == LockMode::AccessShare && lock.granted)
+        .map(AsRef::as_ref)
+}
+
+const PG_LOCKS: &str = "locktype=object:text database relation:oid page:int4 tuple:int2 virtualxid:text transactionid:xid \
+     classid objid:oid objsubid:int2 virtualtransaction:text pid:int4 mode:text granted fastpath=f:bool \
+     waitstart:timestamptz";
+
+fn pg_locks(out: &mut Output) -> Result<()> {
+    for lock in out.session.txn.engine().locks() {
+        if connection(out, &lock).is_some() {
+            continue;
         }
-    };
-    session.txn.engine().locks().into_iter().map(describe).collect()
+        row! { out; database: out.session.database_oid(), pid: Some(lock.pid).filter(|&pid| pid != 0),
+        mode: format!("{:?}Lock", lock.mode), granted: lock.granted }
+        let (key, part) = match lock.tag {
+            LockTag::Relation(oid) => {
+                set! { out; locktype: "relation", relation: oid }
+                continue;
+            }
+            LockTag::Object(oid) => (oid.into(), 0),
+            LockTag::Name(hash) => (hash, 0),
+            LockTag::Advisory { database, key, pair } => {
+                set! { out; locktype: "advisory", database: database }
+                (key, 1 + i16::from(pair))
+            }
+        };
+        set! { out; classid: (key >> 32) as u32, objid: key as u32, objsubid: part }
+    }
+    Ok(())
 }
 
-relation! {
-    PG_LOCKS = "pg_locks", FIRST_VIEW_OID + 11; |session| locks(session);
-    |lock| {
-        locktype: TEXT = lock.kind,
-        database: OID = lock.database,
-        relation: OID = lock.relation,
-        page: INT4 = Value::Null,
-        tuple: INT2 = Value::Null,
-        virtualxid: TEXT = Value::Null,
-        transactionid: XID = Value::Null,
-        classid: OID = lock.object.map(|object| object.0),
-        objid: OID = lock.object.map(|object| object.1),
-        objsubid: INT2 = lock.object.map(|object| object.2),
-        virtualtransaction: TEXT = Value::Null,
-        pid: INT4 = Some(lock.info.pid).filter(|&pid| pid != 0),
-        mode: TEXT = format!("{:?}Lock", lock.info.mode),
-        granted: BOOL = lock.info.granted,
-        fastpath: BOOL = false,
-        waitstart: TIMESTAMPTZ = Value::Null,
+const PG_STAT_ACTIVITY: &str = "datid:oid datname:name pid leader_pid:int4 usesysid:oid usename:name application_name client_addr \
+     client_hostname:text client_port:int4 backend_start xact_start query_start state_change:timestamptz \
+     wait_event_type wait_event state:text backend_xid backend_xmin:xid query_id:int8 query \
+     backend_type:text";
+
+/// Of another session, only its database and whether it waits for a lock are known.
+fn pg_stat_activity(out: &mut Output) -> Result<()> {
+    let session = out.session;
+    for lock in session.txn.engine().locks() {
+        let Some(database) = connection(out, &lock) else { continue };
+        row! { out; datid: database.oid, datname: &database.name, pid: lock.pid, backend_type: "client backend" }
+        if lock.pid == session.txn.pid() {
+            set! { out; usesysid: session.catalog.role(), usename: session.user(),
+            application_name: session.settings.show("application_name")?,
+            xact_start: session.transaction_time(), query_start: session.statement_time(), state: "active",
+            backend_xid: session.txn.xid_if_assigned().map(|xid| xid as u32) }
+        } else if !session.txn.engine().blocking_pids(lock.pid).is_empty() {
+            set! { out; wait_event_type: "Lock", state: "active" }
+        }
     }
+    Ok(())
+}
+
+const PG_STAT_USER_TABLES: &str = "relid:oid schemaname relname:name seq_scan:int8 last_seq_scan:timestamptz seq_tup_read idx_scan:int8 \
+     last_idx_scan:timestamptz idx_tup_fetch n_tup_ins n_tup_upd n_tup_del n_tup_hot_upd n_tup_newpage_upd \
+     n_live_tup n_dead_tup n_mod_since_analyze n_ins_since_vacuum:int8 last_vacuum last_autovacuum \
+     last_analyze last_autoanalyze:timestamptz vacuum_count autovacuum_count analyze_count \
+     autoanalyze_count:int8";
+
+/// What is not counted is NULL.
+fn pg_stat_user_tables(out: &mut Output) -> Result<()> {
+    for table in out.tables().filter(|table| !table.is_system() && !is_view(table)) {
+        let stats = table.heap().stats(out.session.txn.engine());
+        row! { out; relid: table.oid, schemaname: out.name(table.schema), relname: &table.name,
+        n_live_tup: stats.rows, n_dead_tup: stats.dead }
+    }
+    Ok(())
+}
+
+const PG_PREPARED_STATEMENTS: &str = "name statement:text prepare_time:timestamptz parameter_types result_types:_regtype from_sql:bool \
+     generic_plans custom_plans:int8";
+
+fn pg_prepared_statements(out: &mut Output) -> Result<()> {
+    let oids = |types: Vec<Type>| Array::new(types.iter().map(|ty| ty.oid().into()).collect());
+    for it in out.session.prepared_statements() {
+        row! { out; name: it.name, statement: it.sql, prepare_time: it.prepared_at,
+        parameter_types: oids(it.parameter_types), result_types: it.result_types.map(oids),
+        from_sql: it.from_sql }
+    }
+    Ok(())
+}
+
+const PG_CURSORS: &str =
+    "name statement:text is_holdable is_binary is_scrollable:bool creation_time:timestamptz";
+
+fn pg_cursors(out: &mut Output) -> Result<()> {
+    for it in out.session.cursors() {
+        row! { out; name: it.name, statement: it.sql, is_holdable: it.holdable, is_binary: it.binary,
+        is_scrollable: it.scrollable, creation_time: it.created_at }
+    }
+    Ok(())
 }

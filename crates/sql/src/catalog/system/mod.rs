@@ -1,135 +1,103 @@
-//! The relations of `pg_catalog`, whose rows are made on demand.
+//! The relations of `pg_catalog` and `information_schema`, whose rows are made on demand.
 //!
-//! Each is a [`Table`] like any other to the binder and the planner. Only its scan differs. To add
-//! one, declare it with `relation!` and list it in [`RELATIONS`].
+//! Each is a [`Table`] like any other to the binder and the planner. Only its [`scan`] differs. To add one,
+//! give it an entry in the `RELATIONS` of the file for its subject, and a function that writes its rows.
 
-/// Declares a relation: where its items come from, and how each column is had from an item.
-macro_rules! relation {
-    ($constant:ident = $name:literal, $oid:expr; |$session:pat_param| $items:expr;
-     |$item:pat_param| { $($column:ident: $ty:ident = $value:expr,)* }) => {
-        pub(super) const $constant: super::Relation = super::Relation {
-            oid: $oid,
-            name: $name,
-            columns: &[$((stringify!($column), super::column_types::$ty)),*],
-            rows: |$session| {
-                Box::new($items.into_iter().map(move |$item| vec![$(cohort_types::Value::from($value)),*]))
-            },
-        };
-    };
-}
+#[macro_use]
+mod relation;
 
+mod absent;
 mod activity;
-mod relations;
+mod classes;
+mod constraints;
+mod depend;
+mod information_schema;
+mod names;
+pub mod routines;
+mod scan;
 pub(super) mod sequences;
 mod server;
-mod types;
+mod settings;
+pub mod types;
+mod views;
 
 use std::rc::Rc;
 
-use cohort_types::{Array, NO_TYPMOD, Type, Value};
-use cohort_wire::{Result, error};
+pub use depend::description;
+pub use names::{format_type, object_name, object_oid, role_name};
+pub use scan::{Rows, lookup, scan};
+pub use server::{TABLESPACES, UTF8_ENCODING};
+pub use views::view_definition;
 
+use self::relation::Relation;
 use super::{
     Column, EVERY_DATABASE, FIRST_ROLE, Object, Oid, OnCommit, PG_CATALOG, Schema, Table, TableKind,
 };
-use crate::session::Session;
 
 pub const PG_CLASS_OID: Oid = 1259;
+
+/// The OIDs from here on are not PostgreSQL's. They are those of the views of `pg_catalog`,
+const FIRST_VIEW_OID: Oid = 12_000;
+/// and of this schema, which its own views follow.
+pub const INFORMATION_SCHEMA: Oid = 13_000;
 
 /// No table may give one of these names to a column.
 pub const SYSTEM_COLUMNS: [&str; 6] = ["ctid", "xmin", "cmin", "xmax", "cmax", "tableoid"];
 
-const RELATIONS: &[Relation] = &[
-    activity::PG_LOCKS,
-    activity::PG_PREPARED_XACTS,
-    relations::PG_ATTRIBUTE,
-    relations::PG_CLASS,
-    relations::PG_INDEX,
-    relations::PG_INHERITS,
-    relations::PG_PARTITIONED_TABLE,
-    sequences::PG_SEQUENCE,
-    sequences::PG_SEQUENCES,
-    server::COHORT_COUNTERS,
-    server::PG_DATABASE,
-    server::PG_NAMESPACE,
-    server::PG_SETTINGS,
-    types::PG_TYPE,
-];
-
-pub type Rows = Box<dyn Iterator<Item = Vec<Value>>>;
-
-struct Relation {
-    /// PostgreSQL's, where it has a fixed one. Those from 12,000 on are views there, or Cohort's own.
-    oid: Oid,
-    name: &'static str,
-    columns: &'static [(&'static str, Type)],
-    rows: fn(&Session) -> Rows,
+fn relations() -> impl Iterator<Item = &'static Relation> {
+    [
+        classes::RELATIONS,
+        types::RELATIONS,
+        constraints::RELATIONS,
+        depend::RELATIONS,
+        server::RELATIONS,
+        settings::RELATIONS,
+        sequences::RELATIONS,
+        routines::RELATIONS,
+        activity::RELATIONS,
+        views::RELATIONS,
+        information_schema::RELATIONS,
+        absent::RELATIONS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
-const FIRST_VIEW_OID: Oid = 12_000;
-
-/// Each of PostgreSQL's column types, or the nearest that exists here.
-mod column_types {
-    use cohort_types::Type;
-
-    macro_rules! same {
-        ($($name:ident)*) => { $(pub const $name: Type = Type::$name;)* };
-    }
-
-    same!(BOOL CHAR FLOAT4 INT2 INT4 INT8 NAME OID REGTYPE TEXT TEXT_ARRAY TIMESTAMPTZ XID);
-    pub const ACLITEM_ARRAY: Type = Type::TEXT_ARRAY;
-    pub const ANYARRAY: Type = Type::TEXT_ARRAY;
-    pub const INT2VECTOR: Type = Type::INT2.array().expect("int2 has arrays");
-    pub const OIDVECTOR: Type = Type::OID.array().expect("oid has arrays");
-    pub const PG_NODE_TREE: Type = Type::TEXT;
-    pub const REGPROC: Type = Type::TEXT;
-}
-
-/// The schema `pg_catalog` and its relations.
+/// The two schemas and their relations.
 pub(super) fn objects() -> impl Iterator<Item = Object> {
-    let schema =
-        Schema { oid: PG_CATALOG, name: "pg_catalog".into(), database: EVERY_DATABASE, owner: FIRST_ROLE };
-    let table = |relation: &Relation| Table {
-        oid: relation.oid,
-        name: relation.name.into(),
-        schema: PG_CATALOG,
+    let schemas =
+        [(PG_CATALOG, "pg_catalog"), (INFORMATION_SCHEMA, "information_schema")].map(|(oid, name)| {
+            Object::Schema(Rc::new(Schema {
+                oid,
+                name: name.into(),
+                database: EVERY_DATABASE,
+                owner: FIRST_ROLE,
+            }))
+        });
+    let tables = relations().map(|relation| {
+        let columns = relation.columns().into_iter().map(|(column, _)| column).collect();
+        Object::Table(Rc::new(table(relation.oid, relation.name, relation.schema(), columns)))
+    });
+    tables.chain(schemas)
+}
+
+fn table(oid: Oid, name: &str, schema: Oid, columns: Vec<Column>) -> Table {
+    Table {
+        oid,
+        name: name.into(),
+        schema,
         owner: FIRST_ROLE,
         kind: TableKind::System,
         file: 0,
-        columns: relation
-            .columns
-            .iter()
-            .map(|&(name, ty)| Column::new(name, ty, NO_TYPMOD))
-            .collect::<Vec<_>>()
-            .into(),
+        columns: columns.into(),
         checks: Vec::new(),
         options: Vec::new(),
         on_commit: OnCommit::default(),
         view: None,
-    };
-    RELATIONS
-        .iter()
-        .map(move |relation| Object::Table(Rc::new(table(relation))))
-        .chain([Object::Schema(Rc::new(schema))])
-}
-
-/// The rows of a system relation, from the session's current view of the catalog.
-pub fn scan(session: &Session, table: &Table) -> Result<Rows> {
-    if let Some(sequence) = session.catalog.current().sequence(table.oid) {
-        return sequences::scan(session, sequence);
     }
-    let relation = RELATIONS.iter().find(|relation| relation.oid == table.oid);
-    let relation =
-        relation.ok_or_else(|| error!(INTERNAL_ERROR, "\"{}\" is not a system relation", table.name))?;
-    Ok((relation.rows)(session))
 }
 
-/// A value of the type `"char"`.
-fn letter(byte: u8) -> Value {
-    Value::Int(byte.into())
-}
-
-/// An array of the texts, or NULL if there are none.
-fn text_array(texts: &[impl AsRef<str>]) -> Option<Array> {
-    (!texts.is_empty()).then(|| Array::new(texts.iter().map(|text| text.as_ref().into()).collect()))
+/// Whether clients are told that it is a view, which for a system relation is what PostgreSQL has.
+fn is_view(table: &Table) -> bool {
+    table.is_view() || (table.is_system() && table.oid >= FIRST_VIEW_OID)
 }

@@ -1,78 +1,57 @@
 //! `pg_sequence`, `pg_sequences`, and a sequence read as a table of one row.
 
-use std::rc::Rc;
-
+use cohort_storage::LockMode;
 use cohort_types::{NO_TYPMOD, Type, Value};
 use cohort_wire::Result;
 
 use super::Rows;
-use crate::catalog::{Column, Object, OnCommit, Sequence, Table, TableKind};
+use super::relation::Source::{Catalog, Live};
+use super::relation::{Output, Relation, relation};
+use crate::catalog::{Column, Sequence, Table};
 use crate::session::Session;
 
-fn sequences(session: &Session) -> Vec<Rc<Sequence>> {
-    let catalog = session.catalog.current();
-    catalog.relations(session.database_oid()).filter_map(|it| catalog.sequence(it.oid())).cloned().collect()
+pub(super) const RELATIONS: &[Relation] = &[
+    relation(2224, "pg_sequence", Catalog(pg_sequence), PG_SEQUENCE),
+    relation(12_048, "pg_sequences", Live(pg_sequences), PG_SEQUENCES),
+];
+
+const PG_SEQUENCE: &str =
+    "seqrelid seqtypid:oid seqstart seqincrement seqmax seqmin seqcache:int8 seqcycle:bool";
+
+fn pg_sequence(out: &mut Output) -> Result<()> {
+    for it in out.sequences() {
+        row! { out; seqrelid: it.oid, seqtypid: it.ty, seqstart: it.start, seqincrement: it.increment,
+        seqmax: it.max, seqmin: it.min, seqcache: it.cache, seqcycle: it.cycle }
+    }
+    Ok(())
 }
 
-relation!(PG_SEQUENCE = "pg_sequence", 2224; |session| sequences(session); |sequence| {
-    seqrelid: OID = sequence.oid,
-    seqtypid: OID = sequence.ty.oid(),
-    seqstart: INT8 = sequence.start,
-    seqincrement: INT8 = sequence.increment,
-    seqmax: INT8 = sequence.max,
-    seqmin: INT8 = sequence.min,
-    seqcache: INT8 = sequence.cache,
-    seqcycle: BOOL = sequence.cycle,
-});
+const PG_SEQUENCES: &str = "schemaname sequencename sequenceowner:name data_type:regtype start_value min_value max_value \
+     increment_by:int8 cycle:bool cache_size last_value:int8";
 
-/// Each with the names of its schema and its owner, and its last value.
-fn listed(session: &Session) -> Vec<(Rc<Sequence>, [String; 2], Option<i64>)> {
-    let catalog = session.catalog.current();
-    let name = |oid| catalog.get(oid).map_or("", Object::name).to_owned();
-    let describe = |sequence: Rc<Sequence>| {
-        let (names, last) = ([sequence.schema, sequence.owner].map(name), last_value(session, &sequence));
-        (sequence, names, last)
-    };
-    sequences(session).into_iter().filter(|it| !session.is_others_temporary(it)).map(describe).collect()
+fn pg_sequences(out: &mut Output) -> Result<()> {
+    let session = out.session;
+    for it in out.sequences().filter(|it| !session.is_others_temporary(it)) {
+        row! { out; schemaname: out.name(it.schema), sequencename: &it.name, sequenceowner: out.name(it.owner),
+        data_type: it.ty, start_value: it.start, min_value: it.min, max_value: it.max,
+        increment_by: it.increment, cycle: it.cycle, cache_size: it.cache,
+        last_value: last_value(session, it) }
+    }
+    Ok(())
 }
 
 /// `None` if it has given no value, or cannot be read because it has been dropped meanwhile.
 fn last_value(session: &Session, sequence: &Sequence) -> Option<i64> {
-    let lock = cohort_storage::LockMode::AccessShare;
-    let state = session.catalog.open_sequence(&session.txn, sequence.oid, lock).ok()?.state(session).ok()?;
+    let sequence = session.catalog.open_sequence(&session.txn, sequence.oid, LockMode::AccessShare).ok()?;
+    let state = sequence.state(session).ok()?;
     state.is_called.then_some(state.last)
 }
-
-relation!(PG_SEQUENCES = "pg_sequences", 12_048; |session| listed(session); |(sequence, [schema, owner], last)| {
-    schemaname: NAME = schema,
-    sequencename: NAME = sequence.name.as_str(),
-    sequenceowner: NAME = owner,
-    data_type: REGTYPE = sequence.ty.oid(),
-    start_value: INT8 = sequence.start,
-    min_value: INT8 = sequence.min,
-    max_value: INT8 = sequence.max,
-    increment_by: INT8 = sequence.increment,
-    cycle: BOOL = sequence.cycle,
-    cache_size: INT8 = sequence.cache,
-    last_value: INT8 = last,
-});
 
 /// What the binder takes a sequence for.
 pub fn as_table(sequence: &Sequence) -> Table {
     let columns = [("last_value", Type::INT8), ("log_cnt", Type::INT8), ("is_called", Type::BOOL)];
-    Table {
-        oid: sequence.oid,
-        name: sequence.name.clone(),
-        schema: sequence.schema,
-        owner: sequence.owner,
-        kind: TableKind::System,
-        file: 0,
-        columns: Vec::from(columns.map(|(name, ty)| Column::new(name, ty, NO_TYPMOD))).into(),
-        checks: Vec::new(),
-        options: Vec::new(),
-        on_commit: OnCommit::default(),
-        view: None,
-    }
+    let columns = columns.map(|(name, ty)| Column::new(name, ty, NO_TYPMOD)).into();
+    Table { owner: sequence.owner, ..super::table(sequence.oid, &sequence.name, sequence.schema, columns) }
 }
 
 /// `log_cnt` is always zero: how far the WAL is ahead is the engine's own affair.

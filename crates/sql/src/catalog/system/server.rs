@@ -1,154 +1,100 @@
-//! The system relations that describe the server: its databases, schemas, settings and counters.
+//! The system relations that describe the server: its databases, schemas, roles and tablespaces.
 
-use std::rc::Rc;
+use cohort_wire::Result;
 
-use cohort_types::Value;
+use super::relation::Source::Catalog;
+use super::relation::{Output, Relation, relation};
+use crate::catalog::{Namespace, Oid, Role, Schema};
 
-use super::{FIRST_VIEW_OID, letter, text_array};
-use crate::catalog::{Database, Namespace, Oid};
-use crate::session::Session;
-use crate::settings::{self, Id, Kind, Name};
+pub const UTF8_ENCODING: i32 = 6;
+pub const TABLESPACES: [(Oid, &str); 2] = [(1663, "pg_default"), (1664, "pg_global")];
 
-const UTF8_ENCODING: i32 = 6;
-const DEFAULT_TABLESPACE: Oid = 1663;
+/// The role that stands for whoever owns the current database.
+pub(super) const DATABASE_OWNER: (Oid, &str) = (6171, "pg_database_owner");
 
-fn databases(session: &Session) -> Vec<Rc<Database>> {
-    let catalog = session.catalog.current();
-    catalog
-        .members(Namespace::Databases)
-        .filter_map(|object| catalog.database(object.oid()))
-        .cloned()
-        .collect()
+pub(super) const RELATIONS: &[Relation] = &[
+    relation(2615, "pg_namespace", Catalog(pg_namespace), PG_NAMESPACE),
+    relation(1262, "pg_database", Catalog(pg_database), PG_DATABASE),
+    relation(1213, "pg_tablespace", Catalog(pg_tablespace), PG_TABLESPACE),
+    relation(1260, "pg_authid", Catalog(pg_roles), PG_AUTHID),
+    relation(12_003, "pg_roles", Catalog(pg_roles), PG_ROLES),
+    relation(12_004, "pg_user", Catalog(pg_user), PG_USER),
+];
+
+const PG_NAMESPACE: &str = "oid:oid nspname:name nspowner:oid nspacl:_aclitem";
+
+fn pg_namespace(out: &mut Output) -> Result<()> {
+    for schema in out.catalog.schemas(out.session.database_oid()) {
+        row! { out; oid: schema.oid, nspname: &schema.name, nspowner: schema_owner(out, schema) }
+    }
+    Ok(())
 }
 
-relation! {
-    PG_DATABASE = "pg_database", 1262; |session| databases(session);
-    |database| {
-        oid: OID = database.oid,
-        datname: NAME = database.name.as_str(),
-        datdba: OID = database.owner,
-        encoding: INT4 = UTF8_ENCODING,
-        datlocprovider: CHAR = letter(b'c'),
-        datistemplate: BOOL = false,
-        datallowconn: BOOL = true,
-        dathasloginevt: BOOL = false,
-        datconnlimit: INT4 = -1,
-        datfrozenxid: XID = 0,
-        datminmxid: XID = 0,
-        dattablespace: OID = DEFAULT_TABLESPACE,
-        datcollate: TEXT = "C",
-        datctype: TEXT = "C",
-        datlocale: TEXT = Value::Null,
-        daticurules: TEXT = Value::Null,
-        datcollversion: TEXT = Value::Null,
-        datacl: ACLITEM_ARRAY = Value::Null,
+/// `pg_dump` expects that `public` belongs to the database's owner by way of [`DATABASE_OWNER`].
+pub(super) fn schema_owner(out: &Output, schema: &Schema) -> Oid {
+    let database = out.catalog.database(schema.database).filter(|_| schema.name == "public");
+    if database.is_some_and(|database| database.owner == schema.owner) {
+        DATABASE_OWNER.0
+    } else {
+        schema.owner
     }
 }
 
-relation! {
-    PG_NAMESPACE = "pg_namespace", 2615;
-    |session| session.catalog.current().schemas(session.catalog.database()).cloned().collect::<Vec<_>>();
-    |schema| {
-        oid: OID = schema.oid,
-        nspname: NAME = schema.name.as_str(),
-        nspowner: OID = schema.owner,
-        nspacl: ACLITEM_ARRAY = Value::Null,
+const PG_DATABASE: &str = "oid:oid datname:name datdba:oid encoding:int4 datlocprovider=c:char datistemplate datallowconn \
+     dathasloginevt:bool datconnlimit:int4 datfrozenxid datminmxid:xid dattablespace:oid datcollate \
+     datctype datlocale daticurules datcollversion:text datacl:_aclitem";
+
+fn pg_database(out: &mut Output) -> Result<()> {
+    let catalog = out.catalog;
+    for it in catalog.members(Namespace::Databases).filter_map(|object| catalog.database(object.oid())) {
+        row! { out; oid: it.oid, datname: &it.name, datdba: it.owner, encoding: UTF8_ENCODING,
+        datistemplate: it.is_template, datallowconn: it.allow_connections,
+        datconnlimit: it.connection_limit, dattablespace: TABLESPACES[0].0, datcollate: &it.collate,
+        datctype: &it.ctype }
     }
+    Ok(())
 }
 
-relation! {
-    COHORT_COUNTERS = "cohort_counters", FIRST_VIEW_OID + 1; |session| session.txn.engine().counters();
-    |(name, value)| {
-        name: TEXT = name,
-        value: INT8 = value as i64,
+const PG_TABLESPACE: &str = "oid:oid spcname:name spcowner=10:oid spcacl:_aclitem spcoptions:_text";
+
+fn pg_tablespace(out: &mut Output) -> Result<()> {
+    for (oid, name) in TABLESPACES {
+        row! { out; oid: oid, spcname: name }
     }
+    Ok(())
 }
 
-/// A setting, with each value as a bare number of its unit.
-struct Setting {
-    id: Id,
-    kind: Kind,
-    current: String,
-    reset: String,
-    boot: String,
+fn roles<'a>(out: &Output<'a>) -> impl Iterator<Item = &'a Role> + use<'a> {
+    let catalog = out.catalog;
+    catalog.members(Namespace::Roles).filter_map(|object| catalog.role(object.oid())).map(AsRef::as_ref)
 }
 
-fn all_settings(session: &Session) -> Vec<Setting> {
-    let describe = |&id: &Id| {
-        let (definition, current) = (id.definition(), session.settings.value(id));
-        let bare = |value: &settings::Value| Kind::Text.show(value);
-        let boot = definition.kind.parse(definition.name, definition.default);
-        Setting {
-            id,
-            kind: definition.kind,
-            reset: bare(session.settings.read(&Name::Known(id), None).as_ref().unwrap_or(&current)),
-            current: bare(&current),
-            boot: boot.map_or_else(|_| definition.default.into(), |value| bare(&value)),
-        }
-    };
-    let mut all: Vec<_> = Id::ALL.iter().map(describe).collect();
-    all.sort_by_cached_key(|setting| setting.id.definition().name.to_ascii_lowercase());
-    all
+const PG_AUTHID: &str = "oid:oid rolname:name rolsuper rolinherit=t rolcreaterole rolcreatedb rolcanlogin rolreplication \
+     rolbypassrls:bool rolconnlimit=-1:int4 rolpassword:text rolvaliduntil?:timestamptz";
+
+const PG_ROLES: &str = "rolname:name rolsuper=f rolinherit=t rolcreaterole=f rolcreatedb=f rolcanlogin=f \
+     rolreplication=f:bool rolconnlimit=-1:int4 rolpassword=********:text rolvaliduntil:timestamptz \
+     rolbypassrls=f:bool rolconfig:_text oid:oid";
+
+/// No relation shows a password's verifier.
+fn pg_roles(out: &mut Output) -> Result<()> {
+    for role in roles(out) {
+        let all = role.superuser;
+        row! { out; oid: role.oid, rolname: &role.name, rolsuper: all, rolcreaterole: all, rolcreatedb: all,
+        rolcanlogin: role.can_login, rolreplication: all, rolbypassrls: all }
+    }
+    row! { out; oid: DATABASE_OWNER.0, rolname: DATABASE_OWNER.1 }
+    Ok(())
 }
 
-impl Setting {
-    fn unit(&self) -> Option<&'static str> {
-        if let Kind::Integer(unit, ..) = self.kind {
-            Some(unit.name()).filter(|name| !name.is_empty())
-        } else {
-            None
-        }
-    }
+const PG_USER: &str = "usename:name usesysid:oid usecreatedb usesuper userepl usebypassrls:bool passwd=********:text \
+     valuntil:timestamptz useconfig:_text";
 
-    fn type_name(&self) -> &'static str {
-        match self.kind {
-            Kind::Bool => "bool",
-            Kind::Integer(..) => "integer",
-            Kind::Real(..) => "real",
-            Kind::Enum(_) => "enum",
-            Kind::Text | Kind::List | Kind::Names => "string",
-        }
+fn pg_user(out: &mut Output) -> Result<()> {
+    for role in roles(out).filter(|role| role.can_login) {
+        let all = role.superuser;
+        row! { out; usename: &role.name, usesysid: role.oid, usecreatedb: all, usesuper: all, userepl: all,
+        usebypassrls: all }
     }
-
-    fn source(&self) -> &'static str {
-        if self.current != self.reset {
-            "session"
-        } else if self.current == self.boot {
-            "default"
-        } else {
-            "override"
-        }
-    }
-
-    fn range(&self) -> (Option<String>, Option<String>) {
-        let bounds = match self.kind {
-            Kind::Integer(_, min, max) => Some([min, max].map(settings::Value::Integer)),
-            Kind::Real(min, max) => Some([min, max].map(settings::Value::Real)),
-            _ => None,
-        };
-        bounds.map(|[min, max]| (Kind::Text.show(&min), Kind::Text.show(&max))).unzip()
-    }
-}
-
-relation! {
-    PG_SETTINGS = "pg_settings", FIRST_VIEW_OID; |session| all_settings(session);
-    |setting| {
-        name: TEXT = setting.id.definition().name,
-        setting: TEXT = setting.current.as_str(),
-        unit: TEXT = setting.unit(),
-        category: TEXT = Value::Null,
-        short_desc: TEXT = setting.id.definition().description,
-        extra_desc: TEXT = Value::Null,
-        context: TEXT = format!("{:?}", setting.id.definition().context).to_lowercase(),
-        vartype: TEXT = setting.type_name(),
-        source: TEXT = setting.source(),
-        min_val: TEXT = setting.range().0,
-        max_val: TEXT = setting.range().1,
-        enumvals: TEXT_ARRAY = if let Kind::Enum(choices) = setting.kind { text_array(choices) } else { None },
-        boot_val: TEXT = setting.boot.as_str(),
-        reset_val: TEXT = setting.reset.as_str(),
-        sourcefile: TEXT = Value::Null,
-        sourceline: INT4 = Value::Null,
-        pending_restart: BOOL = false,
-    }
+    Ok(())
 }
