@@ -9,6 +9,7 @@ mod client;
 mod clog;
 mod copy;
 mod crash;
+mod drivers;
 mod group_commit;
 mod harness;
 mod list_append;
