@@ -284,7 +284,7 @@ impl Catalog {
                 self.types_stamp = if self.elements.is_empty() { 0 } else { next_stamp() };
             }
             Object::Schema(it) if self.members(Namespace::Types(it.oid)).next().is_some() => {
-                self.types_stamp = next_stamp()
+                self.types_stamp = next_stamp();
             }
             _ => {}
         }

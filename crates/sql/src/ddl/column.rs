@@ -259,7 +259,7 @@ pub(super) fn alter(session: &Session, old: &Rc<Table>, at: usize, change: &Colu
             return drop_items(session, &[Item::Default(old.oid, at)], Behavior::Restrict);
         }
         (ColumnChange::DropExpression { if_exists: true }, _) => {
-            super::skip(session, &wrong_state("is not a generated column"))
+            super::skip(session, &wrong_state("is not a generated column"));
         }
         (ColumnChange::SetExpression(_) | ColumnChange::DropExpression { .. }, _) => {
             return Err(wrong_state("is not a generated column"));

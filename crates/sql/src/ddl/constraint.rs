@@ -303,15 +303,13 @@ impl<'a> Editor<'a> {
     }
 
     fn constraint_name(&mut self, given: Option<&Ident>, columns: &[&str], label: &str) -> Result<String> {
-        match given {
-            Some(given) => self.take_name(given),
-            None => {
-                let catalog = self.session.catalog.current();
-                naming::generate(&self.table.name, columns, label, |name| {
-                    Ok(!catalog.has_constraint(self.table.schema, name) && self.names.insert(name.into()))
-                })
-            }
+        if let Some(given) = given {
+            return self.take_name(given);
         }
+        let catalog = self.session.catalog.current();
+        naming::generate(&self.table.name, columns, label, |name| {
+            Ok(!catalog.has_constraint(self.table.schema, name) && self.names.insert(name.into()))
+        })
     }
 
     fn take_name(&mut self, Ident { name, .. }: &Ident) -> Result<String> {

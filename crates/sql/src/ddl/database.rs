@@ -42,10 +42,6 @@ pub(super) fn create(session: &Session, name: &str, options: &[NamedOption]) -> 
         match (option.name.as_str(), word.as_str()) {
             ("owner", _) => database.owner = owner::role_named(session, text)?,
             ("template", _) => template = text,
-            ("encoding", "utf8" | "unicode" | "6")
-            | ("locale_provider", "libc" | "builtin")
-            | ("strategy", "wallog" | "filecopy")
-            | ("tablespace", "pgdefault") => {}
             ("locale" | "lc_collate" | "lc_ctype" | "builtin_locale", word) if !LOCALES.contains(&word) => {
                 return Err(lacking(&format!("locale \"{text}\""))
                     .with_hint("Text sorts by code point, as in the locale \"C\"."));
@@ -53,7 +49,11 @@ pub(super) fn create(session: &Session, name: &str, options: &[NamedOption]) -> 
             ("locale", _) => (database.collate, database.ctype) = (text.into(), text.into()),
             ("lc_collate", _) => database.collate = text.into(),
             ("lc_ctype", _) => database.ctype = text.into(),
-            ("builtin_locale", _) => {}
+            ("encoding", "utf8" | "unicode" | "6")
+            | ("locale_provider", "libc" | "builtin")
+            | ("builtin_locale", _)
+            | ("strategy", "wallog" | "filecopy")
+            | ("tablespace", "pgdefault") => {}
             ("tablespace", _) => {
                 return Err(error!(UNDEFINED_OBJECT, "tablespace \"{text}\" does not exist"));
             }

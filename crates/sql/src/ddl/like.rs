@@ -90,7 +90,7 @@ impl<'a> Like<'a> {
                 ));
             }
             edit_table(session, table, |table| {
-                table.checks.push(Check { oid, validated: true, ..check.clone() })
+                table.checks.push(Check { oid, validated: true, ..check.clone() });
             })?;
             copy_comment((check.oid, 0), (oid, 0))?;
         }
