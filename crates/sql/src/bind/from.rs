@@ -76,6 +76,15 @@ impl Binder<'_> {
                 (source, range, &join.alias)
             }
         };
+        range.is_derived = !matches!(source, Source::Table(_) | Source::Join(_));
+        if let Source::Subquery(subquery) = &source
+            && let [Source::Table(relation)] = &subquery.query.from[..]
+            && subquery.is_transparent()
+            && relation.table.is_stored()
+        {
+            self.slots[relation.ctid()].depth = self.depth();
+            range.witness = Some(relation.ctid());
+        }
         if let Some(alias) = alias {
             rename(&mut range, alias)?;
         }

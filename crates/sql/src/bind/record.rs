@@ -9,7 +9,8 @@ use cohort_syntax::ast;
 use cohort_types::{Kind, NO_TYPMOD, Type};
 use cohort_wire::{Result, error};
 
-use super::Binder;
+use super::scope::Range;
+use super::{Binder, Origin, Query, Source, Subquery};
 use crate::plan::{Expr, Op, RowType};
 
 /// The name, type and typmod of each field.
@@ -44,12 +45,58 @@ impl Binder<'_> {
 
     /// All the columns of a range as one value.
     pub(super) fn whole_row(&mut self, name: &[String], offset: u32) -> Result<Expr> {
-        let range = self.range(name, offset)?.clone();
+        let range = self.witnessed_range(name, offset)?;
         let mut columns: Vec<_> = range.expand(offset).collect();
         if range.is_scalar {
             return Ok(columns.remove(0).1);
         }
         Ok(range.if_present(self.named_row(columns, offset)))
+    }
+
+    /// A subquery or the like gets a witness only once its whole row is read, since that hinders planning.
+    fn witnessed_range(&mut self, name: &[String], offset: u32) -> Result<Range> {
+        let range = self.range(name, offset)?;
+        let is_wanting = range.nullable
+            && range.witness.is_none()
+            && range.is_derived
+            && !range.is_scalar
+            && !range.columns.is_empty();
+        let place = self.scopes.iter().enumerate().find_map(|(level, scope)| {
+            Some((level, scope.ranges.iter().position(|own| std::ptr::eq(own, range))?))
+        });
+        let Some((level, at)) = place.filter(|_| is_wanting) else {
+            return Ok(range.clone());
+        };
+        let slot = self.new_slot(Origin::Column(None), level + 1);
+        let scope = &mut self.scopes[level];
+        scope.unwitnessed.push(at);
+        scope.ranges[at].witness = Some(slot);
+        Ok(scope.ranges[at].clone())
+    }
+
+    /// Puts a subquery that fills the witness around each source of the current query that needs one.
+    pub(super) fn fill_witnesses(&mut self, query: &mut Query) {
+        let scope = self.scope();
+        for range in scope.unwitnessed.iter().map(|&at| &scope.ranges[at]) {
+            let mut targets: Vec<_> = range.columns.iter().map(|(_, column)| column.clone()).collect();
+            let slots: Vec<_> = targets.iter().filter_map(Expr::as_slot).chain(range.witness).collect();
+            targets.push(Expr::constant(0, Type::TID, 0));
+            let mut sources: Vec<_> = query.from.iter_mut().collect();
+            while let Some(source) = sources.pop() {
+                match source {
+                    Source::Join(join) => sources.extend([&mut join.left, &mut join.right]),
+                    source if source.slots().contains(slots[0]) => {
+                        let inner =
+                            std::mem::replace(source, Source::Values { slots: Vec::new(), rows: Vec::new() });
+                        let names = vec![String::new(); targets.len()];
+                        let query = Query { from: vec![inner], targets, names, ..Query::default() };
+                        *source = Source::Subquery(Box::new(Subquery { query, name: None, slots }));
+                        break;
+                    }
+                    _ => {}
+                }
+            }
+        }
     }
 
     /// The fields of a record, if they are known.

@@ -93,6 +93,8 @@ pub(super) struct Scope {
     /// The names that WITH has defined here. Later entries hide earlier ones.
     pub ctes: Vec<(String, Meaning)>,
     pub aggregates: Vec<Aggregate>,
+    /// The positions of the ranges whose [`Range::witness`] nothing fills yet.
+    pub unwitnessed: Vec<usize>,
     pub window_names: Vec<(String, Definition)>,
     pub windows: Vec<Window>,
     pub sets: Vec<Vec<(Slot, Expr)>>,
@@ -110,6 +112,8 @@ pub(super) struct Range {
     pub view: Option<Rc<Table>>,
     /// It is a function of one column, and its name stands for that column rather than for a record.
     pub is_scalar: bool,
+    /// It is a subquery, view, function or WITH query in FROM.
+    pub is_derived: bool,
     pub is_join: bool,
     pub is_cte: bool,
     /// Its columns can only be named with a qualifier, because a join stands for them.
@@ -118,6 +122,8 @@ pub(super) struct Range {
     pub forbidden: bool,
     /// Its row may be absent, as on the inner side of an outer join.
     pub nullable: bool,
+    /// A slot that is NULL only where the row is absent, for a range that has no `ctid` to tell by.
+    pub witness: Option<Slot>,
 }
 
 impl Range {
@@ -175,16 +181,16 @@ impl Range {
         self.columns.iter().map(move |(name, expr)| (name.clone(), located(expr, offset)))
     }
 
-    /// The value, or NULL where the row is absent. A row that has no `ctid` is taken to be absent if all
-    /// its columns are NULL.
+    /// The value, or NULL where the row is absent. Lacking a witness, that is where all its columns are NULL.
     pub fn if_present(&self, value: Expr) -> Expr {
         if !self.nullable {
             return value;
         }
         let (ty, typmod, offset) = (value.ty, value.typmod, value.offset);
-        let witness = match self.system_columns.first() {
-            Some((_, ctid)) => located(ctid, offset),
-            None => Expr::row(self.expand(offset).map(|(_, expr)| expr).collect(), offset),
+        let witness = match (self.system_columns.first(), self.witness) {
+            (Some((_, ctid)), _) => located(ctid, offset),
+            (None, Some(slot)) => Expr::slot(slot, Type::TID, offset),
+            (None, None) => Expr::row(self.expand(offset).map(|(_, expr)| expr).collect(), offset),
         };
         let args = vec![witness.wrap(Op::IsNull(true), Type::BOOL), Expr::null(ty, offset), value];
         Expr::new(Op::Case, args, ty, offset).with_typmod(typmod)

@@ -48,6 +48,7 @@ impl Binder<'_> {
         let mut bound = self.scoped(|binder| {
             binder.with(query.with.as_ref())?;
             let mut bound = body(binder)?;
+            binder.fill_witnesses(&mut bound);
             binder.close_with(&mut bound);
             Ok(bound)
         })?;

@@ -319,6 +319,7 @@ impl Binder<'_> {
     ) -> Result<Statement> {
         query.names = vec![String::new(); query.targets.len()];
         let Some(clause) = clause else {
+            self.fill_witnesses(&mut query);
             self.close_with(&mut query);
             return Ok(Statement { query, write: Some(write), columns: Vec::new(), returns_rows: false });
         };
@@ -343,6 +344,7 @@ impl Binder<'_> {
         }
         let (names, outputs) = self.within(Clause::Returning, |binder| binder.targets(&clause.items))?;
         write.returning = outputs.into_iter().map(|output| self.typed(output)).collect::<Result<_>>()?;
+        self.fill_witnesses(&mut query);
         self.close_with(&mut query);
         let columns = self.output_columns(&write.returning, &names);
         Ok(Statement { query, write: Some(write), columns, returns_rows: true })

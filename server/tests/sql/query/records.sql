@@ -141,3 +141,13 @@ SELECT * FROM jsonb_populate_recordset(NULL::t, '[{"id": 5, "doc": [1]}]');
 --> id | name | doc
 --> 5 | NULL | [1]
 --> SELECT 1
+
+-- A row of NULLs is not an absent row.
+WITH c AS (SELECT name FROM t)
+SELECT n, to_json(plain) AS plain, to_json(limited) AS limited, (SELECT to_json(c)) AS c FROM generate_series(1, 2) n
+  LEFT JOIN (SELECT name FROM t WHERE id = 2) plain ON n = 1 LEFT JOIN (SELECT NULL::int AS z LIMIT 1) limited ON n = 2
+  LEFT JOIN c ON c.name IS NULL AND n = 1 ORDER BY n;
+--> n | plain | limited | c
+--> 1 | {"name":null} | NULL | {"name":null}
+--> 2 | NULL | {"z":null} | NULL
+--> SELECT 2
