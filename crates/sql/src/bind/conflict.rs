@@ -5,6 +5,7 @@ use cohort_wire::{Error, Result, error};
 
 use super::scope::Range;
 use super::view::Target;
+use super::write::redirect;
 use super::{Arbiters, Binder, Clause, ConflictUpdate, OnConflict, Relation};
 use crate::plan::Expr;
 
@@ -15,10 +16,19 @@ impl Binder<'_> {
         clause: &ast::OnConflict,
         proposed: &Target,
     ) -> Result<(OnConflict, Range)> {
-        let Target { relation: proposed, range: Range { view: None, .. }, .. } = proposed else {
-            return Err(Error::unsupported("ON CONFLICT on a view").at(clause.offset));
-        };
-        let (existing, range) = self.table_range(proposed.table.clone(), Some(&proposed.name));
+        let (existing, mut range) =
+            self.table_range(proposed.relation.table.clone(), Some(&proposed.relation.name));
+        if proposed.range.view.is_some() {
+            range = proposed.range.clone();
+            if range.columns.iter().any(|(_, column)| column.has_subquery()) {
+                return Err(
+                    Error::unsupported("ON CONFLICT on a view with a subquery as a column").at(clause.offset)
+                );
+            }
+            for (from, to) in proposed.relation.slots().zip(existing.slots()) {
+                range.columns.iter_mut().for_each(|(_, column)| redirect(column, from, to));
+            }
+        }
         let inserted = std::mem::replace(&mut self.scope().ranges[0], range.clone());
         let arbiters = self.with_plain_literals(|binder| binder.arbiters(&clause.target, &existing))?;
         let update = match &clause.action {
@@ -28,6 +38,7 @@ impl Binder<'_> {
                 self.scope().ranges.push(Range {
                     name,
                     relation: None,
+                    view: None,
                     system_columns: Vec::new(),
                     ..inserted
                 });

@@ -16,6 +16,10 @@ impl Limit {
     pub const AGGREGATES: Self = Self::new("queries", 2048, "aggregates", SqlState::STATEMENT_TOO_COMPLEX);
     pub const WINDOW_CALLS: Self =
         Self::new("queries", 512, "window functions", SqlState::STATEMENT_TOO_COMPLEX);
+    pub const PATH_STEPS: Self = Self::new("jsonb subscripts", 64, "steps", SqlState::PROGRAM_LIMIT_EXCEEDED);
+    /// A view that is written to has the columns of the view below it copied into its own.
+    pub const COPIED_NODES: Self =
+        Self::new("updatable views", 65_536, "operands", SqlState::STATEMENT_TOO_COMPLEX);
     pub const VIEWS: Self = Self::new("statements", 4096, "views", SqlState::STATEMENT_TOO_COMPLEX);
     pub const WITH_QUERIES: Self =
         Self::new("statements", 2048, "WITH queries", SqlState::STATEMENT_TOO_COMPLEX);

@@ -30,7 +30,7 @@ impl Binder<'_> {
         }
     }
 
-    /// The range of a row that is being stored. Its generated columns are not in their slots, so it computes them.
+    /// The range of a row as it is stored. An update leaves no generated column in a slot, so this computes them.
     pub(super) fn with_generated(&mut self, relation: &Relation, mut range: Range) -> Result<Range> {
         for (position, column) in relation.table.live_columns() {
             let Some(generated) = &column.generated else { continue };

@@ -4,9 +4,9 @@ use cohort_syntax::ast::{self, Ident, Subscript, TargetColumn};
 use cohort_types::{CastContext, NO_TYPMOD, Type};
 use cohort_wire::{Error, Result, error};
 
-use super::Binder;
 use super::coerce::{REWRITE_HINT, fit};
 use super::expr::Shared;
+use super::{Binder, Limit};
 use crate::catalog::Column;
 use crate::plan::{Expr, Op};
 
@@ -61,6 +61,7 @@ impl Binder<'_> {
 
     /// Each is a key as text, or a position as an integer.
     fn json_steps(&mut self, subscripts: &[Subscript]) -> Result<Vec<Expr>> {
+        Limit::PATH_STEPS.check(subscripts.len())?;
         let step = |subscript: &Subscript| match subscript {
             Subscript::Index(index) => {
                 let step = self.expr(index)?;
@@ -126,7 +127,6 @@ impl Binder<'_> {
 
     /// Each step is one `jsonb_set`, on a container that is made if it is missing.
     fn with_json_part(&mut self, json: Expr, steps: &[Expr], value: Expr) -> Result<Expr> {
-        crate::exec::check_stack()?;
         let Some((step, rest)) = steps.split_first() else { return Ok(value) };
         let (mut shared, offset) = (Shared::default(), step.offset);
         let json = self.share(or_json(json, if step.ty == Type::INT4 { "[]" } else { "{}" }), &mut shared);

@@ -122,6 +122,9 @@ impl Binder<'_> {
         self.scope().ranges.push(target.range.clone());
         self.name_windows(&select.windows)?;
         let (_, columns) = self.targets(&select.items)?;
+        let mut nodes = 0;
+        columns.iter().for_each(|column| column.visit(&mut |_| nodes += 1));
+        Limit::COPIED_NODES.check(nodes)?;
         let scope = self.scope();
         refuse_any(&[
             (!scope.aggregates.is_empty(), "that return aggregate functions"),

@@ -228,7 +228,8 @@ impl Binder<'_> {
             known.form() == call.form()
                 && known.inputs().zip(call.inputs()).all(|(a, b)| !a.is_volatile() && self.same(a, b))
         });
-        let slot = known.map(|known| known.slot).unwrap_or_else(|| {
+        let known = known.map(|known| known.slot);
+        let slot = known.unwrap_or_else(|| {
             call.slot = self.new_slot(Origin::Window, self.depth());
             calls.push_mut(call).slot
         });

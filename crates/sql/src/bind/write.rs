@@ -10,7 +10,7 @@ use super::expr::Shared;
 use super::scope::Range;
 use super::select::check_row_length;
 use super::view::{Target, wording};
-use super::{Binder, Clause, Query, Source, Statement, Write, WriteKind};
+use super::{Binder, Clause, Limit, Query, Source, Statement, Write, WriteKind};
 use crate::catalog::{Column, Table};
 use crate::plan::{Command, Expr, Op, Slot};
 
@@ -199,6 +199,7 @@ impl Binder<'_> {
         named: &Target,
         list: &[Assignment],
     ) -> Result<(Vec<usize>, Vec<Expr>)> {
+        Limit::TARGETS.check(list.len())?;
         let mut assigned = Assigned::new();
         for assignment in list {
             self.within(Clause::Update, |binder| binder.assignment(named, assignment, &mut assigned))?;
@@ -408,7 +409,7 @@ fn target_column(named: &Target, target: &TargetColumn, command: Command) -> Res
 }
 
 /// Makes an expression read another slot.
-fn redirect(expr: &mut Expr, from: Slot, to: Slot) {
+pub(super) fn redirect(expr: &mut Expr, from: Slot, to: Slot) {
     expr.rewrite(&mut |node| {
         if node.as_slot() == Some(from) {
             node.op = Op::Slot(to);

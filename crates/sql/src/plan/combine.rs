@@ -4,7 +4,7 @@ use cohort_syntax::ast::SetOperator;
 use cohort_wire::Result;
 
 use super::estimate::{HASH_BUILD_ROW, UNKNOWN_COUNT};
-use super::{Expr, Matching, Node, Planned, Planner, Recursion, Stored, Subplan};
+use super::{Expr, Matching, Node, Planner, Recursion, Stored, Subplan};
 use crate::bind::{CteScan, Query, SetOperation, Source, Subquery};
 use crate::exec::check_stack;
 

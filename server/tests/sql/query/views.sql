@@ -96,3 +96,8 @@ CREATE OR REPLACE VIEW one AS SELECT x FROM two;
 --> CREATE VIEW
 SELECT * FROM one;
 --> ERROR 42P17: infinite recursion detected in rules for relation "one"
+
+INSERT INTO positive VALUES (11, 5) ON CONFLICT (key) DO UPDATE SET amount = positive.twice + excluded.twice RETURNING *;
+--> key | amount | twice
+--> 11 | 26 | 52
+--> INSERT 0 1
