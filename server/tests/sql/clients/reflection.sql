@@ -90,3 +90,23 @@ WHERE seqrelid = pg_get_serial_sequence('team', 'id')::regclass::oid;
 --> json_build_object
 --> {"start" : 1, "cycle" : false}
 --> SELECT 1
+
+-- Some tools take names from the views of statistics.
+SELECT relname, indexrelname FROM pg_stat_user_indexes ORDER BY 2;
+--> relname | indexrelname
+--> task | task_open
+--> task | task_pkey
+--> team | team_name_key
+--> team | team_pkey
+--> SELECT 4
+SELECT relname FROM pg_statio_all_tables WHERE schemaname = 'public' ORDER BY 1;
+--> relname
+--> task
+--> team
+--> SELECT 2
+other: SELECT pid = pg_backend_pid() AS own FROM pg_stat_activity
+WHERE datname = current_database() AND backend_type = 'client backend' AND pid IN ({pid:main}, pg_backend_pid()) ORDER BY 1;
+--> own
+--> f
+--> t
+--> SELECT 2

@@ -2,14 +2,14 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use cohort_storage::{LockInfo, LockMode, LockTag};
+use cohort_storage::LockTag;
 use cohort_types::{Array, Context, Type};
 use cohort_wire::Result;
 
 use super::is_view;
 use super::relation::Source::Live;
 use super::relation::{Output, Relation, relation};
-use crate::catalog::Database;
+use crate::catalog::Namespace;
 
 /// From 1970 to 2000, where timestamps count from.
 const TIMESTAMP_EPOCH: Duration = Duration::from_hours(10_957 * 24);
@@ -22,6 +22,9 @@ pub(super) const RELATIONS: &[Relation] = &[
     relation(12_013, "pg_stat_user_tables", Live(pg_stat_user_tables), PG_STAT_USER_TABLES),
     relation(12_014, "pg_prepared_statements", Live(pg_prepared_statements), PG_PREPARED_STATEMENTS),
     relation(12_015, "pg_cursors", Live(pg_cursors), PG_CURSORS),
+    relation(12_016, "pg_stat_user_indexes", Live(pg_stat_user_indexes), PG_STAT_USER_INDEXES),
+    relation(12_017, "pg_statio_all_tables", Live(pg_statio_tables), PG_STATIO_TABLES),
+    relation(12_018, "pg_statio_user_tables", Live(pg_statio_tables), PG_STATIO_TABLES),
 ];
 
 fn cohort_counters(out: &mut Output) -> Result<()> {
@@ -43,24 +46,12 @@ fn pg_prepared_xacts(out: &mut Output) -> Result<()> {
     Ok(())
 }
 
-/// The database that a lock's holder is connected to, if this is the lock that says so.
-fn connection<'a>(out: &Output<'a>, lock: &LockInfo) -> Option<&'a Database> {
-    let LockTag::Object(oid) = lock.tag else { return None };
-    out.catalog
-        .database(oid)
-        .filter(|_| lock.mode == LockMode::AccessShare && lock.granted)
-        .map(AsRef::as_ref)
-}
-
 const PG_LOCKS: &str = "locktype=object:text database relation:oid page:int4 tuple:int2 virtualxid:text transactionid:xid \
      classid objid:oid objsubid:int2 virtualtransaction:text pid:int4 mode:text granted fastpath=f:bool \
      waitstart:timestamptz";
 
 fn pg_locks(out: &mut Output) -> Result<()> {
     for lock in out.session.txn.engine().locks() {
-        if connection(out, &lock).is_some() {
-            continue;
-        }
         row! { out; database: out.session.database_oid(), pid: Some(lock.pid).filter(|&pid| pid != 0),
         mode: format!("{:?}Lock", lock.mode), granted: lock.granted }
         let (key, part) = match lock.tag {
@@ -88,15 +79,17 @@ const PG_STAT_ACTIVITY: &str = "datid:oid datname:name pid leader_pid:int4 usesy
 /// Of another session, only its database and whether it waits for a lock are known.
 fn pg_stat_activity(out: &mut Output) -> Result<()> {
     let session = out.session;
-    for lock in session.txn.engine().locks() {
-        let Some(database) = connection(out, &lock) else { continue };
-        row! { out; datid: database.oid, datname: &database.name, pid: lock.pid, backend_type: "client backend" }
-        if lock.pid == session.txn.pid() {
+    let (engine, databases) = (session.txn.engine(), out.catalog.members(Namespace::Databases));
+    for (database, pid) in
+        databases.flat_map(|it| engine.sessions_in(it.oid()).into_iter().map(move |pid| (it, pid)))
+    {
+        row! { out; datid: database.oid(), datname: database.name(), pid: pid, backend_type: "client backend" }
+        if pid == session.txn.pid() {
             set! { out; usesysid: session.catalog.role(), usename: session.user(),
             application_name: session.settings.show("application_name")?,
             xact_start: session.transaction_time(), query_start: session.statement_time(), state: "active",
             backend_xid: session.txn.xid_if_assigned().map(|xid| xid as u32) }
-        } else if !session.txn.engine().blocking_pids(lock.pid).is_empty() {
+        } else if !engine.blocking_pids(pid).is_empty() {
             set! { out; wait_event_type: "Lock", state: "active" }
         }
     }
@@ -115,6 +108,30 @@ fn pg_stat_user_tables(out: &mut Output) -> Result<()> {
         let stats = table.heap().stats(out.session.txn.engine());
         row! { out; relid: table.oid, schemaname: out.name(table.schema), relname: &table.name,
         n_live_tup: stats.rows, n_dead_tup: stats.dead }
+    }
+    Ok(())
+}
+
+const PG_STAT_USER_INDEXES: &str = "relid indexrelid:oid schemaname relname indexrelname:name idx_scan:int8 \
+     last_idx_scan:timestamptz idx_tup_read idx_tup_fetch:int8";
+
+fn pg_stat_user_indexes(out: &mut Output) -> Result<()> {
+    for table in out.tables() {
+        for index in out.catalog.indexes(table.oid) {
+            row! { out; relid: table.oid, indexrelid: index.oid, schemaname: out.name(table.schema),
+            relname: &table.name, indexrelname: &index.name }
+        }
+    }
+    Ok(())
+}
+
+const PG_STATIO_TABLES: &str = "relid:oid schemaname relname:name heap_blks_read heap_blks_hit idx_blks_read \
+     idx_blks_hit toast_blks_read toast_blks_hit tidx_blks_read tidx_blks_hit:int8";
+
+/// Only users' tables have pages to read.
+fn pg_statio_tables(out: &mut Output) -> Result<()> {
+    for table in out.tables().filter(|table| table.is_stored()) {
+        row! { out; relid: table.oid, schemaname: out.name(table.schema), relname: &table.name }
     }
     Ok(())
 }
