@@ -90,6 +90,10 @@ impl Binder<'_> {
         let relations = self.scope().ranges.iter().filter_map(|range| range.relation.as_ref());
         let determined = relations.filter(|relation| {
             let is_key = |column| keys.iter().any(|(slot, _)| *slot == relation.first + column);
+            if relation.table.is_system() {
+                let is_named_key = |name: &&str| relation.table.find_column(name).is_some_and(is_key);
+                return catalog_key(&relation.table.name).iter().all(is_named_key);
+            }
             let mut indexes = catalog.indexes(relation.table.oid).iter();
             indexes.any(|index| {
                 index.is_primary() && index.unique && index.keys.iter().all(|key| is_key(key.column))
@@ -141,5 +145,14 @@ impl Binder<'_> {
             )
         };
         Err(error.at(expr.offset))
+    }
+}
+
+/// The columns of a system relation's primary key. One that lacks them has none.
+fn catalog_key(relation: &str) -> &'static [&'static str] {
+    match relation {
+        "pg_attribute" => &["attrelid", "attnum"],
+        "pg_index" => &["indexrelid"],
+        _ => &["oid"],
     }
 }

@@ -37,3 +37,11 @@ SELECT DISTINCT (SELECT count(*) FROM unnest(tags)) FROM p ORDER BY (SELECT coun
 --> 1
 --> 2
 --> SELECT 3
+
+-- The primary key of a catalog determines its other columns, as a table's does.
+SELECT relname, count(*) FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 WHERE relname = 'p' GROUP BY c.oid;
+--> relname | count
+--> p | 2
+--> SELECT 1
+SELECT attname FROM pg_attribute GROUP BY attrelid;
+--> ERROR 42803: column "pg_attribute.attname" must appear in the GROUP BY clause or be used in an aggregate function
