@@ -1,10 +1,12 @@
 //! The functions of sequences.
 
+use cohort_storage::LockMode;
 use cohort_syntax::quote_ident;
 use cohort_types::{Type, Value};
 use cohort_wire::{Result, error};
 
-use super::session::{SessionFunction, stable, volatile};
+use super::catalog::rows;
+use super::session::{SessionFunction, records, stable, volatile};
 use crate::catalog::Oid;
 use crate::sequence::{current_value, last_value, next_value, set_value};
 use crate::session::Session;
@@ -20,6 +22,10 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     volatile(&["setval"], &[REGCLASS, INT8], INT8, set),
     volatile(&["setval"], &[REGCLASS, INT8, Type::BOOL], INT8, set),
     stable(&["pg_get_serial_sequence"], &[TEXT, TEXT], TEXT, serial_sequence),
+    records(
+        &[("last_value", INT8), ("is_called", Type::BOOL)],
+        volatile(&["pg_get_sequence_data"], &[REGCLASS], Type::RECORD, sequence_data),
+    ),
 ];
 
 fn oid(value: &Value) -> Oid {
@@ -29,6 +35,17 @@ fn oid(value: &Value) -> Oid {
 fn set(session: &Session, args: &[Value]) -> Result<Value> {
     set_value(session, oid(&args[0]), args[1].as_int(), args.get(2).is_none_or(Value::as_bool))?;
     Ok(args[1].clone())
+}
+
+/// One row, of NULLs if there is no such sequence or it is another session's.
+fn sequence_data(session: &Session, args: &[Value]) -> Result<Value> {
+    let mut row = vec![Value::Null; 2];
+    if session.catalog.current().sequence(oid(&args[0])).is_some_and(|it| !session.is_others_temporary(it)) {
+        let sequence = session.catalog.open_sequence(&session.txn, oid(&args[0]), LockMode::AccessShare)?;
+        let state = sequence.state(session)?;
+        row = vec![Value::Int(state.last), Value::Bool(state.is_called)];
+    }
+    Ok(rows([row].into_iter()))
 }
 
 /// The qualified name of the sequence that a column owns.
