@@ -128,7 +128,16 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["pg_relation_filenode"], &[REGCLASS], OID, |s, a| {
         Ok(s.catalog.current().get(oid(&a[0])).and_then(Object::file).map(|file| file.0).into())
     }),
+    // There are no extensions.
+    records(
+        &[("name", NAME), ("default_version", TEXT), ("comment", TEXT)],
+        stable(&["pg_available_extensions"], &[], Type::RECORD, |_, _| Ok(Value::Null)),
+    ),
     // No relation is a partition.
+    records(
+        &[("relid", REGCLASS), ("parentrelid", REGCLASS), ("isleaf", BOOL), ("level", INT4)],
+        stable(&["pg_partition_tree"], &[REGCLASS], Type::RECORD, |_, _| Ok(Value::Null)),
+    ),
     records(
         &[("relid", REGCLASS)],
         stable(&["pg_partition_ancestors"], &[REGCLASS], REGCLASS, |_, _| Ok(Value::Null)),

@@ -5,6 +5,7 @@ mod locks;
 mod privileges;
 mod sequence;
 mod session;
+mod size;
 
 use std::rc::Rc;
 
@@ -39,6 +40,7 @@ fn session_functions() -> impl Iterator<Item = &'static SessionFunction> {
         sequence::FUNCTIONS,
         catalog::FUNCTIONS,
         privileges::FUNCTIONS,
+        size::FUNCTIONS,
     ];
     tables.into_iter().chain(privileges::INQUIRIES.iter().copied()).flatten()
 }
@@ -62,7 +64,8 @@ pub fn schema(name: &str) -> Oid {
 }
 
 /// PostgreSQL's everyday functions of the session and the catalog that have no counterpart here.
-const MISSING: &str = "pg_current_snapshot pg_database_size system_user txid_current_snapshot";
+const MISSING: &str = "inet_client_addr inet_client_port inet_server_addr pg_current_snapshot \
+    pg_describe_object pg_export_snapshot pg_identify_object system_user txid_current_snapshot";
 
 pub fn is_missing(name: &str) -> bool {
     let is_listed = MISSING.split(' ').any(|missing| missing == name);

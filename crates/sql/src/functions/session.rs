@@ -8,11 +8,10 @@ use cohort_types::{Array, Type, Value};
 use cohort_wire::{Result, SqlState, error};
 
 use super::Callee;
-use crate::catalog::Object;
+use crate::catalog::system::timestamp;
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
-const PAGE_BYTES: i64 = 8192;
 /// A sleep that is asked to be longer lasts this long, which is as good as for ever.
 const LONGEST_SLEEP_SECONDS: f64 = 1e9;
 
@@ -22,7 +21,6 @@ const INT8: Type = Type::INT8;
 const LSN: Type = Type::PG_LSN;
 const NAME: Type = Type::NAME;
 const NAMES: Type = NAME.array().expect("there are arrays of names");
-const REGCLASS: Type = Type::REGCLASS;
 const TEXT: Type = Type::TEXT;
 
 type Plain = fn(&Session, &[Value]) -> Result<Value>;
@@ -106,6 +104,19 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["current_user", "current_role", "user"], &[], NAME, |s, _| Ok(s.current_user().into())),
     stable(&["session_user"], &[], NAME, |s, _| Ok(s.session_user().into())),
     volatile(&["pg_is_in_recovery"], &[], BOOL, |_, _| Ok(false.into())),
+    stable(&["pg_postmaster_start_time"], &[], Type::TIMESTAMPTZ, |s, _| {
+        Ok(timestamp(s.txn.engine().started_at()).into())
+    }),
+    stable(&["inet_server_port"], &[], Type::INT4, |s, _| {
+        Ok(s.settings.show("port")?.parse::<i32>().ok().into())
+    }),
+    stable(&["getdatabaseencoding"], &[], NAME, |s, _| Ok(s.settings.show("server_encoding")?.into())),
+    stable(&["pg_client_encoding"], &[], NAME, |s, _| Ok(s.settings.show("client_encoding")?.into())),
+    stable(&["pg_is_other_temp_schema"], &[Type::OID], BOOL, |s, a| {
+        let (catalog, oid) = (s.catalog.current(), super::catalog::oid(&a[0]));
+        let is_temporary = catalog.schema(oid).is_some_and(|schema| schema.name.starts_with("pg_temp_"));
+        Ok((is_temporary && s.catalog.temporary_schema() != Some(oid)).into())
+    }),
     stable(&["pg_my_temp_schema"], &[], Type::OID, |s, _| {
         Ok(s.catalog.temporary_schema().unwrap_or(0).into())
     }),
@@ -143,11 +154,6 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     volatile(&["pg_logical_emit_message"], &[BOOL, TEXT, BYTEA], LSN, emit_message),
     volatile(&["pg_logical_emit_message"], &[BOOL, TEXT, TEXT, BOOL], LSN, emit_message),
     volatile(&["pg_logical_emit_message"], &[BOOL, TEXT, BYTEA, BOOL], LSN, emit_message),
-    volatile(&["pg_relation_size", "pg_table_size"], &[REGCLASS], INT8, |s, a| {
-        Ok(size(s, &a[0], true, false))
-    }),
-    volatile(&["pg_indexes_size"], &[REGCLASS], INT8, |s, a| Ok(size(s, &a[0], false, true))),
-    volatile(&["pg_total_relation_size"], &[REGCLASS], INT8, |s, a| Ok(size(s, &a[0], true, true))),
 ];
 
 /// The words that cannot name everything. The parser keeps no list of the others.
@@ -219,18 +225,4 @@ fn emit_message(session: &Session, args: &[Value]) -> Result<Value> {
         .emit_message(args[0].as_bool(), args[1].as_str(), args[2].as_bytes(), flush)
         .sql()
         .map(unsigned)
-}
-
-/// The bytes of a relation itself, of its indexes, or of both. NULL if there is no such relation.
-fn size(session: &Session, oid: &Value, own: bool, indexes: bool) -> Value {
-    let (catalog, engine, oid) = (session.catalog.current(), session.txn.engine(), oid.as_int() as u32);
-    let own_pages = match catalog.get(oid) {
-        Some(Object::Table(table)) if table.is_system() => 0,
-        Some(Object::Table(table)) => table.heap().stats(engine).pages,
-        Some(Object::Index(index)) => index.btree().pages(engine),
-        _ => return Value::Null,
-    };
-    let index_pages =
-        catalog.indexes(oid).iter().filter(|_| indexes).map(|index| index.btree().pages(engine));
-    Value::Int(index_pages.chain(own.then_some(own_pages)).map(i64::from).sum::<i64>() * PAGE_BYTES)
 }

@@ -83,12 +83,23 @@ SELECT has_table_privilege('hidden.t', 'select, INSERT'), has_table_privilege(1,
 --> has_table_privilege | has_table_privilege | has_schema_privilege | has_column_privilege | has_database_privilege | pg_has_role
 --> t | NULL | t | t | t | t
 --> SELECT 1
-SELECT has_table_privilege('no', 'select');
---> has_table_privilege
+CREATE TABLE answer AS SELECT has_table_privilege('no', 'select');
 --> ERROR 42P01: relation "no" does not exist
-SELECT has_table_privilege('hidden.t', 'usage');
---> has_table_privilege
+CREATE TABLE answer AS SELECT has_table_privilege('hidden.t', 'usage');
 --> ERROR 22023: unrecognized privilege type: "usage"
-SELECT has_table_privilege('no', 'hidden.t', 'select');
---> has_table_privilege
+CREATE TABLE answer AS SELECT has_table_privilege('no', 'hidden.t', 'select');
 --> ERROR 42704: role "no" does not exist
+
+CREATE VIEW v AS SELECT 1;
+--> CREATE VIEW
+CREATE SEQUENCE s;
+--> CREATE SEQUENCE
+SELECT pg_relation_size('v') AS view, pg_relation_size('s') AS sequence, pg_relation_size(1) AS none,
+    pg_database_size(current_database()) > 0 AS database, pg_postmaster_start_time() <= now() AS started;
+--> view | sequence | none | database | started
+--> 0 | 8192 | NULL | t | t
+--> SELECT 1
+SELECT * FROM pg_get_sequence_data('s');
+--> last_value | is_called
+--> 1 | f
+--> SELECT 1

@@ -1,6 +1,6 @@
 //! The system relations that describe what sessions are doing, and what they hold.
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use cohort_storage::LockTag;
 use cohort_types::{Array, Context, Type};
@@ -27,6 +27,11 @@ pub(super) const RELATIONS: &[Relation] = &[
     relation(12_018, "pg_statio_user_tables", Live(pg_statio_tables), PG_STATIO_TABLES),
 ];
 
+/// A moment as a `timestamptz`.
+pub fn timestamp(time: SystemTime) -> Option<i64> {
+    time.duration_since(UNIX_EPOCH + TIMESTAMP_EPOCH).ok().map(|age| age.as_micros() as i64)
+}
+
 fn cohort_counters(out: &mut Output) -> Result<()> {
     for (name, value) in out.session.txn.engine().counters() {
         row! { out; name: name, value: value }
@@ -38,8 +43,7 @@ const PG_PREPARED_XACTS: &str = "transaction:xid gid:text prepared:timestamptz o
 
 fn pg_prepared_xacts(out: &mut Output) -> Result<()> {
     for it in out.session.txn.engine().prepared() {
-        let time =
-            it.time.duration_since(UNIX_EPOCH + TIMESTAMP_EPOCH).ok().map(|age| age.as_micros() as i64);
+        let time = timestamp(it.time);
         row! { out; transaction: it.xid as u32, gid: it.gid, prepared: time, owner: out.name(it.owner),
         database: out.name(it.database) }
     }

@@ -49,8 +49,8 @@ fn depend_on_columns(out: &mut Output, from: Address, table: Oid, columns: &[usi
 }
 
 /// On the sequences and enum types that an expression names.
-fn depend_on_named(out: &mut Output, from: Address, named: &[Oid]) {
-    for &oid in named {
+fn depend_on_named(out: &mut Output, from: Address, named: impl Iterator<Item = Oid>) {
+    for oid in named {
         let class = if out.catalog.enum_type(oid).is_some() { TYPE } else { CLASS };
         depend(out, from, (class, oid, 0), NORMAL);
     }
@@ -80,11 +80,15 @@ fn pg_depend(out: &mut Output) -> Result<()> {
             columns.sort_unstable();
             columns.dedup();
             depend_on_columns(out, own, index.table, &columns, AUTOMATIC);
+            depend_on_named(out, own, index.types.iter().copied());
         }
     }
     for constraint in constraints::all(out) {
         let own = (CONSTRAINT, constraint.oid, 0);
         depend_on_columns(out, own, constraint.table.oid, &constraint.columns, AUTOMATIC);
+        if let Rule::Check(check) = constraint.rule {
+            depend_on_named(out, own, check.types.iter().copied());
+        }
         if let Rule::Foreign(key) = constraint.rule {
             depend_on_columns(out, own, key.parent, &key.referenced, NORMAL);
             depend(out, own, (CLASS, key.index, 0), NORMAL);
@@ -105,7 +109,7 @@ fn table_dependencies(out: &mut Output, table: &Table) {
         if default(column).is_some() {
             let own = (DEFAULT, default_oid(table.oid, at), 0);
             depend(out, own, place, if column.generated.is_some() { INTERNAL } else { AUTOMATIC });
-            depend_on_named(out, own, &column.sequences);
+            depend_on_named(out, own, column.needs());
         }
     }
     if let Some(view) = &table.view {
@@ -114,7 +118,7 @@ fn table_dependencies(out: &mut Output, table: &Table) {
         for used in &view.relations {
             depend_on_columns(out, rule, used.oid, &used.columns, NORMAL);
         }
-        depend_on_named(out, rule, &view.needs);
+        depend_on_named(out, rule, view.needs.iter().copied());
     }
 }
 

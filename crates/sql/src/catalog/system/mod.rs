@@ -23,6 +23,7 @@ mod views;
 
 use std::rc::Rc;
 
+pub use activity::timestamp;
 pub use depend::description;
 pub use names::{format_type, object_name, object_oid, role_name};
 pub use scan::{Rows, lookup, scan};

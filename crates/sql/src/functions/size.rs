@@ -1,0 +1,71 @@
+//! The functions that measure relations and databases on disk. They return NULL for an OID that names none.
+
+use cohort_types::{Type, Value};
+use cohort_wire::{Result, error};
+
+use super::catalog::oid;
+use super::privileges::find_database;
+use super::session::{SessionFunction, volatile};
+use crate::catalog::Object;
+use crate::catalog::system::TABLESPACES;
+use crate::session::Session;
+
+const PAGE_BYTES: i64 = 8192;
+
+const INT8: Type = Type::INT8;
+const REGCLASS: Type = Type::REGCLASS;
+
+pub static FUNCTIONS: &[SessionFunction] = &[
+    volatile(&["pg_relation_size", "pg_table_size"], &[REGCLASS], INT8, |s, a| {
+        Ok(relation(s, &a[0], true, false))
+    }),
+    volatile(&["pg_indexes_size"], &[REGCLASS], INT8, |s, a| Ok(relation(s, &a[0], false, true))),
+    volatile(&["pg_total_relation_size"], &[REGCLASS], INT8, |s, a| Ok(relation(s, &a[0], true, true))),
+    volatile(&["pg_database_size"], &[Type::NAME], INT8, database),
+    volatile(&["pg_database_size"], &[Type::OID], INT8, database),
+    volatile(&["pg_tablespace_size"], &[Type::NAME], INT8, tablespace),
+    volatile(&["pg_tablespace_size"], &[Type::OID], INT8, tablespace),
+];
+
+/// `None` if it is not a relation.
+fn bytes(session: &Session, object: &Object) -> Option<i64> {
+    let engine = session.txn.engine();
+    let pages = match object {
+        Object::Table(table) if table.is_stored() => table.heap().stats(engine).pages,
+        Object::Table(_) => 0,
+        Object::Index(index) => index.btree().pages(engine),
+        Object::Sequence(_) => 1,
+        _ => return None,
+    };
+    Some(i64::from(pages) * PAGE_BYTES)
+}
+
+fn total<'a>(session: &Session, objects: impl Iterator<Item = &'a Object>) -> i64 {
+    objects.filter_map(|object| bytes(session, object)).sum()
+}
+
+/// The bytes of a relation itself, of its indexes, or of both.
+fn relation(session: &Session, relation: &Value, own: bool, indexes: bool) -> Value {
+    let (catalog, oid) = (session.catalog.current(), oid(relation));
+    let indexes = catalog.indexes(oid).iter().filter(|_| indexes).filter_map(|index| catalog.get(index.oid));
+    let found = catalog.get(oid).and_then(|object| bytes(session, object));
+    found.map(|bytes| total(session, indexes) + if own { bytes } else { 0 }).into()
+}
+
+fn database(session: &Session, args: &[Value]) -> Result<Value> {
+    let catalog = session.catalog.current();
+    Ok(find_database(session, &args[0])?.map(|oid| total(session, catalog.relations(oid))).into())
+}
+
+/// Every relation is in the first.
+fn tablespace(session: &Session, args: &[Value]) -> Result<Value> {
+    let given = &args[0];
+    match (TABLESPACES.iter().position(|it| it.0 == oid(given) || it.1 == given.as_str()), given) {
+        (Some(0), _) => Ok(total(session, session.catalog.current().objects()).into()),
+        (Some(_), _) => Ok(Value::Int(0)),
+        (None, Value::Text(_)) => {
+            Err(error!(UNDEFINED_OBJECT, "tablespace \"{}\" does not exist", given.as_str()))
+        }
+        (None, _) => Ok(Value::Null),
+    }
+}
