@@ -95,7 +95,10 @@ impl Binder<'_> {
             }
             _ => None,
         };
-        let table = relation.and_then(|relation| catalog.table(relation.oid())).cloned();
+        let table = relation.and_then(|relation| match relation {
+            crate::catalog::Object::Sequence(it) => Some(crate::catalog::sequence_as_table(it).into()),
+            _ => catalog.table(relation.oid()).cloned(),
+        });
         let columns = named_types(&range.columns);
         notes.sources.insert(ptr::from_ref(node), SourceNote { table, columns });
         Ok(())

@@ -35,6 +35,7 @@ pub use definition::{
 pub use dependencies::Dependencies;
 pub use names::undefined_relation;
 pub use state::Catalog;
+pub use system::sequences::as_table as sequence_as_table;
 pub use view::SessionCatalog;
 
 /// The objects that a new data folder starts with have PostgreSQL's OIDs, which clients rely on.

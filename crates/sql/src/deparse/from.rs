@@ -162,8 +162,8 @@ impl<'a> Printer<'a> {
                     labels = current;
                 }
                 own_name = catalog
-                    .table(table.oid)
-                    .map(|table| table.name.clone())
+                    .get(table.oid)
+                    .map(|relation| relation.name().to_owned())
                     .filter(|_| alias(item).is_none());
                 schema = catalog.schema(table.schema).map(|schema| schema.name.clone());
                 let is_hidden = self.levels.iter().any(|level| level.ctes.contains(&table.name));

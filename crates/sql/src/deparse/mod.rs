@@ -180,7 +180,7 @@ pub fn expression(session: &Session, text: &str, table: Option<&Rc<Table>>, pret
 }
 
 /// An index's expression, which needs parentheses unless it looks like a call.
-fn index_key(session: &Session, text: &str, table: &Rc<Table>, pretty: bool) -> Result<String> {
+pub fn index_key(session: &Session, text: &str, table: &Rc<Table>, pretty: bool) -> Result<String> {
     expressions(session, text, Some(table), pretty, |term| match term.shape {
         Shape::Call => term.text,
         _ => format!("({})", term.text),

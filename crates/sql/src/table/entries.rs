@@ -86,10 +86,10 @@ impl KeyMaker {
         let parts = self.index.keys.iter().zip(&self.expressions).map(|(part, expression)| {
             Ok(match expression {
                 Some(bound) => (
-                    crate::deparse::expression(
+                    crate::deparse::index_key(
                         session,
                         part.expression.as_deref().unwrap_or_default(),
-                        Some(table),
+                        table,
                         true,
                     )?,
                     part.ty,
