@@ -20,7 +20,12 @@ impl Printer<'_> {
         let written = self.exprs(&call.args)?;
         let is_positional = call.arg_names.is_empty() && !call.variadic && !call.within_group;
         let types = self.notes.calls.get(&ptr::from_ref(call)).filter(|_| is_positional);
-        let wanted = |at: usize| types.and_then(|types| types.get(at)).copied().unwrap_or(Type::UNKNOWN);
+        let is_percentile = call.within_group && call.name.name.starts_with("percentile_");
+        let wanted = |at: usize| match types {
+            Some(types) => types.get(at).copied().unwrap_or(Type::UNKNOWN),
+            None if is_percentile && !written[at].ty.is_array() && !ty.is_array() => Type::FLOAT8,
+            None => Type::UNKNOWN,
+        };
         let is_builtin = call.name.schema.as_deref() == Some("pg_catalog");
         if is_builtin && is_positional {
             let args = written.iter().enumerate().map(|(at, arg)| self.settled(arg.clone(), wanted(at)));
@@ -47,7 +52,10 @@ impl Printer<'_> {
         if !call.order_by.is_empty() {
             // With DISTINCT, a key must be one of the arguments, cast and all.
             let keys = self.sort_keys(&call.order_by, |p, key| {
-                let key = p.expr_as(key, Type::TEXT)?;
+                let mut key = p.expr_as(key, Type::TEXT)?;
+                if is_percentile && !key.ty.is_array() {
+                    key = p.coerced(key, ty.scalar())?;
+                }
                 let same = written.iter().position(|arg| call.distinct && arg.text == key.text);
                 Ok(p.key(same.map_or(&key, |at| &args[at])))
             })?;

@@ -69,6 +69,9 @@ impl Printer<'_> {
         };
         let place = |side: u8| rank.map_or(Place::Other, |rank| Place::Arithmetic(rank + side));
         let text = format!("{} {symbol} {}", self.operand(&left, place(0)), self.operand(&right, place(1)));
+        if let (Shape::Row(_), Shape::Row(_)) = (&left.shape, &right.shape) {
+            return Ok(Term::new(format!("({text})"), Type::BOOL, Shape::Open));
+        }
         Ok(self.condition(text, Shape::Operator(rank)))
     }
 

@@ -285,9 +285,11 @@ impl<'a> Printer<'a> {
         for (name, &(_, ty)) in names.iter().zip(&note.columns) {
             let mut sides = [&mut left_columns, &mut right_columns]
                 .map(|side| side.extract_if(.., |field| field.name == *name).next());
-            let side = sides[usize::from(join.kind == JoinKind::Right)]
-                .take()
-                .filter(|side| side.ty == ty && join.kind != JoinKind::Full);
+            let is_left_cast = sides[0].as_ref().is_some_and(|left| left.ty != ty);
+            let side = sides
+                [usize::from(join.kind == JoinKind::Right || (join.kind == JoinKind::Inner && is_left_cast))]
+            .take()
+            .filter(|side| side.ty == ty && join.kind != JoinKind::Full);
             columns.push(side.unwrap_or_else(|| Field {
                 name: name.clone(),
                 label: name.clone(),
