@@ -4,9 +4,9 @@ use cohort_syntax::ast;
 use cohort_types::Type;
 use cohort_wire::Result;
 
-use super::Binder;
+use super::{Binder, Origin};
 use crate::catalog::Oid;
-use crate::plan::{Expr, Options, OutputColumn};
+use crate::plan::{Expr, Options, OutputColumn, Slot};
 use crate::session::Session;
 
 /// What a query mentions itself, as opposed to by way of a view.
@@ -17,6 +17,8 @@ pub struct Analysis {
     /// Relations and attribute numbers.
     pub attributes: Vec<(Oid, i16)>,
     pub types: Vec<Type>,
+    /// The indexes of the primary keys that let it read columns which it does not group by.
+    pub keys: Vec<Oid>,
 }
 
 /// Locks the relations that the query reads.
@@ -52,6 +54,17 @@ impl Binder<'_> {
             }
         });
         self.analysis = Some(analysis);
+    }
+
+    /// `slot` holds a column that its table's primary key determines.
+    pub(super) fn depend_on_key(&mut self, slot: Slot) {
+        if let (Some(analysis), Origin::Column(Some((table, _)))) =
+            (&mut self.analysis, self.slots[slot].origin)
+        {
+            let catalog = self.session.catalog.current();
+            let primary = catalog.indexes(table).iter().filter(|index| index.is_primary());
+            primary.for_each(|index| add_once(&mut analysis.keys, index.oid));
+        }
     }
 
     pub(super) fn depend_on_relation(&mut self, relation: Oid) {

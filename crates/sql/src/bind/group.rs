@@ -132,6 +132,7 @@ impl Binder<'_> {
             return Ok(());
         }
         if determined.contains(slot) {
+            self.depend_on_key(slot);
             grouping.carried.push(slot);
             return Ok(());
         }
