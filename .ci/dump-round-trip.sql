@@ -21,7 +21,7 @@ INSERT INTO every_type VALUES (
     'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '{"a":  1, "a": "\u00e9"}', '[1.50, null, "\\"]', '::1', '10.0.0.0/8',
     4294967295, '1/AB', '[0:1][1:2]={{1,NULL},{3,4}}', '{"a,b","","NULL",NULL}', '{x}', 'int4'
 );
-INSERT INTO every_type (a, e, f, g) VALUES (NULL, '-Infinity', '-0', 'NaN');
+INSERT INTO every_type (a, e, f, g) VALUES (NULL, '-Infinity', 5e-324, 'NaN');
 
 CREATE TABLE ledger (id bigserial PRIMARY KEY, gone int, amount numeric NOT NULL) WITH (fillfactor = 80);
 INSERT INTO ledger (amount) SELECT n / 8.0 FROM generate_series(1, 500) n;

@@ -83,7 +83,7 @@ SELECT pg_get_constraintdef(oid, true) FROM pg_constraint WHERE conrelid = 't'::
 --> SELECT 23
 
 CREATE TABLE d (a serial, b state DEFAULT 'new', c text[] DEFAULT '{}', d timestamptz DEFAULT CURRENT_TIMESTAMP,
-    e varchar(5) DEFAULT 'x', f numeric(5, 2) DEFAULT 0, g bigint DEFAULT -1, h timestamp DEFAULT now() + '1 day',
+    e varchar(5) DEFAULT 'x', f numeric(5, 2) DEFAULT 0, g bigint DEFAULT -1, h timestamptz DEFAULT now() + '1 day',
     i bool DEFAULT 'yes', j float8 DEFAULT '1', k char(2) DEFAULT 'a', l uuid DEFAULT gen_random_uuid(), m int DEFAULT '7',
     n numeric GENERATED ALWAYS AS (f * 2) STORED, o date DEFAULT now()::date, p text DEFAULT CURRENT_USER);
 --> CREATE TABLE
@@ -96,7 +96,7 @@ SELECT pg_get_expr(adbin, adrelid), pg_get_expr(adbin, adrelid, true) FROM pg_at
 --> 'x'::character varying | 'x'::character varying
 --> 0 | 0
 --> '-1'::integer | '-1'::integer
---> (now() + '1 day'::interval) | (now() + '1 day'::interval)
+--> (now() + '1 day'::interval) | now() + '1 day'::interval
 --> true | true
 --> '1'::double precision | '1'::double precision
 --> 'a'::bpchar | 'a'::bpchar

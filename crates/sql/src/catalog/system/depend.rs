@@ -52,7 +52,8 @@ fn depend_on_columns(out: &mut Output, from: Address, table: Oid, columns: &[usi
 fn depend_on_named(out: &mut Output, from: Address, named: impl Iterator<Item = Oid>) {
     for oid in named {
         let class = if out.catalog.enum_type(oid).is_some() { TYPE } else { CLASS };
-        depend(out, from, (class, oid, 0), NORMAL);
+        let key = out.catalog.index(oid).and_then(|index| index.constraint);
+        depend(out, from, key.map_or((class, oid, 0), |key| (CONSTRAINT, key.oid, 0)), NORMAL);
     }
 }
 

@@ -1,5 +1,7 @@
 //! The system relations that describe the server: its databases, schemas, roles and tablespaces.
 
+use cohort_syntax::quote_ident;
+use cohort_types::{Array, Value};
 use cohort_wire::Result;
 
 use super::relation::Source::Catalog;
@@ -25,7 +27,18 @@ const PG_NAMESPACE: &str = "oid:oid nspname:name nspowner:oid nspacl:_aclitem";
 
 fn pg_namespace(out: &mut Output) -> Result<()> {
     for schema in out.catalog.schemas(out.session.database_oid()) {
-        row! { out; oid: schema.oid, nspname: &schema.name, nspowner: schema_owner(out, schema) }
+        let owner = schema_owner(out, schema);
+        // `pg_dump` takes any other list on `public`, or none, for the user's doing.
+        let privileges = (schema.name == "public").then(|| {
+            let name = if owner == DATABASE_OWNER.0 {
+                DATABASE_OWNER.1
+            } else {
+                out.name(owner).unwrap_or_default()
+            };
+            let name = quote_ident(name);
+            Array::new(vec![format!("{name}=UC/{name}").into(), format!("=U/{name}").into()])
+        });
+        row! { out; oid: schema.oid, nspname: &schema.name, nspowner: owner, nspacl: privileges.map(Value::from) }
     }
     Ok(())
 }
