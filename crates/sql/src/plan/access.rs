@@ -149,7 +149,8 @@ impl Planner<'_> {
             cost += best.cost;
             indexes.push(index);
         }
-        Some(Path::new(Way::Alternatives(at, indexes), rows, cost))
+        (cost < table_rows.max(FEWEST_ROWS_TO_FALL_BACK))
+            .then(|| Path::new(Way::Alternatives(at, indexes), rows, cost))
     }
 
     fn serving_indexes(

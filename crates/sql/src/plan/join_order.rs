@@ -15,7 +15,7 @@ use crate::engine_error::OrSql;
 /// How many members are tried in first place, smallest first.
 const FIRST_MEMBERS: usize = 6;
 /// How often a join that repeats is taken to run.
-const REPEATS: f64 = 10.0;
+const REPEATS: f64 = 1000.0;
 /// A member without a key is only kept if making its rows costs this many times as much as reading them back.
 const WORTH_KEEPING: f64 = 4.0;
 
@@ -167,7 +167,11 @@ impl Planner<'_> {
         let Member { input: Input::Table(relation, rows), optional: None, slots, .. } = &members[at] else {
             return None;
         };
-        let is_own = |(key, _): &(Expr, _)| key.reads_any(slots);
+        let is_own = |(key, _): &(Expr, _)| {
+            let mut reads = BitSet::default();
+            self.add_free_slots(key, &mut reads);
+            reads.is_subset(slots) && !key.is_volatile()
+        };
         if goal.order.is_empty() || !goal.order.iter().all(is_own) {
             return None;
         }

@@ -134,3 +134,6 @@ SELECT count(*) FROM t WHERE name LIKE '%!';
 --> count
 --> 207
 --> SELECT 1
+
+-- One row of the first table does not settle an order that depends on the second.
+SELECT b.id FROM t a JOIN t b ON b.id < a.id WHERE a.id = 4 ORDER BY a.id - b.id;

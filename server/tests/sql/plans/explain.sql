@@ -193,3 +193,4 @@ EXPLAIN (COSTS OFF) SELECT id FROM job WHERE due > '2021-01-01';
 --> Seq Scan on job
 --> "  Filter: (due > ('2021-01-01')::date)"
 --> EXPLAIN
+EXPLAIN (COSTS OFF) SELECT last.id FROM a, LATERAL (SELECT id FROM b WHERE a_id = a.id ORDER BY id DESC LIMIT 1) last;
