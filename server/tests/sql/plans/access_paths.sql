@@ -137,3 +137,8 @@ SELECT count(*) FROM t WHERE name LIKE '%!';
 
 -- One row of the first table does not settle an order that depends on the second.
 SELECT b.id FROM t a JOIN t b ON b.id < a.id WHERE a.id = 4 ORDER BY a.id - b.id;
+--> id
+--> 3
+--> 2
+--> 1
+--> SELECT 3

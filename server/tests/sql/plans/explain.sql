@@ -169,28 +169,37 @@ CREATE TYPE state AS ENUM ('new', 'busy', 'done');
 CREATE TABLE job (id int, state state, due date);
 --> CREATE TABLE
 CREATE INDEX waiting ON job (id) WHERE state <> 'done';
---> ERROR 42P17: functions in index predicate must be marked IMMUTABLE
+--> CREATE INDEX
 CREATE INDEX recent ON job (id) WHERE due > '2020-01-01';
---> ERROR 42P17: functions in index predicate must be marked IMMUTABLE
+--> CREATE INDEX
 EXPLAIN (COSTS OFF) SELECT id FROM job WHERE state <> 'done' ORDER BY id LIMIT 1;
 --> QUERY PLAN
 --> Limit
---> "  ->  Sort"
---> "        Sort Key: id"
---> "        ->  Seq Scan on job"
---> "              Filter: (state <> ('done')::state)"
+--> "  ->  Index Scan using waiting on job"
+--> "        Filter: (state <> ('done')::state)"
 --> EXPLAIN
 EXPLAIN (COSTS OFF) SELECT id FROM job WHERE state = 'new' ORDER BY id LIMIT 1;
 --> QUERY PLAN
 --> Limit
---> "  ->  Sort"
---> "        Sort Key: id"
---> "        ->  Seq Scan on job"
---> "              Filter: (state = ('new')::state)"
+--> "  ->  Index Scan using waiting on job"
+--> "        Filter: (state = ('new')::state)"
 --> EXPLAIN
 EXPLAIN (COSTS OFF) SELECT id FROM job WHERE due > '2021-01-01';
 --> QUERY PLAN
---> Seq Scan on job
+--> Index Scan using recent on job
+--> "  Used If: (('2021-01-01')::date >= ('2020-01-01')::date)"
 --> "  Filter: (due > ('2021-01-01')::date)"
 --> EXPLAIN
 EXPLAIN (COSTS OFF) SELECT last.id FROM a, LATERAL (SELECT id FROM b WHERE a_id = a.id ORDER BY id DESC LIMIT 1) last;
+--> QUERY PLAN
+--> Nested Loop
+--> "  ->  Seq Scan on a"
+--> "  ->  Limit"
+--> "        ->  Sort"
+--> "              Sort Key: b.id DESC"
+--> "              ->  Hash Join"
+--> "                    Hash Cond: (a.id = b.a_id)"
+--> "                    ->  Result"
+--> "                    ->  Hash"
+--> "                          ->  Seq Scan on b"
+--> EXPLAIN
