@@ -35,7 +35,7 @@ pub(super) fn all<'a>(out: &Output<'a>) -> Vec<Constraint<'a>> {
     let mut all = Vec::new();
     for table in out.tables().filter(|table| table.is_stored()) {
         let mut add = |oid, name, columns, timing, rule| {
-            all.push(Constraint { oid, name, table, columns, timing, rule })
+            all.push(Constraint { oid, name, table, columns, timing, rule });
         };
         for (at, column) in table.live_columns() {
             if let Some(rule) = &column.not_null {

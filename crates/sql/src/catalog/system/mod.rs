@@ -3,6 +3,8 @@
 //! Each is a [`Table`] like any other to the binder and the planner. Only its [`scan`] differs. To add one,
 //! give it an entry in the `RELATIONS` of the file for its subject, and a function that writes its rows.
 
+#![expect(clippy::unnecessary_wraps, reason = "the functions that write rows have one signature")]
+
 #[macro_use]
 mod relation;
 
