@@ -125,7 +125,7 @@ impl Binder<'_> {
         Ok(Expr::new(Op::SetElement, args, column.ty, *offset))
     }
 
-    /// Each step is one `jsonb_set`, on a container that is made if it is missing.
+    /// Each step assigns to one member of a container that is made if it is missing.
     fn with_json_part(&mut self, json: Expr, steps: &[Expr], value: Expr) -> Result<Expr> {
         let Some((step, rest)) = steps.split_first() else { return Ok(value) };
         let (mut shared, offset) = (Shared::default(), step.offset);
@@ -134,7 +134,7 @@ impl Binder<'_> {
         let inner = self.json_part(json.clone(), vec![step.clone()])?;
         let inner = self.with_json_part(inner, rest, value)?;
         let path = self.json_path(vec![step], offset)?;
-        Ok(shared.around(self.builtin("jsonb_set", vec![json, path, inner], offset)?))
+        Ok(shared.around(self.builtin("cohort_jsonb_assign", vec![json, path, inner], offset)?))
     }
 }
 

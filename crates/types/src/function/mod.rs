@@ -25,6 +25,7 @@ mod datetime;
 mod format;
 mod json;
 mod like;
+mod longest_match;
 mod math;
 mod network;
 mod random;

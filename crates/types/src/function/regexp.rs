@@ -1,7 +1,7 @@
 //! Regular expressions and SIMILAR TO.
 //!
-//! Patterns are translated for the `regex` crate, which matches in linear time. So there are no back
-//! references and no lookaround, and of several alternatives the first that matches wins, not the longest.
+//! Patterns are translated for the `regex-automata` crate, which matches in linear time. So there are no back
+//! references and no lookaround.
 
 use std::cell::RefCell;
 use std::iter::successors;
@@ -9,9 +9,10 @@ use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 use cohort_wire::{Error, Result, error};
-use regex::{Captures, Regex, RegexBuilder};
+use regex_automata::util::syntax;
 
 use super::like::escape_character;
+use super::longest_match::{Found, Regex};
 use super::string::char_count;
 use super::{Call, Table, array, set};
 use crate::string::first_chars;
@@ -42,7 +43,7 @@ pub(super) fn register(t: &mut Table) {
             Ok(compile_once(a, 2, "regexp_like")?.is_match(a[0].as_str()).into())
         });
         t.scalar("regexp_match", args, Type::TEXT_ARRAY, |a, _| {
-            Ok(compile_once(a, 2, "regexp_match")?.captures(a[0].as_str()).as_ref().map(groups).into())
+            Ok(compile_once(a, 2, "regexp_match")?.find_at(a[0].as_str(), 0).as_ref().map(groups).into())
         });
         t.set("regexp_matches", args, Type::TEXT_ARRAY, |a, _| {
             let (regex, limit) = compile(&a[1], a.get(2).map_or("", Value::as_str))?;
@@ -135,26 +136,25 @@ fn build(pattern: &str, options: Options) -> Result<Regex> {
     if pattern.len() > MAX_PATTERN_BYTES {
         return Err(too_complex());
     }
-    RegexBuilder::new(&translate(pattern))
+    let config = syntax::Config::new()
         .case_insensitive(options.any_case)
         .multi_line(options.by_line)
-        .dot_matches_new_line(!options.by_line)
-        .build()
-        .map_err(|error| {
-            let regex::Error::Syntax(report) = error else { return too_complex() };
-            match report.rsplit("error: ").next().unwrap_or_default() {
-                problem if problem.starts_with("backreferences") => {
-                    Error::unsupported("back reference in a regular expression")
-                }
-                problem if problem.starts_with("look-around") => {
-                    Error::unsupported("lookaround in a regular expression")
-                }
-                "unclosed group" | "unopened group" => invalid("parentheses () not balanced"),
-                "unclosed character class" => invalid("brackets [] not balanced"),
-                "repetition operator missing expression" => invalid("quantifier operand invalid"),
-                problem => invalid(problem),
+        .dot_matches_new_line(!options.by_line);
+    Regex::new(&translate(pattern), config).map_err(|error| {
+        let Some(report) = error.syntax_error().map(ToString::to_string) else { return too_complex() };
+        match report.rsplit("error: ").next().unwrap_or_default() {
+            problem if problem.starts_with("backreferences") => {
+                Error::unsupported("back reference in a regular expression")
             }
-        })
+            problem if problem.starts_with("look-around") => {
+                Error::unsupported("lookaround in a regular expression")
+            }
+            "unclosed group" | "unopened group" => invalid("parentheses () not balanced"),
+            "unclosed character class" => invalid("brackets [] not balanced"),
+            "repetition operator missing expression" => invalid("quantifier operand invalid"),
+            problem => invalid(problem),
+        }
+    })
 }
 
 /// Respells a pattern where the two dialects differ. Classes hold ASCII only, as in the C locale.
@@ -245,13 +245,13 @@ fn parameter(a: &[Value], index: usize, name: &str, allowed: RangeInclusive<i64>
 }
 
 /// The matches from a character on, which is counted from 1.
-fn matches_from<'t>(regex: &Regex, text: &'t str, start: usize) -> impl Iterator<Item = Captures<'t>> {
+fn matches_from<'t>(regex: &Regex, text: &'t str, start: usize) -> impl Iterator<Item = Found<'t>> {
     let skipped = first_chars(text, start - 1);
-    let first = regex.captures_at(text, skipped.len()).filter(|_| skipped.chars().count() == start - 1);
+    let first = regex.find_at(text, skipped.len()).filter(|_| skipped.chars().count() == start - 1);
     successors(first, move |last| {
-        let last = last.get_match();
-        let step = if last.is_empty() { text[last.end()..].chars().next()?.len_utf8() } else { 0 };
-        regex.captures_at(text, last.end() + step)
+        let last = last.whole();
+        let step = if last.is_empty() { text[last.end..].chars().next()?.len_utf8() } else { 0 };
+        regex.find_at(text, last.end + step)
     })
 }
 
@@ -261,9 +261,7 @@ fn nth_match(a: &[Value], flags: usize, function: &str) -> Result<Option<Range<u
     let (group, regex) =
         (parameter(a, flags + 1, "subexpr", NOT_NEGATIVE)?, compile_once(a, flags, function)?);
     let found = matches_from(&regex, a[0].as_str(), start).nth(number - 1);
-    Ok(found
-        .and_then(|found| found.get(if (group, found.len()) == (1, 1) { 0 } else { group }))
-        .map(|group| group.range()))
+    Ok(found.and_then(|found| found.range(if (group, found.groups()) == (1, 1) { 0 } else { group })))
 }
 
 fn is_match(a: &[Value], flags: &str) -> Result<bool> {
@@ -272,20 +270,24 @@ fn is_match(a: &[Value], flags: &str) -> Result<bool> {
 
 /// What the first group captured, or the whole match if there is none.
 fn substring(text: &Value, pattern: &Value) -> Result<Value> {
-    let found = compile(pattern, "")?.0.captures(text.as_str());
-    Ok(found.and_then(|found| found.get(usize::from(found.len() > 1))).map(|group| group.as_str()).into())
+    let found = compile(pattern, "")?.0.find_at(text.as_str(), 0);
+    Ok(found.and_then(|found| found.text(usize::from(found.groups() > 1))).into())
 }
 
 /// What the groups captured, or the whole match if there are none.
-fn groups(found: &Captures) -> Value {
-    let groups = found.iter().skip(usize::from(found.len() > 1));
-    Array::new(groups.map(|group| group.map(|group| group.as_str()).into()).collect()).into()
+fn groups(found: &Found) -> Value {
+    let groups = usize::from(found.groups() > 1)..found.groups();
+    Array::new(groups.map(|group| found.text(group).into()).collect()).into()
 }
 
 fn split(a: &[Value], function: &str) -> Result<Value> {
     let (text, regex, mut start) = (a[0].as_str(), compile_once(a, 2, function)?, 0);
-    let gaps =
-        regex.find_iter(text).map(|gap| gap.range()).filter(|gap| gap.end > 0 && gap.start < text.len());
+    let mut previous_end = 0;
+    let gaps = matches_from(&regex, text, 1).map(|gap| gap.whole()).filter(|gap| {
+        let is_gap = gap.end > previous_end && gap.start < text.len();
+        previous_end = gap.end;
+        is_gap
+    });
     let last = text.len()..text.len();
     array::collect(
         gaps.chain([last]).map(|gap| text[std::mem::replace(&mut start, gap.end)..gap.start].into()),
@@ -301,15 +303,13 @@ fn replace(a: &[Value], call: &Call) -> Result<Value> {
     let (text, mut out, mut copied) = (a[0].as_str(), String::new(), 0);
     for found in matches_from(&regex, text, parameter(a, 3, "start", POSITIVE)?).skip(skipped).take(limit) {
         call.context.check_for_interrupts()?;
-        out.push_str(&text[copied..found.get_match().start()]);
-        copied = found.get_match().end();
+        out.push_str(&text[copied..found.whole().start]);
+        copied = found.whole().end;
         let mut template = a[2].as_str();
         while let Some((plain, escaped)) = template.split_once('\\') {
             let (piece, taken) = match escaped.bytes().next() {
-                Some(digit @ b'1'..=b'9') => {
-                    (found.get((digit - b'0').into()).map_or("", |group| group.as_str()), 1)
-                }
-                Some(b'&') => (&found[0], 1),
+                Some(digit @ b'1'..=b'9') => (found.text((digit - b'0').into()).unwrap_or_default(), 1),
+                Some(b'&') => (&text[found.whole()], 1),
                 next => ("\\", usize::from(next == Some(b'\\'))),
             };
             check_size(out.len() + plain.len() + piece.len())?;

@@ -8,6 +8,7 @@ use super::{both, invalid, raw, tree};
 use crate::function::{Call, Table};
 use crate::json::{self, Node};
 use crate::ty::names::{BOOL, INT4, JSON, JSONB, TEXT};
+use crate::value::check_size;
 use crate::{Type, Value};
 
 /// What happens at the end of a path.
@@ -49,6 +50,7 @@ pub(super) fn register(t: &mut Table) {
         })
         .parameters = &["jsonb_in", "path", "replacement", "insert_after"][..count];
     }
+    t.scalar("cohort_jsonb_assign", &args[..3], JSONB, assign);
     for (ty, name) in both!("strip_nulls") {
         t.scalar(name, &[ty], ty, strip_nulls);
         t.scalar(name, &[ty, BOOL], ty, strip_nulls);
@@ -75,6 +77,28 @@ fn delete_keys(document: &Value, keys: &[Value]) -> Result<Value> {
         _ => return Err(invalid("cannot delete from scalar")),
     }
     node.to_value()
+}
+
+/// One step of an assignment to a subscript. Unlike `jsonb_set`, it pads an array with nulls.
+fn assign(a: &[Value], _: &Call) -> Result<Value> {
+    let (mut root, path) = (tree(&a[0])?, a[1].elements());
+    let index =
+        path.first().filter(|step| !step.is_null()).and_then(|step| step.as_str().parse::<i32>().ok());
+    match (&mut root, index) {
+        (Node::Array(items), Some(index)) => {
+            let too_low = || invalid(&format!("path element at position 1 is out of range: {index}"));
+            let at = if index < 0 { items.len() } else { 0 }
+                .checked_add_signed(index as isize)
+                .ok_or_else(too_low)?;
+            check_size(at * size_of::<Node>())?;
+            items.resize_with(items.len().max(at + 1), || Node::Null);
+            items[at] = tree(&a[2])?;
+            root.to_value()
+        }
+        (scalar, _) if scalar.is_scalar() => Err(invalid("cannot replace existing key")
+            .with_detail("The path assumes key is a composite object, but it is a scalar value.")),
+        _ => edit(&a[0], path, Edit::Set { value: tree(&a[2])?, create: true }),
+    }
 }
 
 /// A path that leads nowhere leaves the document as it is.
