@@ -23,7 +23,7 @@ pub struct Tapes<'a> {
     session: &'a Session,
     file: Option<File>,
     end: u64,
-    tapes: Vec<Tape>,
+    list: Vec<Tape>,
 }
 
 #[derive(Default)]
@@ -43,23 +43,23 @@ pub struct Reader {
 
 impl<'a> Tapes<'a> {
     pub fn new(session: &'a Session) -> Self {
-        Self { session, file: None, end: 0, tapes: Vec::new() }
+        Self { session, file: None, end: 0, list: Vec::new() }
     }
 
     pub fn count(&self) -> usize {
-        self.tapes.len()
+        self.list.len()
     }
 
     /// Returns the number of a new, empty tape.
     pub fn add(&mut self) -> usize {
-        self.tapes.push(Tape::default());
-        self.tapes.len() - 1
+        self.list.push(Tape::default());
+        self.list.len() - 1
     }
 
     /// Adds the record that `write` appends to a buffer.
     #[inline]
     pub fn push(&mut self, tape: usize, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
-        let tail = &mut self.tapes[tape].tail;
+        let tail = &mut self.list[tape].tail;
         let start = tail.len() + LENGTH_BYTES;
         tail.extend_from_slice(&[0; LENGTH_BYTES]);
         write(tail)?;
@@ -74,7 +74,7 @@ impl<'a> Tapes<'a> {
             Some(file) => file,
             none => none.insert(self.session.txn.engine().temporary_file().sql()?),
         };
-        let Tape { blocks, tail } = &mut self.tapes[tape];
+        let Tape { blocks, tail } = &mut self.list[tape];
         file.write_at(self.end, tail).map_err(cohort_storage::Error::from).sql()?;
         blocks.push(self.end..self.end + tail.len() as u64);
         self.end += tail.len() as u64;
@@ -85,7 +85,7 @@ impl<'a> Tapes<'a> {
 
     /// Takes a tape's records, and leaves it empty.
     pub fn rewind(&mut self, tape: usize) -> Reader {
-        let Tape { blocks, tail } = std::mem::take(&mut self.tapes[tape]);
+        let Tape { blocks, tail } = std::mem::take(&mut self.list[tape]);
         Reader { blocks: blocks.into_iter(), tail, block: Vec::new(), record: 0..0 }
     }
 

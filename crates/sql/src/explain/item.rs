@@ -99,10 +99,9 @@ impl Item {
         let ([first, last, rows], runs) = (self.averages(), self.activity.runs);
         if options.analyze && !self.is_part {
             let time = if options.timing { format!("time={first:.3}..{last:.3} ") } else { String::new() };
-            line += &if runs == 0 {
-                " (never executed)".into()
-            } else {
-                format!(" (actual {time}rows={rows:.2} loops={runs})")
+            _ = match runs {
+                0 => write!(line, " (never executed)"),
+                _ => write!(line, " (actual {time}rows={rows:.2} loops={runs})"),
             };
         }
         lines.push(line);

@@ -258,7 +258,7 @@ impl<'a> Describer<'a> {
             ("Hash Join", "Hash", "Hash")
         };
         let (activity, width) = (build.activity, build.width);
-        let table = Item { activity, width, ..Item::new(holder, vec![build]).blocking(HASH_BUILD_ROW) };
+        let table = Item { width, activity, ..Item::new(holder, vec![build]).blocking(HASH_BUILD_ROW) };
         let heading = if kind == "Inner" { node_type.into() } else { format!("{stem} {kind} Join") };
         let mut item = Item::new(node_type, vec![probe, table]).headed(heading, "Join Type", kind);
         (item.estimate, item.setup) = (join.estimate, item.setup.min(join.estimate.cost));

@@ -47,7 +47,7 @@ impl Correlation {
             }
             Source::Subquery(subquery) => self.survey_query(&subquery.query),
             Source::SetOperation(operation) => {
-                operation.sides.iter().for_each(|side| self.survey_query(side))
+                operation.sides.iter().for_each(|side| self.survey_query(side));
             }
             _ => {}
         }

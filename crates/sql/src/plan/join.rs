@@ -165,7 +165,7 @@ impl Planner<'_> {
                 Input::Planned(Planned { node, rows: 1.0, cost: 0.0, ordered: false })
             }
             (source, _) => {
-                let takes = |condition: &mut Condition| {
+                let can_take = |condition: &mut Condition| {
                     let others: BitSet = condition.members.iter().filter(|&other| other != at).collect();
                     let is_own = others.is_empty() && !condition.is_correlated;
                     let is_key =
@@ -175,7 +175,7 @@ impl Planner<'_> {
                             || (is_key && !correlation.is_volatile && absorbs(&source, &condition.expr)))
                 };
                 let taken: Vec<_> =
-                    optional.as_mut().unwrap_or(&mut joining.pool).extract_if(.., takes).collect();
+                    optional.as_mut().unwrap_or(&mut joining.pool).extract_if(.., can_take).collect();
                 lateral
                     .extend(taken.iter().flat_map(|taken| taken.members.iter()).filter(|&other| other != at));
                 is_stable &= taken.iter().all(|taken| !taken.is_correlated && !taken.expr.is_volatile());
