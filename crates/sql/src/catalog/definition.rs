@@ -210,7 +210,7 @@ pub struct View {
     pub query: String,
     /// The relations that the query itself names.
     pub relations: Vec<UsedRelation>,
-    /// The enum types and the sequences that it needs.
+    /// The enum types, the sequences and the indexes of primary keys that it needs.
     pub needs: Vec<Oid>,
 }
 

@@ -22,7 +22,8 @@ pub(super) fn create_view(session: &Session, create: &CreateView) -> Result<()> 
         }
     };
     let relations = analysis.relations.iter().map(used).collect();
-    let view = View { query: stored.text, relations, needs: [stored.sequences, stored.types].concat() };
+    let needs = [stored.sequences, stored.types, analysis.keys].concat();
+    let view = View { query: stored.text, relations, needs };
 
     let catalog = session.catalog.current();
     let is_temporary =

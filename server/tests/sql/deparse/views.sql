@@ -194,3 +194,15 @@ SELECT pg_get_viewdef('public.v3'::regclass);
 --> pg_get_viewdef
 --> " SELECT t.id,\n    x.title AS label,\n        CASE\n            WHEN t.ok THEN 1\n            ELSE NULL::integer\n        END AS c\n   FROM ((public.t\n     JOIN public.w x ON ((x.t = t.id)))\n     LEFT JOIN public.w y ON (((y.id = x.id) AND t.ok))),\n    public.w;"
 --> SELECT 1
+
+-- A dump must create a primary key before the view that relies on it.
+CREATE VIEW public.grouped AS SELECT id, note FROM public.t GROUP BY id;
+--> CREATE VIEW
+SELECT conname FROM pg_depend JOIN pg_constraint c ON c.oid = refobjid
+    WHERE classid = 'pg_rewrite'::regclass AND refclassid = 'pg_constraint'::regclass;
+--> conname
+--> t_pkey
+--> SELECT 1
+\errors code
+ALTER TABLE public.t DROP CONSTRAINT t_pkey;
+--> ERROR 2BP01
