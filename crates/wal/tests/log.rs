@@ -109,6 +109,6 @@ fn inserters_that_overrun_the_ring_neither_deadlock_nor_lose_bytes() {
         threads.into_iter().for_each(|thread| thread.join().unwrap());
         let mut contents = read(wal, START);
         contents.sort();
-        assert_eq!(contents, [[1; 7000], [2; 7000], [3; 7000]]);
+        assert_eq!(contents, [1, 2, 3].map(|fill| vec![fill; 7000]));
     });
 }
