@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use cohort_storage::{Row, Snapshot, Txn};
+use cohort_types::leading::{LeadingIntegers, set_integer};
 use cohort_types::row::{self, Field};
 use cohort_types::{Type, Value};
 use cohort_wire::{Error, Result};
@@ -17,6 +18,7 @@ pub struct Decoder {
     table: Rc<Table>,
     /// In the order of the row, so that it is passed over once.
     wanted: Box<[Wanted]>,
+    leading: LeadingIntegers,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -32,9 +34,10 @@ impl Decoder {
         let mut pairs: Vec<_> = wanted.into_iter().collect();
         pairs.sort_unstable();
         pairs.dedup();
+        let leading = LeadingIntegers::new(table.layout(), &pairs);
         let wanted =
             pairs.into_iter().map(|(column, slot)| Wanted { column, slot, ty: table.columns[column].ty });
-        Self { table: Rc::clone(table), wanted: wanted.collect() }
+        Self { table: Rc::clone(table), wanted: wanted.collect(), leading }
     }
 
     /// Puts each column in the slot of its own position.
@@ -44,16 +47,33 @@ impl Decoder {
 
     #[inline]
     pub fn decode(&self, txn: &Txn, row: &[u8], slots: &mut [Value]) -> Result<()> {
-        if self.wanted.is_empty() {
-            return Ok(());
+        match &self.wanted[self.leading.decode(row, slots)..] {
+            [] => Ok(()),
+            rest => self.decode_rest(rest, txn, row, slots),
         }
+    }
+
+    #[inline(never)]
+    fn decode_rest(&self, wanted: &[Wanted], txn: &Txn, row: &[u8], slots: &mut [Value]) -> Result<()> {
         let mut reader = self.table.layout().reader(row)?;
-        for &Wanted { column, slot, ty } in &self.wanted {
-            slots[slot] = match self.table.field(&mut reader, column)? {
-                Field::Null => Value::Null,
-                Field::Inline(contents) => row::decode(ty, contents)?,
-                Field::External(pointer) => self.load(txn, ty, pointer)?,
-            };
+        for &Wanted { column, slot, ty } in wanted {
+            let place = &mut slots[slot];
+            match (self.table.field(&mut reader, column)?, ty) {
+                (Field::Null, _) => *place = Value::Null,
+                (Field::Inline(contents), Type::INT4) if let Ok(bytes) = contents.try_into() => {
+                    set_integer(place, i32::from_le_bytes(bytes).into());
+                }
+                (Field::Inline(contents), Type::INT8) if let Ok(bytes) = contents.try_into() => {
+                    set_integer(place, i64::from_le_bytes(bytes));
+                }
+                (Field::Inline(contents), Type::TEXT | Type::VARCHAR)
+                    if let Ok(text) = str::from_utf8(contents) =>
+                {
+                    *place = text.into();
+                }
+                (Field::Inline(contents), _) => *place = row::decode(ty, contents)?,
+                (Field::External(pointer), _) => *place = self.load(txn, ty, pointer)?,
+            }
         }
         Ok(())
     }
