@@ -66,6 +66,10 @@ impl WatermarkWaiters {
         Poll::Pending
     }
 
+    pub fn count(&self) -> usize {
+        self.queue.borrow().len()
+    }
+
     /// Wakes those whose level has been reached. The backend calls this whenever it gets mail.
     pub fn release(&self) {
         let Some(backend) = Wakeups::this_backend() else { return };

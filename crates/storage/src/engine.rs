@@ -172,6 +172,11 @@ impl Engine {
         self.cluster.transactions.visibility.advance();
     }
 
+    /// How many of this backend's sessions wait for a flush.
+    pub fn flush_waiters(&self) -> usize {
+        self.visible_waiters.count() + self.flush_waiters.count()
+    }
+
     pub fn wants_flush(&self) -> bool {
         self.flush_wanted.get().is_some()
     }

@@ -3,14 +3,15 @@
 //!
 //! A flush costs as much CPU as a whole transaction, so a busy backend lets commits gather. It asks
 //! for a flush when it has run out of other work, or when the first of them has waited long enough.
-//! In the first case, and if the disk has been answering quickly, it flushes by itself, which saves
-//! two switches of process.
+//! If every active session is waiting for it, and the disk has been answering quickly, the backend
+//! flushes by itself, which saves two switches of process.
 //!
-//! Going to sleep and being woken costs more than a statement does. So while requests come close
-//! together, a backend with nothing to do keeps polling for a moment, and offers its core to others.
+//! Going to sleep and being woken costs more than a statement does. So while one session's requests
+//! come close together, its backend keeps polling for a moment, and offers its core to others.
 
 use std::cell::{Cell, OnceCell};
 use std::future::poll_fn;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::task::Poll;
 use std::time::{Duration, Instant};
@@ -20,6 +21,7 @@ use cohort_storage::fiber::{Fiber, Step};
 use tokio::net::unix::pipe;
 use tokio::runtime::{Builder, LocalOptions, LocalRuntime};
 use tokio::sync::Notify;
+use tokio::task::Id;
 
 const MAX_FLUSH_DELAY: Duration = Duration::from_millis(1);
 const IDLE_POLLING: Duration = Duration::from_micros(50);
@@ -28,8 +30,11 @@ struct EventLoop {
     engine: &'static Engine,
     /// Counts the times that a fiber has run.
     turns: Cell<u64>,
+    /// The sessions that have had a turn since the last flush, as one hashed bit each.
+    active: Cell<u64>,
+    last_task: Cell<Option<Id>>,
     idle_since: Cell<Option<Instant>>,
-    /// Whether polling would have bridged the last idle spell.
+    /// Whether the last idle spell was a short one between two turns of one session.
     is_busy: Cell<bool>,
     flush_due: Cell<Option<Instant>>,
     housekeeper: Notify,
@@ -44,10 +49,19 @@ fn current() -> &'static EventLoop {
 }
 
 pub fn start(engine: &'static Engine) -> io::Result<LocalRuntime> {
-    let (turns, idle_since, is_busy, flush_due, housekeeper) = Default::default();
+    let (turns, active, last_task, idle_since, is_busy, flush_due, housekeeper) = Default::default();
     let state = EVENT_LOOP.with(|cell| {
         *cell.get_or_init(|| {
-            Box::leak(Box::new(EventLoop { engine, turns, idle_since, is_busy, flush_due, housekeeper }))
+            Box::leak(Box::new(EventLoop {
+                engine,
+                turns,
+                active,
+                last_task,
+                idle_since,
+                is_busy,
+                flush_due,
+                housekeeper,
+            }))
         })
     });
     let runtime = Builder::new_current_thread()
@@ -92,7 +106,7 @@ impl EventLoop {
             if self.engine.wants_flush() {
                 tokio::task::yield_now().await;
                 if self.turns.get() == turns {
-                    self.flush(true);
+                    self.flush(self.engine.flush_waiters() >= self.active.get().count_ones() as usize);
                 }
             }
         }
@@ -100,6 +114,7 @@ impl EventLoop {
 
     fn flush(&self, is_idle: bool) {
         self.flush_due.set(None);
+        self.active.set(0);
         self.engine.start_flush(is_idle);
         self.engine.collect_mail();
     }
@@ -107,8 +122,12 @@ impl EventLoop {
     #[inline]
     fn after_turn(&self) {
         self.turns.set(self.turns.get() + 1);
+        let task = tokio::task::try_id();
+        let is_same_task = self.last_task.replace(task) == task;
+        self.active
+            .update(|bits| bits | 1 << (BuildHasherDefault::<DefaultHasher>::new().hash_one(task) % 64));
         if let Some(since) = self.idle_since.take() {
-            self.is_busy.set(since.elapsed() < 4 * IDLE_POLLING);
+            self.is_busy.set(is_same_task && since.elapsed() < 4 * IDLE_POLLING);
         }
         self.engine.collect_mail();
         if self.engine.wants_flush() {
