@@ -7,8 +7,8 @@ use std::task::Waker;
 use std::time::Duration;
 
 use cohort_storage::{
-    Btree, Changes, Config, Engine, Heap, Intent, Isolation, KeyRange, LockTag, Outcome, RowBuf, Snapshot,
-    Tid, Txn,
+    Btree, Changes, Config, Engine, FileId, Heap, Intent, Isolation, KeyRange, LockTag, Outcome, RowBuf,
+    Snapshot, Tid, Txn,
 };
 use fastrand::Rng;
 
@@ -275,6 +275,19 @@ fn a_queue_reuses_its_pages_and_an_emptied_table_gives_them_back() {
         })
         .collect();
     assert!(sizes.iter().all(|&(heap, index)| heap == 0 && index <= sizes[0].1 + 2), "{sizes:?}");
+}
+
+#[test]
+fn vacuum_never_cuts_the_catalog_whose_users_take_no_lock() {
+    let directory = tempfile::tempdir_in("/dev/shm").unwrap();
+    let engine = Engine::open(&config(&directory)).unwrap();
+    let txn = engine.connect().unwrap();
+    let catalog = Table { heap: Heap(FileId::CATALOG), index: Btree(FileId::CATALOG_INDEX), key_padding: 0 };
+    (0..100).for_each(|id| catalog.put(&txn, id, Some(&[7; 1000]), Changes::Plain));
+    txn.abort();
+    let pages = catalog.heap.stats(engine).pages;
+    catalog.vacuum(&txn);
+    assert!(pages > 10 && catalog.heap.stats(engine).pages == pages);
 }
 
 #[test]

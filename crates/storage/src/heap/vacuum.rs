@@ -19,7 +19,7 @@ use super::{Heap, MAX_SLOTS, space_map};
 use crate::buffer::PageMut;
 use crate::files::{FileState, Part};
 use crate::page::{Change, Page, Slot, Slotted};
-use crate::{Btree, LockMode, LockTag, Scope, Txn};
+use crate::{Btree, FileId, LockMode, LockTag, Scope, Txn};
 
 /// Bounds memory: the indexes are cleaned whenever this many pages have dead slots.
 const MAX_DEAD_PAGES: usize = 1 << 20;
@@ -103,7 +103,8 @@ impl Vacuum<'_> {
             !self.automatic || self.indexes.is_empty() || dead_slots * ROWS_PER_DEAD_SLOT >= census.rows;
         let finished = !is_worthwhile || self.free_dead_slots()?;
         self.state.activity.record(&census);
-        if finished { self.cut_tail() } else { Ok(()) }
+        // The catalog is read and written without a table lock, so no lock can make it safe to cut.
+        if finished && self.part.file() != FileId::CATALOG { self.cut_tail() } else { Ok(()) }
     }
 
     /// Prunes a page and reports it to the space map. Returns its live and its held versions.
