@@ -44,4 +44,4 @@ pub use files::FileId;
 pub use heap::{Changes, Heap, MAX_ROW, Outcome, Row, RowBuf, TableStats, Tid, Updated, WaitPolicy};
 pub use monitor::LockInfo;
 pub use sequence::{Sequence, SequenceState};
-pub use txn::{Age, Intent, Isolation, Prepared, Snapshot, Txn};
+pub use txn::{Age, Export, Intent, Isolation, Prepared, Snapshot, Txn};

@@ -14,6 +14,10 @@
 //!
 //! A snapshot that the pruner does not find was taken at or after the `visible` that it loaded,
 //! and the pruner keeps everything that such a snapshot can see.
+//!
+//! A copy of a snapshot is the exception. A pruner may pass the copy's slot before it is filled, and
+//! reach the original's after it is freed. So copies are counted, and a pruner that sees the count
+//! change reads the slots again.
 
 use std::cell::RefCell;
 
@@ -67,16 +71,25 @@ struct Region {
     slots: [Slot; SLOTS_PER_PROCESS],
 }
 
-pub(crate) struct Registry(Vec<&'static Region>);
+pub(crate) struct Registry {
+    regions: Vec<&'static Region>,
+    copies: &'static AtomicU64,
+}
 
 impl Registry {
     pub fn new(segment: &mut Segment, processes: usize) -> Self {
-        Self((0..processes).map(|_| segment.shared()).collect())
+        Self { regions: (0..processes).map(|_| segment.shared()).collect(), copies: segment.shared() }
     }
 
     pub fn pins(&self) -> Vec<Pin> {
-        let slots = self.0.iter().flat_map(|region| &region.slots[..region.high_water.load() as usize]);
-        let mut pins: Vec<_> = slots.filter_map(Slot::read).collect();
+        let mut pins = loop {
+            let copies = self.copies.load();
+            let slots = self.regions.iter().flat_map(|it| &it.slots[..it.high_water.load() as usize]);
+            let pins: Vec<_> = slots.filter_map(Slot::read).collect();
+            if self.copies.load() == copies {
+                break pins;
+            }
+        };
         pins.sort_unstable();
         pins.dedup();
         pins
@@ -106,7 +119,7 @@ pub struct SnapshotSlots {
 
 impl SnapshotSlots {
     pub fn new(transactions: &'static Transactions, process: usize) -> Self {
-        Self { transactions, region: transactions.snapshots.0[process], used: RefCell::default() }
+        Self { transactions, region: transactions.snapshots.regions[process], used: RefCell::default() }
     }
 
     /// Takes a snapshot that sees at least the commit at `needs`, and returns it with its slot.
@@ -126,6 +139,16 @@ impl SnapshotSlots {
         slot.next_xid.store_release(view.next_xid.0);
         slot.state.store_release(csn.0 << 1 | u64::from(onward));
         Ok((view, index))
+    }
+
+    /// Gives `view` another slot. That protects it only if it is still pinned elsewhere on return.
+    pub fn copy(&self, view: View) -> Result<usize> {
+        let index = self.allocate()?;
+        let slot = &self.region.slots[index];
+        slot.next_xid.store(view.next_xid.0);
+        slot.state.store(view.csn.0 << 1);
+        self.transactions.snapshots.copies.fetch_add(1);
+        Ok(index)
     }
 
     #[inline]

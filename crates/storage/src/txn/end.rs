@@ -74,6 +74,7 @@ impl Txn {
         self.locker.set_epoch(0);
         self.release(0);
         self.view.take().inspect(|&(_, slot)| self.engine.snapshots.release(slot));
+        self.exports.borrow_mut().drain(..).for_each(|slot| self.engine.snapshots.release(slot));
         self.command.set(0);
         self.isolation.set(Isolation::default());
         self.access.take();

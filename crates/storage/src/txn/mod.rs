@@ -2,6 +2,7 @@
 
 mod effects;
 mod end;
+mod export;
 mod savepoint;
 mod snapshot;
 mod two_phase;
@@ -16,6 +17,7 @@ use cohort_txn::{Csn, Error, Fate, Interrupts, Limits, ProcId, Result, Transacti
 use cohort_wal::Lsn;
 use cohort_wal::record::{Kind, MAX_PAYLOAD, Payload};
 use effects::{Effect, EffectKind};
+pub use export::Export;
 use savepoint::Savepoints;
 pub(crate) use snapshot::Sight;
 pub use snapshot::{Age, Intent, Isolation, Snapshot};
@@ -47,6 +49,8 @@ pub struct Txn {
     has_snapshot: Cell<bool>,
     /// Above READ COMMITTED, the snapshot of the whole transaction, with its slot.
     view: Cell<Option<(View, usize)>>,
+    /// The slots of the snapshots that it has exported.
+    exports: RefCell<Vec<usize>>,
     /// The commands of its live snapshots.
     readers: Rc<RefCell<Vec<u32>>>,
     wrote_logged: Cell<bool>,
@@ -78,6 +82,7 @@ impl Engine {
             isolation: Cell::default(),
             has_snapshot: Cell::default(),
             view: Cell::default(),
+            exports: RefCell::default(),
             readers: Rc::default(),
             wrote_logged: Cell::default(),
             savepoints: RefCell::default(),

@@ -268,6 +268,13 @@ impl Txn {
         self.fresh(self.needs.get(), true, self.next_command()?)
     }
 
+    /// The transaction's snapshot, if it has fixed one, without its own writes. SERIALIZABLE does not watch it.
+    pub fn past_catalog_snapshot(&self) -> Option<Snapshot> {
+        let mut snapshot = self.wrap(self.view.get()?.0, None, 0);
+        snapshot.is_tracked = false;
+        Some(snapshot)
+    }
+
     /// Sees what is durable, and none of this transaction's own writes.
     pub fn catalog_snapshot(&self) -> Result<Snapshot> {
         self.fresh(Csn::default(), false, 0)
