@@ -7,6 +7,7 @@ mod buffer_pool;
 mod catalog;
 mod client;
 mod clog;
+mod copies;
 mod copy;
 mod crash;
 mod drivers;

@@ -110,7 +110,7 @@ impl Object {
     }
 
     /// Its own OID, and those of the constraints that are part of it.
-    pub(super) fn oids(&self) -> Vec<Oid> {
+    pub fn oids(&self) -> Vec<Oid> {
         let mut oids = vec![self.oid()];
         match self {
             Self::Table(table) => {
@@ -153,7 +153,7 @@ pub struct Database {
     pub connection_limit: i32,
     pub allow_connections: bool,
     pub is_template: bool,
-    /// The names of locales that sort by code point.
+    /// The names of locales, which are only shown. Text sorts by code point.
     pub collate: String,
     pub ctype: String,
     /// The names and values that its sessions start with.

@@ -21,6 +21,7 @@ mod cache;
 mod definition;
 mod dependencies;
 mod names;
+mod past;
 mod state;
 pub mod store;
 pub mod system;

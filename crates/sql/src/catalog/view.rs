@@ -15,8 +15,11 @@ use cohort_wire::{Result, error};
 use imbl::OrdMap;
 
 use super::names::{SearchPath, undefined_relation};
-use super::{Catalog, CatalogCache, Namespace, Object, Oid, Sequence, Table, TableKind, store};
+use super::{Catalog, CatalogCache, Namespace, Object, Oid, Sequence, Table, TableKind, past, store};
 use crate::engine_error::OrSql;
+
+/// The version of an overlay that shows the past, and so takes in no commits.
+const FROZEN: u64 = u64::MAX;
 
 pub struct SessionCatalog {
     cache: Rc<CatalogCache>,
@@ -26,6 +29,14 @@ pub struct SessionCatalog {
     overlay: RefCell<Option<Rc<Overlay>>>,
     /// The overlay at each savepoint, by its depth. Depths ascend.
     savepoints: RefCell<Vec<(usize, Option<Rc<Overlay>>)>>,
+    past: RefCell<Option<Box<Past>>>,
+}
+
+/// What the transaction's snapshot sees, once that has been asked for.
+struct Past {
+    committed: Rc<Catalog>,
+    /// With the changes of the overlay that has this stamp.
+    with_changes: Option<(u64, Rc<Catalog>)>,
 }
 
 #[derive(Clone)]
@@ -48,6 +59,7 @@ impl SessionCatalog {
             used_temporary: Cell::new(false),
             overlay: RefCell::default(),
             savepoints: RefCell::default(),
+            past: RefCell::default(),
         }
     }
 
@@ -63,6 +75,20 @@ impl SessionCatalog {
         let mut path = self.path.borrow_mut();
         path.role = role;
         self.path_stamp.set(self.cache.path_stamp(&path));
+    }
+
+    /// Runs `work` with names leading to the objects of another database.
+    pub fn within_database<T>(&self, database: Oid, work: impl FnOnce() -> T) -> T {
+        let enter = |database| {
+            let mut path = self.path.borrow_mut();
+            let before = std::mem::replace(&mut path.database, database);
+            self.path_stamp.set(self.cache.path_stamp(&path));
+            before
+        };
+        let own = enter(database);
+        let result = work();
+        enter(own);
+        result
     }
 
     /// Takes the schema names of the `search_path` setting.
@@ -112,6 +138,40 @@ impl SessionCatalog {
         self.overlay.borrow().as_ref().map_or_else(|| self.cache.current(), |own| Rc::clone(&own.catalog))
     }
 
+    /// Runs `describe` with the catalog that the system relations list as the current one. It must
+    /// change nothing and read no file, since the objects may be gone.
+    pub fn as_listed<T>(&self, txn: &Txn, describe: impl FnOnce() -> Result<T>) -> Result<T> {
+        let Some(catalog) = self.listed(txn)? else { return describe() };
+        let frozen = Overlay { catalog, version: FROZEN, changes: OrdMap::new() };
+        let own = self.overlay.replace(Some(Rc::new(frozen)));
+        let result = describe();
+        self.overlay.replace(own);
+        result
+    }
+
+    /// `None` if it is the current one.
+    fn listed(&self, txn: &Txn) -> Result<Option<Rc<Catalog>>> {
+        let own = self.overlay.borrow().clone();
+        if own.as_ref().is_some_and(|own| own.version == FROZEN) {
+            return Ok(None);
+        }
+        if self.past.borrow().is_none()
+            && let Some(snapshot) = txn.past_catalog_snapshot()
+        {
+            let committed = past::load(txn, &snapshot, &self.cache.current())?;
+            self.past.replace(Some(Box::new(Past { committed, with_changes: None })));
+        }
+        let mut past = self.past.borrow_mut();
+        let Some(Past { committed, with_changes }) = past.as_deref_mut() else { return Ok(None) };
+        let Some(own) = own else { return Ok(Some(Rc::clone(committed))) };
+        with_changes.take_if(|(stamp, _)| *stamp != own.catalog.stamp());
+        let (_, catalog) = with_changes.get_or_insert_with(|| {
+            let laid = past::with_changes(committed, &self.cache.current(), &own.changes);
+            (own.catalog.stamp(), laid.unwrap_or_else(|| Rc::clone(&own.catalog)))
+        });
+        Ok(Some(Rc::clone(catalog)))
+    }
+
     /// Whether the transaction has run DDL.
     #[inline]
     pub fn has_own_changes(&self) -> bool {
@@ -134,6 +194,7 @@ impl SessionCatalog {
         self.cache.catch_up(txn)?;
         if let Some(overlay) = &mut *self.overlay.borrow_mut()
             && overlay.version != self.cache.version()
+            && overlay.version != FROZEN
         {
             Rc::make_mut(overlay).catch_up(&self.cache, txn);
         }
@@ -341,6 +402,7 @@ impl SessionCatalog {
     #[inline]
     pub fn end_transaction(&self) {
         self.overlay.take();
+        self.past.take();
         self.used_temporary.set(false);
         self.savepoints.borrow_mut().clear();
     }

@@ -18,10 +18,11 @@ use super::{
     stored,
 };
 use crate::catalog::system::SYSTEM_COLUMNS;
-use crate::catalog::{Column, ForeignKey, Generated, Identity, Object, Oid, Table};
+use crate::catalog::{Check, Column, ForeignKey, Generated, Identity, Object, Oid, Table};
+use crate::deparse;
 use crate::plan::RowExpr;
 use crate::session::Session;
-use crate::table::{bind_default, bind_generated};
+use crate::table::{bind_check, bind_default, bind_generated};
 
 const MAX_COLUMNS: usize = 1600;
 const MAX_STATISTICS: i16 = 10_000;
@@ -319,7 +320,8 @@ fn set_type(
     }
 
     let keys = lock_keys(session, old, at)?;
-    edit_table(session, old.oid, |table| table.columns.edit()[at] = column)?;
+    let checks = if ty.is_string() { old.checks.clone() } else { checks_with_casts(session, old, at)? };
+    edit_table(session, old.oid, |table| (table.columns.edit()[at], table.checks) = (column, checks))?;
     let new = current_table(session, old.oid)?;
     create_index::retype(session, &new)?;
     for key in &keys {
@@ -334,6 +336,20 @@ fn set_type(
     }
     let generated = bind_generated(session, &new)?.into_iter().find(|&(column, _)| column == at);
     recompute(session, old, &new, at, &generated.map_or(value, |(_, value)| value), &keys)
+}
+
+/// The table's checks, with each cast of this column spelled out if it is a `varchar`. Stored text
+/// leaves out the one to `text` before `IN` and `BETWEEN`, which a column of another type will need.
+fn checks_with_casts(session: &Session, table: &Rc<Table>, at: usize) -> Result<Vec<Check>> {
+    let mut checks = table.checks.clone();
+    for check in checks.iter_mut().filter(|_| table.columns[at].ty == Type::VARCHAR) {
+        if bind_check(session, table, &check.expression)?.columns().any(|column| column == at) {
+            let shown = deparse::expression(session, &check.expression, Some(table), false)?;
+            check.expression =
+                stored::value(session, &cohort_syntax::parse_expr(&shown)?, Some(table), None)?.text;
+        }
+    }
+    Ok(checks)
 }
 
 /// Refuses to change the type of a column that a view or a generated column reads.

@@ -10,8 +10,8 @@ use cohort_syntax::ast::{AlterAction, DropObjects, NamedOption, OptionValue, Set
 use cohort_wire::{Error, Result, error};
 
 use super::dependency::{Behavior, Item, drop_items};
-use super::{comment, new_oid, owner, skip};
-use crate::catalog::{Catalog, Database, Namespace, Object, Oid, Schema};
+use super::{comment, new_oid, owner, skip, template};
+use crate::catalog::{Database, Namespace, Object, Oid, Schema};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -20,7 +20,7 @@ const EXIT_POLLS: u32 = 500;
 const EXIT_POLL: Duration = Duration::from_millis(10);
 
 /// The locales that sort by code point, in lower case and without hyphens.
-const LOCALES: &[&str] = &["c", "posix", "c.utf8"];
+const LOCALES: &[&str] = &["c", "posix", "c.utf8", "pgunicodefast"];
 
 /// A database with the schema that each starts with. `oids` are for that schema and its comment.
 pub fn with_contents(database: Database, [schema, comment]: [Oid; 2]) -> [Object; 3] {
@@ -35,31 +35,28 @@ pub fn with_contents(database: Database, [schema, comment]: [Oid; 2]) -> [Object
 pub(super) fn create(session: &Session, name: &str, options: &[NamedOption]) -> Result<()> {
     session.forbid_in_block("CREATE DATABASE")?;
     let mut database = Database::new(new_oid(session)?, name, session.catalog.role());
-    let mut template = "template1";
+    let (mut template, mut locale, mut collate, mut ctype, mut provided) =
+        ("template1", None, None, None, None);
     for option in given(options)? {
         let (text, lacking) = (option.text()?, |what: &str| Error::unsupported(what).at(option.offset));
         let word = text.to_lowercase().replace(['-', '_'], "");
         match (option.name.as_str(), word.as_str()) {
             ("owner", _) => database.owner = owner::role_named(session, text)?,
             ("template", _) => template = text,
-            ("locale" | "lc_collate" | "lc_ctype" | "builtin_locale", word) if !LOCALES.contains(&word) => {
-                return Err(lacking(&format!("locale \"{text}\""))
-                    .with_hint("Text sorts by code point, as in the locale \"C\"."));
-            }
-            ("locale", _) => (database.collate, database.ctype) = (text.into(), text.into()),
-            ("lc_collate", _) => database.collate = text.into(),
-            ("lc_ctype", _) => database.ctype = text.into(),
+            ("locale", _) => locale = Some(text),
+            ("lc_collate", _) => collate = Some(text),
+            ("lc_ctype", _) => ctype = Some(text),
+            ("icu_locale" | "builtin_locale", _) => provided = Some(text),
             ("encoding", "utf8" | "unicode" | "6")
-            | ("locale_provider", "libc" | "builtin")
-            | ("builtin_locale", _)
+            | ("locale_provider", "libc" | "builtin" | "icu")
             | ("strategy", "wallog" | "filecopy")
             | ("tablespace", "pgdefault") => {}
             ("tablespace", _) => {
                 return Err(error!(UNDEFINED_OBJECT, "tablespace \"{text}\" does not exist"));
             }
             (
-                name @ ("encoding" | "locale_provider" | "strategy" | "icu_locale" | "icu_rules"
-                | "collation_version" | "oid"),
+                name @ ("encoding" | "locale_provider" | "strategy" | "icu_rules" | "collation_version"
+                | "oid"),
                 _,
             ) => {
                 return Err(lacking(&format!("a database with {} \"{text}\"", name.to_uppercase())));
@@ -67,10 +64,20 @@ pub(super) fn create(session: &Session, name: &str, options: &[NamedOption]) -> 
             _ => set_option(&mut database, option)?,
         }
     }
-    check_template(&session.catalog.current(), template)?;
+    [locale, collate, ctype, provided].into_iter().flatten().try_for_each(check_locale)?;
     claim(session, name)?;
-    let objects = with_contents(database, [new_oid(session)?, new_oid(session)?]);
-    objects.into_iter().try_for_each(|object| session.catalog.put(&session.txn, object))
+    let (template, objects) = open_template(session, template)?;
+    database.collate = collate.or(locale).unwrap_or(&template.collate).into();
+    database.ctype = ctype.or(locale).unwrap_or(&template.ctype).into();
+    let order = provided.unwrap_or(&database.collate);
+    if !sorts_by_code_point(order) {
+        session.warning(
+            error!(WARNING, "text will not sort as in locale \"{order}\"")
+                .with_detail("Text sorts by code point, as in the locale \"C\"."),
+        );
+    }
+    session.catalog.put(&session.txn, Object::Database(database.clone().into()))?;
+    template::copy(session, &objects, &template, &database)
 }
 
 /// The options that do not say `DEFAULT`.
@@ -97,15 +104,35 @@ fn set_option(database: &mut Database, option: &NamedOption) -> Result<()> {
     Ok(())
 }
 
-fn check_template(catalog: &Catalog, name: &str) -> Result<()> {
-    let template = (catalog.database_named(name))
-        .ok_or_else(|| error!(INVALID_CATALOG_NAME, "template database \"{name}\" does not exist"))?;
-    let is_bare =
-        |schema: &Object| schema.name() == "public" && catalog.contents(schema.oid()).next().is_none();
-    if !catalog.members(Namespace::Schemas(template.oid)).all(is_bare) {
-        return Err(Error::unsupported("a template database that is not empty"));
+/// Any name of the form `language[_territory][.codeset]` is taken, since none changes how text sorts.
+fn check_locale(name: &str) -> Result<()> {
+    let language = name.split(['_', '-', '.', '@']).next().unwrap_or_default();
+    let is_language = language.chars().all(|it| it.is_ascii_alphabetic())
+        && (matches!(language.len(), 2 | 3) || name.contains('_'));
+    if is_language || sorts_by_code_point(name) {
+        return Ok(());
     }
-    Ok(())
+    Err(error!(WRONG_OBJECT_TYPE, "invalid LC_COLLATE locale name: \"{name}\""))
+}
+
+fn sorts_by_code_point(locale: &str) -> bool {
+    LOCALES.contains(&locale.to_lowercase().replace(['-', '_'], "").as_str())
+}
+
+/// Finds a template. If it has files to copy, it stays without other sessions until the transaction ends.
+fn open_template(session: &Session, name: &str) -> Result<(Rc<Database>, Vec<Object>)> {
+    let mut excluded = None;
+    loop {
+        let catalog = session.catalog.current();
+        let database = (catalog.database_named(name))
+            .ok_or_else(|| error!(INVALID_CATALOG_NAME, "template database \"{name}\" does not exist"))?;
+        let objects = template::contents(&catalog, database.oid);
+        if excluded == Some(database.oid) || objects.iter().all(|object| object.file().is_none()) {
+            return Ok((Rc::clone(database), objects));
+        }
+        exclude_sessions(session, database, "source database", false)?;
+        excluded = Some(database.oid);
+    }
 }
 
 fn claim(session: &Session, name: &str) -> Result<()> {
@@ -133,7 +160,7 @@ pub(super) fn alter(session: &Session, name: &str, action: &AlterAction) -> Resu
             if is_current {
                 return Err(error!(FEATURE_NOT_SUPPORTED, "current database cannot be renamed"));
             }
-            exclude_sessions(session, &database, false)?;
+            exclude_sessions(session, &database, "database", false)?;
             database.name.clone_from(&new.name);
         }
         AlterAction::SetOwner(role) => database.owner = owner::role(session, role)?,
@@ -174,23 +201,24 @@ pub(super) fn drop(session: &Session, statement: &DropObjects) -> Result<()> {
         } else if database.oid == session.catalog.database() {
             return Err(error!(OBJECT_IN_USE, "cannot drop the currently open database"));
         }
-        exclude_sessions(session, &database, statement.force)?;
+        exclude_sessions(session, &database, "database", statement.force)?;
         drop_items(session, &[Item::Object(database.oid)], Behavior::Quiet)?;
     }
     Ok(())
 }
 
-/// Waits for the database's sessions to end, and keeps new ones out until the transaction does.
-fn exclude_sessions(session: &Session, database: &Database, force: bool) -> Result<()> {
+/// Waits for the database's other sessions to end, and keeps new ones out until the transaction does.
+fn exclude_sessions(session: &Session, database: &Database, noun: &str, force: bool) -> Result<()> {
     let (txn, tag) = (&session.txn, LockTag::Object(database.oid));
     let in_use = |count: usize, one: &str, many: &str| {
         let users = if count == 1 { format!("is 1 {one}") } else { format!("are {count} {many}") };
-        error!(OBJECT_IN_USE, "database \"{}\" is being accessed by other users", database.name)
+        error!(OBJECT_IN_USE, "{noun} \"{}\" is being accessed by other users", database.name)
             .with_detail(format!("There {users} using the database."))
     };
     txn.lock(tag, LockMode::AccessExclusive, Scope::Transaction, true).sql()?;
     for polls_left in (0..=EXIT_POLLS).rev() {
-        let others = txn.engine().sessions_in(database.oid);
+        let mut others = txn.engine().sessions_in(database.oid);
+        others.retain(|&pid| pid != txn.pid());
         if others.is_empty() {
             break;
         } else if polls_left == 0 {

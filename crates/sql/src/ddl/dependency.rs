@@ -16,7 +16,7 @@ use cohort_storage::LockMode;
 use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
-use super::{check_idle, edit_table};
+use super::{check_idle, edit_table, stored};
 use crate::catalog::{Catalog, Column, Namespace, Object, Oid};
 use crate::session::Session;
 use crate::table::{bind_check, bind_generated};
@@ -189,7 +189,12 @@ pub(super) fn drop_items(session: &Session, roots: &[Item], behavior: Behavior) 
         }
         Item::Object(_) => false,
     };
-    doomed.iter().copied().filter(|item| !is_part(item)).try_for_each(|item| remove(session, item))
+    let items = || doomed.iter().copied().filter(|item| !is_part(item));
+    // A view may give aliases to a table's columns by position.
+    let narrowed = items().filter_map(|it| if let Item::Column(table, _) = it { Some(table) } else { None });
+    let views = narrowed.flat_map(|table| catalog.users(table)).map(Object::oid);
+    let views = views.filter(|&oid| !doomed.contains(&Item::Object(oid))).collect();
+    stored::reprinting(session, views, || items().try_for_each(|item| remove(session, item)))
 }
 
 /// Fails as dropping the item would, if anything needs it.

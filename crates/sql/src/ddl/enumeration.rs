@@ -1,18 +1,20 @@
 //! CREATE TYPE ... AS ENUM, and ALTER TYPE.
 //!
-//! A value is stored as its label's place in the order, so a place never changes. A label that is
-//! added between two others takes the number halfway.
+//! A value is stored as its label's place in the order. A label that is added between two others takes
+//! the number halfway, so no stored value changes. Only when there is no such number, after about 20
+//! labels at one place, are all numbered anew and the tables rewritten.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use cohort_storage::LockMode;
 use cohort_syntax::MAX_IDENTIFIER_BYTES;
 use cohort_syntax::ast::{AlterAction, LabelPosition, Persistence, QualifiedName};
-use cohort_wire::{Error, Result, error};
+use cohort_types::Value;
+use cohort_wire::{Result, error};
 
-use super::{new_oid, owner, stored, temporary};
-use crate::catalog::{EnumType, Label, Namespace, Object, Oid};
+use super::{check_idle, new_oid, owner, rewrite, stored, temporary};
+use crate::catalog::{EnumType, Label, Namespace, Object, Oid, Table, TableKind};
 use crate::session::Session;
 
 pub(super) fn create(session: &Session, name: &QualifiedName, labels: &[String]) -> Result<()> {
@@ -83,7 +85,11 @@ pub(super) fn alter(session: &Session, name: &QualifiedName, action: &AlterActio
                 LabelPosition::Before(other) => find(other)?,
                 LabelPosition::After(other) => find(other)? + 1,
             };
-            ty.labels.insert(at, label(session, name, order_at(&old.labels, at)?)?);
+            let order = order_at(&old.labels, at);
+            ty.labels.insert(at, label(session, name, order.unwrap_or_default())?);
+            if order.is_none() {
+                return renumber(session, &old, ty);
+            }
         }
         AlterAction::RenameEnumLabel { from, to } => {
             let at = find(from)?;
@@ -108,13 +114,55 @@ pub(super) fn alter(session: &Session, name: &QualifiedName, action: &AlterActio
     if keeps_names { put(session, ty) } else { stored::renaming(session, &[old.oid], || put(session, ty)) }
 }
 
-/// The order of a label that is inserted at this position.
-fn order_at(labels: &[Label], at: usize) -> Result<f32> {
+/// The order of a label that is inserted at this position, if there is room.
+fn order_at(labels: &[Label], at: usize) -> Option<f32> {
     match (labels[..at].last().map(|it| it.order), labels.get(at).map(|it| it.order)) {
-        (before, None) => Ok(before.unwrap_or(0.0) + 1.0),
-        (None, Some(after)) => Ok(after - 1.0),
-        (Some(before), Some(after)) => Some(before.midpoint(after))
-            .filter(|&order| before < order && order < after)
-            .ok_or_else(|| Error::unsupported("adding this many enum labels at one place")),
+        (before, None) => Some(before.unwrap_or(0.0) + 1.0),
+        (None, Some(after)) => Some(after - 1.0),
+        (Some(before), Some(after)) => {
+            Some(before.midpoint(after)).filter(|&order| before < order && order < after)
+        }
     }
+}
+
+/// Stores `new` with whole numbers as its orders, and rewrites the tables and indexes that hold the old ones.
+#[expect(clippy::cast_precision_loss, reason = "no type has 16 million labels")]
+fn renumber(session: &Session, old: &EnumType, mut new: EnumType) -> Result<()> {
+    session.catalog.lock(&session.txn, old.oid, LockMode::AccessExclusive)?;
+    let holder = |user: &Object| match user {
+        Object::Index(index) => Some(index.table),
+        Object::Table(table) if table.is_stored() => Some(table.oid),
+        _ => None,
+    };
+    let holders: BTreeSet<_> = session.catalog.current().users(old.oid).filter_map(holder).collect();
+    let mut tables = Vec::new();
+    for oid in holders {
+        if let Some(Object::Table(table)) =
+            session.catalog.open_oid(&session.txn, oid, LockMode::AccessExclusive)?
+        {
+            if table.kind == TableKind::Temporary && session.catalog.temporary_schema() != Some(table.schema)
+            {
+                return Err(error!(FEATURE_NOT_SUPPORTED, "cannot alter temporary tables of other sessions"));
+            }
+            check_idle(session, &table, "ALTER TYPE")?;
+            tables.push(table);
+        }
+    }
+    // No old order is used again, so a value that a cursor has kept cannot turn into another label.
+    let (lowest, highest) = (old.labels[0].order, old.labels[old.labels.len() - 1].order);
+    let base = if lowest > new.labels.len() as f32 { 0.0 } else { highest.ceil() };
+    for (at, label) in new.labels.iter_mut().enumerate() {
+        label.order = base + (at + 1) as f32;
+    }
+    let by_oid: HashMap<_, _> = new.labels.iter().map(|it| (it.oid, f64::from(it.order))).collect();
+    let orders: HashMap<_, _> = old.labels.iter().map(|it| (it.order.to_bits(), by_oid[&it.oid])).collect();
+    let moved = |value: &Value| Value::from(orders.get(&(value.as_float() as f32).to_bits()).copied());
+    put(session, new)?;
+    tables.iter().try_for_each(|table| {
+        let columns = table.live_columns().filter(|(_, column)| column.enum_type() == Some(old.oid));
+        let columns: Vec<_> = columns.map(|(at, _)| at).collect();
+        rewrite::rewrite_with(session, table, Table::clone(table), |row| {
+            rewrite::map_columns(row, &columns, &moved)
+        })
+    })
 }

@@ -27,6 +27,7 @@ mod rewrite;
 mod schema;
 mod sequence;
 mod stored;
+mod template;
 pub mod temporary;
 mod truncate;
 mod view;

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use cohort_types::Value;
+use cohort_types::{Array, Value};
 use cohort_wire::Result;
 
 use super::{build_index, current_table, truncate};
@@ -19,28 +19,66 @@ use crate::table::{Decoder, Writer, for_each_row};
 pub(super) fn rewrite(
     session: &Session,
     old: &Rc<Table>,
-    mut new: Table,
+    new: Table,
     computed: Option<(usize, &RowExpr)>,
+) -> Result<()> {
+    rewrite_with(session, old, new, |row| {
+        if let Some((column, value)) = computed {
+            row[column] = value.eval(session, row)?;
+        }
+        Ok(())
+    })
+}
+
+/// Likewise, with any change to each row.
+pub(super) fn rewrite_with(
+    session: &Session,
+    old: &Rc<Table>,
+    mut new: Table,
+    edit: impl Fn(&mut [Value]) -> Result<()>,
 ) -> Result<()> {
     for column in new.columns.edit() {
         column.missing = None;
     }
     truncate::empty(session, &new)?;
-    let new = current_table(session, new.oid)?;
+    fill(session, old, &current_table(session, new.oid)?, edit)
+}
+
+/// Copies the rows of `old` into `new`, whose files are empty, and builds its valid indexes.
+pub(super) fn fill(
+    session: &Session,
+    old: &Rc<Table>,
+    new: &Rc<Table>,
+    edit: impl Fn(&mut [Value]) -> Result<()>,
+) -> Result<()> {
     let (decoder, writer) =
-        (Decoder::in_place(old, old.live_columns().map(|(at, _)| at)), Writer::unchecked(&new));
+        (Decoder::in_place(old, old.live_columns().map(|(at, _)| at)), Writer::unchecked(new));
     let (mut values, mut batch) = (vec![Value::Null; new.columns.len()], writer.batch());
     for_each_row(&session.txn, old, &session.txn.latest_snapshot().sql()?, |row| {
         decoder.decode(&session.txn, row.data, &mut values)?;
-        if let Some((column, value)) = computed {
-            values[column] = value.eval(session, &values)?;
-        }
+        edit(&mut values)?;
         batch.push(session, &values)
     })?;
     batch.finish(session)?;
-    for index in session.catalog.current().indexes(new.oid) {
-        let built = Index { valid_from: build_index::build(session, &new, index)?, ..Index::clone(index) };
+    for index in session.catalog.current().indexes(new.oid).iter().filter(|index| !index.invalid) {
+        let built = Index { valid_from: build_index::build(session, new, index)?, ..Index::clone(index) };
         session.catalog.put(&session.txn, Object::Index(Rc::new(built)))?;
+    }
+    Ok(())
+}
+
+/// Replaces the values in these columns, or the elements if they are arrays. NULL stays.
+pub(super) fn map_columns(row: &mut [Value], columns: &[usize], map: &dyn Fn(&Value) -> Value) -> Result<()> {
+    let scalar = |value: &Value| if value.is_null() { Value::Null } else { map(value) };
+    for &at in columns {
+        row[at] = match &row[at] {
+            Value::Array(array) => Array::with_dimensions(
+                array.dimensions().to_vec(),
+                array.values().iter().map(scalar).collect(),
+            )?
+            .into(),
+            value => scalar(value),
+        };
     }
     Ok(())
 }

@@ -61,9 +61,18 @@ pub(super) fn renaming(
         holders.extend(catalog.table(oid).map(|table| table.oid));
         holders.extend(catalog.indexes(oid).iter().map(|index| index.oid));
     }
+    reprinting(session, holders, change)
+}
+
+/// Runs `change`, and writes the text of `holders` anew. It must not add or remove any of that text.
+pub(super) fn reprinting(
+    session: &Session,
+    holders: BTreeSet<Oid>,
+    change: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     let mut bound = Vec::new();
     for oid in holders {
-        let table = catalog.index(oid).map_or(oid, |index| index.table);
+        let table = session.catalog.current().index(oid).map_or(oid, |index| index.table);
         // The meaning stays the same, so readers and writers may go on.
         let table = session.catalog.open_oid(&session.txn, table, LockMode::ShareUpdateExclusive)?;
         if let (Some(Object::Table(table)), Some(holder)) = (table, session.catalog.current().get(oid)) {
@@ -88,7 +97,7 @@ pub(super) fn renaming(
     Ok(())
 }
 
-fn texts(object: &mut Object) -> Vec<&mut String> {
+pub(super) fn texts(object: &mut Object) -> Vec<&mut String> {
     match object {
         Object::Table(table) => {
             let Table { columns, checks, view, .. } = Rc::make_mut(table);

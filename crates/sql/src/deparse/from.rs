@@ -4,6 +4,7 @@
 //! qualified column can only mean one thing.
 
 use std::collections::HashSet;
+use std::collections::hash_map::Entry;
 use std::ptr;
 
 use cohort_syntax::ast::{self, Alias, FromItem, JoinCondition, JoinKind, QueryBody, TableFunction};
@@ -79,6 +80,7 @@ impl<'a> Printer<'a> {
             label,
             range: None,
             ty: column.ty,
+            is_dropped: false,
         });
         let range = Range {
             name: Some(table.name.clone()),
@@ -139,7 +141,7 @@ impl<'a> Printer<'a> {
     pub(super) fn enter_values(&mut self, types: &[Type]) -> Vec<(String, Term)> {
         let field = |(at, &ty)| {
             let name = format!("column{}", at + 1);
-            Field { label: name.clone(), name, range: None, ty }
+            Field { label: name.clone(), name, range: None, ty, is_dropped: false }
         };
         let columns: Vec<_> = types.iter().enumerate().map(field).collect();
         let terms = columns.iter().map(|field| (field.name.clone(), field.term(false))).collect();
@@ -153,10 +155,13 @@ impl<'a> Printer<'a> {
         let note = self.note(item)?;
         let mut labels: Vec<_> = note.columns.iter().map(|(name, _)| name.clone()).collect();
         let mut lists_columns = alias(item).is_some_and(|alias| !alias.columns.is_empty());
-        let (mut own_name, mut schema) = (None, None);
+        let (mut own_name, mut schema, mut dropped) = (None, None, vec![false; labels.len()]);
         let mut text = match (item, &note.table) {
             (FromItem::Table { .. }, Some(table)) => {
                 let (catalog, current) = (self.session.catalog.current(), self.current_names(table));
+                if let Some(now) = catalog.table(table.oid).filter(|now| now.is_stored()) {
+                    dropped = table.live_columns().map(|(at, _)| now.columns[at].dropped).collect();
+                }
                 lists_columns |= self.level().keeps_names && current != labels;
                 if !lists_columns {
                     labels = current;
@@ -187,7 +192,8 @@ impl<'a> Printer<'a> {
                 if join.alias.is_none() {
                     return Ok(text);
                 }
-                self.level().ranges.pop();
+                let joined = self.level().ranges.pop().unwrap_or_default();
+                dropped = joined.columns.iter().map(|field| field.is_dropped).collect();
                 text
             }
         };
@@ -208,15 +214,16 @@ impl<'a> Printer<'a> {
         {
             text += &self.column_definitions(only)?;
         } else if lists_columns {
-            text += &name_list(labels.iter());
+            text += &name_list(labels.iter().zip(&dropped).filter(|it| !it.1).map(|it| it.0));
         }
-        let field = |((name, ty), own): (&(String, Type), String)| Field {
+        let field = |(((name, ty), own), is_dropped): ((&(String, Type), String), bool)| Field {
             name: name.clone(),
             label: own,
             range: Some(label.clone()),
             ty: *ty,
+            is_dropped,
         };
-        let columns = note.columns.iter().zip(labels).map(field).collect();
+        let columns = note.columns.iter().zip(labels).zip(dropped).map(field).collect();
         self.level().ranges.push(Range {
             name: written_name(item).map(str::to_owned),
             schema,
@@ -246,9 +253,12 @@ impl<'a> Printer<'a> {
         Ok(format!("{lateral}{calls}{}", if ordinality { " WITH ORDINALITY" } else { "" }))
     }
 
-    fn column_definitions(&self, function: &TableFunction) -> Result<String> {
+    fn column_definitions(&mut self, function: &TableFunction) -> Result<String> {
         let column = |(name, ty): &(ast::Ident, ast::TypeName)| {
-            let (ty, typmod) = self.session.catalog.resolve_type(ty)?;
+            let (ty, typmod) = match self.declared.entry(ptr::from_ref(ty)) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(entry) => *entry.insert(self.session.catalog.resolve_type(ty)?),
+            };
             Ok(format!("{} {}", quote_ident(&name.name), self.type_name(ty, typmod)))
         };
         Ok(format!("({})", function.columns.iter().map(column).collect::<Result<Vec<_>>>()?.join(", ")))
@@ -295,6 +305,7 @@ impl<'a> Printer<'a> {
                 label: name.clone(),
                 range: None,
                 ty,
+                is_dropped: false,
             }));
         }
         let mut condition = match &join.condition {

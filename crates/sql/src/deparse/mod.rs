@@ -19,6 +19,7 @@ mod from;
 mod object;
 mod planned;
 mod query;
+mod quote_all;
 mod scope;
 mod term;
 
@@ -33,6 +34,7 @@ use cohort_wire::{Result, error};
 pub use self::object::{constraint_definition, index_definition};
 pub use self::planned::planned;
 use self::query::Heading;
+pub use self::quote_all::as_configured;
 use self::scope::Level;
 use self::term::Shape;
 use crate::bind::Notes;
@@ -64,7 +66,11 @@ pub struct Definition {
     tree: Tree,
     notes: Notes,
     constants: Constants,
+    declared: Declared,
 }
+
+/// The type and typmod that each name in a column definition list stands for.
+type Declared = HashMap<*const ast::TypeName, (Type, i32)>;
 
 /// The value that each string has as input for a type and typmod.
 type Constants = HashMap<(String, Type, i32), Value>;
@@ -103,15 +109,15 @@ impl Definition {
             Tree::Query(query) => Notes::of_query(session, query),
             Tree::Value { expr, table, .. } => Notes::of_expr(session, expr, table.as_ref()),
         }?;
-        Ok(Self { tree, notes, constants: Constants::new() })
+        Ok(Self { tree, notes, constants: Constants::new(), declared: Declared::new() })
     }
 
     /// Reads the constants now, while the labels and names in them mean what they did.
     fn with_constants(self, session: &Session) -> Result<Self> {
         let mut printer = self.printer(session, Style::Stored);
         self.print(&mut printer, &[])?;
-        let constants = printer.constants;
-        Ok(Self { constants, ..self })
+        let Printer { constants, declared, .. } = printer;
+        Ok(Self { constants, declared, ..self })
     }
 
     /// The text for the catalog to keep.
@@ -143,6 +149,7 @@ impl Definition {
             .values()
             .map(|note| note.0)
             .chain(self.constants.keys().map(|key| key.1))
+            .chain(self.declared.values().map(|declared| declared.0))
             .collect();
         types.sort_unstable_by_key(|ty| ty.oid());
         types.dedup();
@@ -150,8 +157,11 @@ impl Definition {
     }
 
     fn printer<'a>(&'a self, session: &'a Session, style: Style) -> Printer<'a> {
-        let mut printer =
-            Printer { constants: self.constants.clone(), ..Printer::new(session, &self.notes, style) };
+        let mut printer = Printer {
+            constants: self.constants.clone(),
+            declared: self.declared.clone(),
+            ..Printer::new(session, &self.notes, style)
+        };
         if let Tree::Value { table: Some(table), .. } = &self.tree {
             printer.enter_table(table);
         }
@@ -224,6 +234,7 @@ struct Printer<'a> {
     /// How many subqueries have been printed in expressions.
     subqueries: usize,
     constants: Constants,
+    declared: Declared,
 }
 
 impl<'a> Printer<'a> {
@@ -236,6 +247,7 @@ impl<'a> Printer<'a> {
             levels: Vec::new(),
             subqueries: 0,
             constants: Constants::new(),
+            declared: Declared::new(),
         }
     }
 

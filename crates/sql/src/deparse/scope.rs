@@ -47,6 +47,8 @@ pub struct Field {
     /// The label of its range. A column that a join merges may have none.
     pub range: Option<String>,
     pub ty: Type,
+    /// It has been dropped since the query was bound, and so loses its place in a list of aliases.
+    pub is_dropped: bool,
 }
 
 fn unbound(name: &[String]) -> Error {
@@ -115,6 +117,7 @@ impl Printer<'_> {
     pub(super) fn column(&mut self, parts: &[String]) -> Result<Term> {
         let (name, qualifier) = parts.split_last().ok_or_else(|| unbound(parts))?;
         let system = |range: Option<String>| Field {
+            is_dropped: false,
             name: name.clone(),
             label: name.clone(),
             range,

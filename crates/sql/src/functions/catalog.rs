@@ -37,7 +37,7 @@ const ABSENT_IS_VISIBLE: &[&str] = &[
 ];
 
 pub static FUNCTIONS: &[SessionFunction] = &[
-    lenient(stable(&["format_type"], &[OID, INT4], TEXT, |s, a| Ok(format_type(s, a).into()))),
+    lenient(stable(&["format_type"], &[OID, INT4], TEXT, |s, a| printed(s, || Ok(format_type(s, a))))),
     stable(&["pg_get_expr"], &[NODE, OID], TEXT, expression),
     stable(&["pg_get_expr"], &[NODE, OID, BOOL], TEXT, expression),
     stable(&["pg_get_indexdef"], &[OID], TEXT, index_definition),
@@ -97,12 +97,12 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     }),
     stable(ABSENT_IS_VISIBLE, &[OID], BOOL, |_, _| Ok(Value::Null)),
     // Comments
-    stable(&["obj_description"], &[OID], TEXT, |s, a| Ok(description(s, &a[0], 0, None))),
+    stable(&["obj_description"], &[OID], TEXT, |s, a| description(s, &a[0], 0, None)),
     stable(&["obj_description", "shobj_description"], &[OID, NAME], TEXT, |s, a| {
-        Ok(description(s, &a[0], 0, Some(a[1].as_str())))
+        description(s, &a[0], 0, Some(a[1].as_str()))
     }),
     stable(&["col_description"], &[OID, INT4], TEXT, |s, a| {
-        Ok(description(s, &a[0], a[1].as_int() as usize, Some("pg_class")))
+        description(s, &a[0], a[1].as_int() as usize, Some("pg_class"))
     }),
     // Names
     typed(&["to_regclass"], &[TEXT], REGCLASS, to_oid),
@@ -199,6 +199,12 @@ fn is_pretty(args: &[Value], position: usize) -> bool {
     args.get(position).is_some_and(|pretty| *pretty != Value::Bool(false))
 }
 
+/// SQL text for an object as the system relations list it.
+fn printed(session: &Session, print: impl FnOnce() -> Result<Option<String>>) -> Result<Value> {
+    let text = session.catalog.as_listed(&session.txn, print)?;
+    Ok(text.map(|text| deparse::as_configured(session, text)).into())
+}
+
 fn format_type(session: &Session, args: &[Value]) -> Option<String> {
     let Value::Int(number) = args[0] else { return None };
     let typmod = (!args[1].is_null()).then(|| args[1].as_int() as i32);
@@ -208,21 +214,23 @@ fn format_type(session: &Session, args: &[Value]) -> Option<String> {
 
 /// A `pg_node_tree` holds an expression as the catalog stores it.
 fn expression(session: &Session, args: &[Value]) -> Result<Value> {
-    let (catalog, relation) = (session.catalog.current(), oid(&args[1]));
-    let table = catalog.table(relation);
-    if table.is_none() && relation != 0 {
-        return Ok(Value::Null);
-    }
-    deparse::expression(session, args[0].as_str(), table, is_pretty(args, 2)).map(Value::from)
+    printed(session, || {
+        let (catalog, relation) = (session.catalog.current(), oid(&args[1]));
+        let table = catalog.table(relation);
+        if table.is_none() && relation != 0 {
+            return Ok(None);
+        }
+        deparse::expression(session, args[0].as_str(), table, is_pretty(args, 2)).map(Some)
+    })
 }
 
 fn index_definition(session: &Session, args: &[Value]) -> Result<Value> {
     let column = args.get(1).map_or(0, Value::as_int);
-    deparse::index_definition(session, oid(&args[0]), column, is_pretty(args, 2)).map(Value::from)
+    printed(session, || deparse::index_definition(session, oid(&args[0]), column, is_pretty(args, 2)))
 }
 
 fn constraint_definition(session: &Session, args: &[Value]) -> Result<Value> {
-    deparse::constraint_definition(session, oid(&args[0]), is_pretty(args, 1)).map(Value::from)
+    printed(session, || deparse::constraint_definition(session, oid(&args[0]), is_pretty(args, 1)))
 }
 
 fn view_definition(session: &Session, args: &[Value]) -> Result<Value> {
@@ -230,8 +238,10 @@ fn view_definition(session: &Session, args: &[Value]) -> Result<Value> {
         Value::Text(name) => system::object_oid(session, REGCLASS, name.as_str())?,
         other => oid(other),
     };
-    let Some(table) = session.catalog.current().table(oid).cloned() else { return Ok(Value::Null) };
-    system::view_definition(session, &table, is_pretty(args, 1)).map(Value::from)
+    printed(session, || {
+        let Some(table) = session.catalog.current().table(oid).cloned() else { return Ok(None) };
+        system::view_definition(session, &table, is_pretty(args, 1))
+    })
 }
 
 /// The only rules are those of views.
@@ -254,10 +264,10 @@ fn is_type_visible(session: &Session, oid: Oid) -> Option<bool> {
 }
 
 /// If `class` is given, the system relation of that name must be the one that lists the object.
-fn description(session: &Session, target: &Value, column: usize, class: Option<&str>) -> Value {
-    let catalog = session.catalog.current();
+fn description(session: &Session, target: &Value, column: usize, class: Option<&str>) -> Result<Value> {
+    let catalog = session.catalog.as_listed(&session.txn, || Ok(session.catalog.current()))?;
     let is_listed = |listing| class.is_none() || catalog.get(listing).map(Object::name) == class;
-    system::description(&catalog, oid(target), column).filter(|it| is_listed(it.0)).map(|it| it.1).into()
+    Ok(system::description(&catalog, oid(target), column).filter(|it| is_listed(it.0)).map(|it| it.1).into())
 }
 
 fn to_oid(session: &Session, args: &[Value], callee: &super::Callee) -> Result<Value> {

@@ -65,7 +65,7 @@ pub fn schema(name: &str) -> Oid {
 
 /// PostgreSQL's everyday functions of the session and the catalog that have no counterpart here.
 const MISSING: &str = "inet_client_addr inet_client_port inet_server_addr pg_current_snapshot \
-    pg_describe_object pg_export_snapshot pg_identify_object system_user txid_current_snapshot";
+    pg_describe_object pg_identify_object system_user txid_current_snapshot";
 
 pub fn is_missing(name: &str) -> bool {
     let is_listed = MISSING.split(' ').any(|missing| missing == name);

@@ -30,6 +30,7 @@ mod portal;
 mod role;
 mod set;
 mod simple;
+mod snapshot;
 mod timing;
 mod transaction;
 mod two_phase;

@@ -43,7 +43,7 @@ impl Session {
                     }
                 }
             }
-            Set::Snapshot(_) => return Err(Error::unsupported("SET TRANSACTION SNAPSHOT")),
+            Set::Snapshot(identifier) => self.import_snapshot(identifier)?,
         }
         Ok(if matches!(statement, Set::Reset(_)) { "RESET" } else { "SET" })
     }

@@ -86,6 +86,10 @@ impl Session {
         !matches!(self.block(), Block::Idle | Block::Single)
     }
 
+    pub(super) fn has_savepoint(&self) -> bool {
+        !self.transaction.savepoints.borrow().is_empty()
+    }
+
     pub(super) fn savepoints_made(&self) -> u64 {
         self.transaction.savepoints_made.get()
     }
@@ -296,6 +300,13 @@ impl Session {
             Block::Implicit => self.warning(no_transaction()),
             Block::Explicit => {}
         }
+        if self.txn.has_exported() {
+            self.abort();
+            return Err(error!(
+                FEATURE_NOT_SUPPORTED,
+                "cannot PREPARE a transaction that has exported snapshots"
+            ));
+        }
         self.hand_over_transaction(gid).inspect_err(|_| self.abort())?;
         self.end_transaction(true);
         Ok("PREPARE TRANSACTION")
@@ -379,7 +390,7 @@ impl Session {
             read_only: modes.read_only.unwrap_or(old.read_only),
             deferrable: modes.deferrable.unwrap_or(old.deferrable),
         };
-        let (started, nested) = (self.txn.has_snapshot(), !self.transaction.savepoints.borrow().is_empty());
+        let (started, nested) = (self.txn.has_snapshot(), self.has_savepoint());
         let (isolation, writable, deferrable) =
             (new.isolation != old.isolation, old.read_only && !new.read_only, modes.deferrable.is_some());
         let refusals = [

@@ -154,8 +154,7 @@ settings! {
         .only(&["off"])
         .about("Whether = NULL means IS NULL."),
     QuoteAllIdentifiers: setting("quote_all_identifiers", User, Bool, "off")
-        .only(&["off"])
-        .about("Whether generated SQL quotes every name."),
+        .about("Whether the definitions that catalog functions give quote every name."),
     DefaultTablespace: setting("default_tablespace", User, Text, "")
         .only(&["", "pg_default"])
         .about("Where new tables go."),

@@ -39,3 +39,17 @@ DROP DATABASE store;
 DROP DATABASE IF EXISTS store;
 --> NOTICE 00000: database "store" does not exist, skipping
 --> DROP DATABASE
+
+-- A locale is recorded, but text sorts by code point whatever it is.
+CREATE DATABASE english TEMPLATE template0 LOCALE_PROVIDER libc LOCALE 'en_US.UTF-8';
+--> WARNING 01000: text will not sort as in locale "en_US.UTF-8"
+--> DETAIL: Text sorts by code point, as in the locale "C".
+--> CREATE DATABASE
+CREATE DATABASE plain TEMPLATE english LC_COLLATE 'C.UTF-8';
+--> CREATE DATABASE
+SELECT datcollate, datctype FROM pg_database WHERE datname = 'plain';
+--> datcollate | datctype
+--> C.UTF-8 | en_US.UTF-8
+--> SELECT 1
+CREATE DATABASE wrong LOCALE 'nonsense';
+--> ERROR 42809: invalid LC_COLLATE locale name: "nonsense"

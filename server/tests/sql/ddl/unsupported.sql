@@ -3,10 +3,11 @@ CREATE TABLE t (a int, b text);
 --> CREATE TABLE
 CREATE TABLE u (a text COLLATE "en_US");
 --> ERROR 0A000: collation "en_US" is not supported
-CREATE DATABASE d LOCALE 'en_US.UTF-8';
---> ERROR 0A000: locale "en_US.UTF-8" is not supported
-CREATE DATABASE d TEMPLATE postgres;
---> ERROR 0A000: a template database that is not empty is not supported
+BEGIN ISOLATION LEVEL SERIALIZABLE; SET TRANSACTION SNAPSHOT '5-1-1-1';
+--> BEGIN
+--> ERROR 0A000: importing a snapshot into a serializable transaction is not supported
+ROLLBACK;
+--> ROLLBACK
 CREATE VIEW v AS SELECT a FROM t WITH CHECK OPTION;
 --> ERROR 0A000: WITH CHECK OPTION is not supported
 DELETE FROM pg_class;

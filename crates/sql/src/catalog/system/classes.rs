@@ -7,7 +7,7 @@ use cohort_types::{NO_TYPMOD, Type, Value, row, text};
 use cohort_wire::Result;
 
 use super::relation::{Output, Relation, Source, array, relation, vector};
-use super::{PG_CLASS_OID, is_view, sequences, types};
+use super::{PG_CLASS_OID, SYSTEM_COLUMNS, is_view, sequences, types};
 use crate::catalog::{Catalog, Column, Index, IndexKey, Object, Oid, Table, TableKind};
 
 pub(super) const RELATIONS: &[Relation] = &[
@@ -129,14 +129,20 @@ const PG_ATTRIBUTE: &str = "attrelid:oid attname:name atttypid:oid attlen attnum
      attgenerated:char attisdropped attislocal=t:bool attinhcount:int2 attcollation:oid \
      attstattarget?:int2 attacl:_aclitem attoptions attfdwoptions:_text attmissingval:anyarray";
 
+/// Adds a row with what even a dropped column has.
+fn attribute(out: &mut Output, relation: &Object, number: i32, column: &Column) {
+    let ty = column.ty;
+    row! { out; attrelid: relation.oid(), attlen: ty.length(), attnum: number, atttypmod: column.typmod,
+    attndims: i16::from(ty.is_array()), attbyval: types::by_value(ty),
+    attalign: types::alignment(ty), attstorage: types::storage(ty),
+    attcollation: types::collation(ty, column.collation.as_deref()) }
+}
+
 fn pg_attribute(out: &mut Output) -> Result<()> {
     for relation in out.relations() {
         for (number, column) in (1..).zip(&*columns(out.catalog, relation)) {
             let ty = column.ty;
-            row! { out; attrelid: relation.oid(), attlen: ty.length(), attnum: number, atttypmod: column.typmod,
-            attndims: i16::from(ty.is_array()), attbyval: types::by_value(ty),
-            attalign: types::alignment(ty), attstorage: types::storage(ty),
-            attcollation: types::collation(ty, column.collation.as_deref()) }
+            attribute(out, relation, number, column);
             if column.dropped {
                 set! { out; attname: format!("........pg.dropped.{number}........"), attisdropped: true }
                 continue;
@@ -147,6 +153,13 @@ fn pg_attribute(out: &mut Output) -> Result<()> {
             attidentity: column.identity.map_or('\0', |it| if it.always { 'a' } else { 'd' }),
             attgenerated: column.generated.as_ref().map_or('\0', |it| if it.stored { 's' } else { 'v' }),
             attstattarget: column.statistics, attmissingval: missing.transpose()? }
+        }
+        if matches!(relation, Object::Sequence(_)) || matches!(relation, Object::Table(it) if !is_view(it)) {
+            let types = [Type::TID, Type::XID, Type::CID, Type::XID, Type::CID, Type::OID];
+            for ((number, name), ty) in (1..).zip(SYSTEM_COLUMNS).zip(types) {
+                attribute(out, relation, -number, &Column::new(name, ty, NO_TYPMOD));
+                set! { out; attname: name, atttypid: ty, attnotnull: true }
+            }
         }
     }
     Ok(())

@@ -20,6 +20,7 @@ mod scan;
 pub(super) mod sequences;
 mod server;
 mod settings;
+mod statistics;
 pub mod types;
 mod views;
 
@@ -58,6 +59,7 @@ fn relations() -> impl Iterator<Item = &'static Relation> {
         sequences::RELATIONS,
         routines::RELATIONS,
         activity::RELATIONS,
+        statistics::RELATIONS,
         views::RELATIONS,
         information_schema::RELATIONS,
         absent::RELATIONS,

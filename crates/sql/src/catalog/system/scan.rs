@@ -59,7 +59,7 @@ impl Kept {
 
 thread_local!(static KEPT: RefCell<HashMap<Oid, Rc<Kept>>> = RefCell::default());
 
-/// The rows of a system relation, from the session's current view of the catalog.
+/// The rows of a system relation. Above READ COMMITTED, definitions are those of the snapshot.
 pub fn scan(session: &Session, table: &Table) -> Result<Rows> {
     read(session, table, None)
 }
@@ -84,7 +84,9 @@ fn read(session: &Session, table: &Table, search: Option<(usize, Key)>) -> Resul
     let kept = match relation.source {
         Source::Empty => return Ok(Box::new(std::iter::empty())),
         Source::Live(fill) => return Ok(Box::new(make(session, relation, fill)?.into_iter())),
-        Source::Catalog(fill) => keep(session, relation, fill, table.columns.len())?,
+        Source::Catalog(fill) => {
+            session.catalog.as_listed(&session.txn, || keep(session, relation, fill, table.columns.len()))?
+        }
     };
     let positions =
         search.map_or_else(|| (0..kept.rows.len()).collect(), |(column, key)| kept.matching(column, &key));
