@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use cohort_wire::Result;
 
-use super::hash_table::HashTable;
-use super::memory::RowStore;
-use super::{Consumer, Executor, Flow, finished};
+use super::lookup::KeySet;
+use super::{Consumer, Executor, Flow, Spool, finished};
 use crate::plan::{Recursion, Stored};
+use crate::session::Session;
 
 impl<'a> Executor<'a> {
     pub(super) fn stored(&mut self, stored: &Stored, out: &mut Consumer<'_, 'a>) -> Flow {
@@ -21,15 +21,15 @@ impl<'a> Executor<'a> {
         };
         (0..rows.len()).try_for_each(|number| {
             self.tick()?;
-            self.restore(&stored.slots, rows.row(number));
+            rows.read(number, |row| self.restore(&stored.slots, row))?;
             out(self)
         })
     }
 
     /// Runs a subplan to its end, and keeps its rows.
-    fn store(&mut self, id: usize) -> Result<Rc<RowStore<'a>>> {
+    fn store(&mut self, id: usize) -> Result<Rc<Spool<&'a Session>>> {
         let subplan = &self.subplans[id];
-        let mut rows = RowStore::new(self.session, subplan.outputs.len());
+        let mut rows = Spool::new(self.session, subplan.outputs.len());
         // The reader may be in the middle of an UPDATE of its own.
         let target = std::mem::take(self.target);
         finished(self.run(&subplan.node, &mut |executor| {
@@ -40,7 +40,7 @@ impl<'a> Executor<'a> {
         Ok(Rc::clone(self.stored_rows(id).insert(Rc::new(rows))))
     }
 
-    pub(super) fn stored_rows(&mut self, subplan: usize) -> &mut Option<Rc<RowStore<'a>>> {
+    pub(super) fn stored_rows(&mut self, subplan: usize) -> &mut Option<Rc<Spool<&'a Session>>> {
         self.stored.resize(self.subplans.len(), None);
         &mut self.stored[subplan]
     }
@@ -60,13 +60,13 @@ impl<'a> Executor<'a> {
 
     pub(super) fn recursion(&mut self, recursion: &Recursion, out: &mut Consumer<'_, 'a>) -> Flow {
         let Recursion { first, step, columns, all, working_table } = recursion;
-        let mut seen = HashTable::new(self.session, columns.iter().map(|column| column.ty), 0);
+        let mut seen = KeySet::new(self.session, columns.iter().map(|column| column.ty).collect());
         let mut term = first;
         loop {
-            let mut rows = RowStore::new(self.session, columns.len());
+            let mut rows = Spool::new(self.session, columns.len());
             self.run(term, &mut |executor| {
                 let is_new = executor.with_values(columns, |row| {
-                    let is_new = *all || seen.find_or_insert(row, [])?.1;
+                    let is_new = *all || seen.insert(row)?;
                     if is_new {
                         rows.push(row)?;
                     }

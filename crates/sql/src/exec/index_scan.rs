@@ -40,8 +40,7 @@ impl<'a> Executor<'a> {
         match (scan.fallback.as_deref(), &index.prefix[..]) {
             (Some(fallback), _) if !self.all_hold(&index.guard)? => self.scan(fallback, out),
             (Some(fallback), [KeyMatch::AnyOf(array)]) if index.guard.is_empty() => {
-                let descents = self.with_value(array, |array| array.elements().len())? as f64;
-                if descents * INDEX_DESCENT > self.table_rows(scan) {
+                if self.is_longer(array, (self.table_rows(scan) / INDEX_DESCENT) as usize)? {
                     return self.scan(fallback, out);
                 }
                 self.plain_scan(scan, index, out)

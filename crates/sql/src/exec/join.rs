@@ -1,13 +1,17 @@
 //! Nested loops and hash joins.
+//!
+//! A join whose table outgrows memory partitions both its sides. If it has no keys, must keep the order of
+//! its probe side, or keeps its table for later runs, then the table moves to a file instead.
 
 use std::rc::Rc;
 
 use cohort_types::{Value, equal};
 use cohort_wire::Result;
 
-use super::hash_table::HashTable;
+use super::hash_file::FileSearch;
+use super::lookup::{Lookup, LookupBuilder};
 use super::partitions::{Input, Keyed, PARTITIONS, Partitions};
-use super::{Consumer, Executor, Flow, finished};
+use super::{Consumer, Executor, Flow, Stop, finished};
 use crate::plan::{HashJoin, Kept, Node, Slot};
 
 /// How often a join's rows are partitioned. What is still too large then has few keys, and cannot be split.
@@ -48,12 +52,12 @@ impl<'a> Executor<'a> {
         };
         let (probe, build) = (Input::Node(&join.probe), Input::Node(&join.build));
         let Some(Kept { slot, is_lazy }) = join.kept else {
-            let may_spill = join.probed.is_some() && !join.build_keys.is_empty();
+            let may_split = join.probed.is_some() && !join.build_keys.is_empty();
             return self.join_inputs(
                 join,
                 &sides,
                 [probe, build],
-                if may_spill { MAX_SPLITS } else { 0 },
+                if may_split { MAX_SPLITS } else { 0 },
                 out,
             );
         };
@@ -113,9 +117,11 @@ impl<'a> Executor<'a> {
         join: &HashJoin,
         keyed: &Keyed<'_>,
         input: Input<'_, 'a>,
-        may_spill: bool,
-    ) -> Result<(HashTable<'a>, Option<Partitions<'a>>)> {
-        let (mut table, mut overflow) = (keyed.table(self.session, join.saved.len()), None::<Partitions<'a>>);
+        may_split: bool,
+    ) -> Result<(Lookup<'a>, Option<Partitions<'a>>)> {
+        let key_types = join.build_keys.iter().map(|key| key.ty).collect();
+        let mut table = LookupBuilder::new(self.session, key_types, join.saved.len());
+        let mut overflow = None::<Partitions<'a>>;
         finished(self.feed(input, keyed, |executor, keys| {
             if join.keeps_build.is_none() && keys.iter().any(Value::is_null) {
                 return Ok(());
@@ -123,18 +129,18 @@ impl<'a> Executor<'a> {
             if let Some(overflow) = &mut overflow {
                 return Ok(overflow.push(keys, keyed.values(executor.frame))?);
             }
-            table.append(keys, keyed.values(executor.frame))?;
-            if may_spill && table.is_full(0) {
+            table.push(keys, keyed.values(executor.frame))?;
+            if !may_split {
+                table.spill_if_full()?;
+            } else if let Some(full) = table.take_if_full() {
                 let overflow = overflow.insert(keyed.partitions(executor.session));
-                let full = std::mem::replace(&mut table, keyed.table(executor.session, 0));
                 (0..full.len())
                     .map(|number| full.row(number))
                     .try_for_each(|(keys, row)| overflow.push(keys, row))?;
             }
             Ok(())
         }))?;
-        table.link_all();
-        Ok((table, overflow))
+        Ok((table.finish()?, overflow))
     }
 
     fn probe(
@@ -142,29 +148,32 @@ impl<'a> Executor<'a> {
         join: &HashJoin,
         keyed: &Keyed<'_>,
         input: Input<'_, 'a>,
-        table: &HashTable<'a>,
+        table: &Lookup<'a>,
         out: &mut Consumer<'_, 'a>,
     ) -> Flow {
         if table.len() == 0 && !join.keeps_probe {
             return Ok(());
         }
         let mut matched = vec![false; if join.keeps_build.is_some() { table.len() } else { 0 }];
+        let mut search = FileSearch::default();
         self.feed(input, keyed, |executor, keys| {
-            let (mut is_matched, has_null) = (false, keys.iter().any(Value::is_null));
-            let mut cursor = table.search(keys);
-            while !has_null && let Some(number) = table.next(&mut cursor, keys) {
-                executor.tick()?;
-                executor.restore(&join.saved, table.row(number).1);
-                if executor.all_hold(&join.conditions)? {
-                    is_matched = true;
-                    if let Some(passes) = join.wants_match {
-                        return if passes { out(executor) } else { Ok(()) };
+            let mut is_matched = false;
+            if !keys.iter().any(Value::is_null) {
+                table.any_match(&mut search, keys, |number, values| -> Result<_, Stop> {
+                    executor.tick()?;
+                    executor.restore(&join.saved, values);
+                    if !executor.all_hold(&join.conditions)? {
+                        return Ok(false);
                     }
+                    is_matched = true;
                     if let Some(matched) = matched.get_mut(number) {
                         *matched = true;
                     }
-                    out(executor)?;
-                }
+                    if join.wants_match != Some(false) {
+                        out(executor)?;
+                    }
+                    Ok(join.wants_match.is_some())
+                })?;
             }
             if is_matched || !join.keeps_probe {
                 return Ok(());
@@ -172,12 +181,16 @@ impl<'a> Executor<'a> {
             executor.set_null(&join.saved);
             out(executor)
         })?;
-        self.set_null(join.keeps_build.as_deref().unwrap_or_default());
-        for number in (0..matched.len()).filter(|&number| !matched[number]) {
-            self.tick()?;
-            self.restore(&join.saved, table.row(number).1);
-            out(self)?;
-        }
-        Ok(())
+        let Some(padding) = &join.keeps_build else { return Ok(()) };
+        self.set_null(padding);
+        let unmatched = table.any_row(|number, (_, values)| {
+            if !matched[number] {
+                self.tick()?;
+                self.restore(&join.saved, values);
+                out(self)?;
+            }
+            Ok(false)
+        });
+        unmatched.map(drop)
     }
 }

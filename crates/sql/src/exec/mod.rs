@@ -18,10 +18,12 @@ mod combine;
 mod conflict;
 mod distinct;
 mod eval;
+mod hash_file;
 mod hash_table;
 mod index_scan;
 mod join;
 mod lock;
+mod lookup;
 mod memory;
 mod merge_sort;
 mod packing;
@@ -29,8 +31,10 @@ mod partitions;
 mod profile;
 mod rows;
 mod scan;
+mod scratch;
 mod sort;
 mod sorter;
+mod spool;
 mod subquery;
 mod tapes;
 mod window;
@@ -44,12 +48,12 @@ use cohort_storage::{RowBuf, Snapshot, fiber};
 use cohort_types::Value;
 use cohort_wire::{Error, Result, error};
 
-use self::hash_table::HashTable;
 use self::lock::StoredRow;
-use self::memory::RowStore;
+use self::lookup::Lookup;
 pub use self::merge_sort::MergeSort;
 pub use self::profile::{Activity, Profile};
 pub use self::sorter::Sorter;
+pub use self::spool::Spool;
 use self::subquery::ValueSet;
 use crate::engine_error::OrSql;
 use crate::plan::{Expr, Plan, Slot, Subplan};
@@ -96,9 +100,9 @@ struct Executor<'a> {
     /// See [`crate::plan::Op::In`].
     hashed_arrays: Vec<Option<ValueSet<'a>>>,
     /// The rows of WITH queries, by subplan.
-    stored: Vec<Option<Rc<RowStore<'a>>>>,
+    stored: Vec<Option<Rc<Spool<&'a Session>>>>,
     /// See [`crate::plan::Kept`].
-    kept: Vec<Rc<HashTable<'a>>>,
+    kept: Vec<Rc<Lookup<'a>>>,
     profile: Option<&'a Profile>,
 }
 

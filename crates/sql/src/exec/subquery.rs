@@ -4,19 +4,20 @@ use cohort_types::{Array, Record, Type, Value, equal};
 use cohort_wire::{Result, error};
 
 use super::eval::decide;
-use super::hash_table::HashTable;
+use super::lookup::{Lookup, LookupBuilder};
 use super::memory::Reservation;
-use super::{Executor, Stop, finished};
-use crate::plan::{Expr, Subplan, SubqueryResult};
+use super::{Executor, Spool, Stop, finished};
+use crate::plan::{Expr, Op, Subplan, SubqueryResult};
+use crate::session::Session;
 
 /// A shorter array is searched rather than hashed.
 const MIN_HASHED_ELEMENTS: usize = 12;
 
-/// The elements of an array, to look values up in.
+/// The elements of an array or the rows of a subquery, to look rows up in.
 pub struct ValueSet<'a> {
-    table: HashTable<'a>,
-    /// Those that are NULL, or that are rows with a NULL field.
-    doubtful: Vec<Value>,
+    table: Lookup<'a>,
+    /// Those that have a NULL.
+    doubtful: Spool<&'a Session>,
 }
 
 impl<'a> Executor<'a> {
@@ -45,17 +46,33 @@ impl<'a> Executor<'a> {
                 }))?;
                 Ok(single.unwrap_or_default())
             }
-            SubqueryResult::List => Ok(Array::new(self.list(subplan)?).into()),
-            SubqueryResult::Stacked => Ok(Array::from_rows(&self.list(subplan)?)?.into()),
+            SubqueryResult::List => Ok(Array::new(self.list(subplan, usize::MAX)?).into()),
+            SubqueryResult::Stacked => Ok(Array::from_rows(&self.list(subplan, usize::MAX)?)?.into()),
         }
     }
 
-    fn list(&mut self, subplan: &Subplan) -> Result<Vec<Value>> {
+    /// Stops once it has more than `most` rows.
+    fn list(&mut self, subplan: &Subplan, most: usize) -> Result<Vec<Value>> {
         let (mut values, mut memory) = (Vec::new(), Reservation::new(self.session));
         finished(self.run(&subplan.node, &mut |executor| {
-            Ok(memory.add_value(values.push_mut(executor.output(subplan)?))?)
+            memory.add_value(values.push_mut(executor.output(subplan)?))?;
+            if values.len() > most { Err(Stop::Enough) } else { Ok(()) }
         }))?;
         Ok(values)
+    }
+
+    /// Whether an array has more than `most` elements. If so, and a subquery makes it, it is left unmade.
+    pub(super) fn is_longer(&mut self, array: &Expr, most: usize) -> Result<bool> {
+        if let (&Op::Once(slot), None) = (&array.op, self.peek(array))
+            && let Op::Subquery { id, result: SubqueryResult::List, volatile: false } = array.args[0].op
+        {
+            let elements = self.list(&self.subplans[id], most)?;
+            if elements.len() > most {
+                return Ok(true);
+            }
+            (self.frame[slot], self.frame[slot + 1]) = (Array::new(elements).into(), true.into());
+        }
+        self.with_value(array, |array| array.elements().len() > most)
     }
 
     /// The subplan's current row as one value.
@@ -68,97 +85,137 @@ impl<'a> Executor<'a> {
         }
     }
 
-    pub(super) fn is_in(
-        &mut self,
-        value: &Expr,
-        array: &Expr,
-        hashed: Option<usize>,
-    ) -> Result<Option<bool>> {
+    pub(super) fn is_in(&mut self, value: &Expr, list: &Expr, hashed: Option<usize>) -> Result<Option<bool>> {
         let (ty, value) = (value.ty, self.eval(value)?);
-        if let Some(Some(set)) = hashed.and_then(|id| self.hashed_arrays.get(id)) {
-            return Ok(set.contains(&value));
-        }
-        let Value::Array(array) = self.eval(array)? else { return Ok(None) };
-        let Some(id) = hashed.filter(|_| array.values().len() >= MIN_HASHED_ELEMENTS) else {
-            let test = |element: &Value| {
-                Ok((!value.is_null() && !element.is_null()).then(|| equal(ty, &value, element)))
-            };
-            return decide(true, array.values(), test);
-        };
-        let set = self.hash_elements(ty, array.values())?;
-        self.hashed_arrays.resize_with(self.hashed_arrays.len().max(id + 1), || None);
-        Ok(self.hashed_arrays[id].insert(set).contains(&value))
+        self.is_among(&[ty], std::slice::from_ref(&value), list, hashed)
     }
 
-    fn hash_elements(&self, ty: Type, elements: &[Value]) -> Result<ValueSet<'a>> {
-        let mut table = HashTable::new(self.session, [ty], 0);
-        for element in elements {
-            self.tick()?;
-            table.find_or_insert(std::slice::from_ref(element), [])?;
-        }
-        Ok(ValueSet {
-            doubtful: elements.iter().find(|element| element.is_null()).cloned().into_iter().collect(),
-            table,
-        })
-    }
-
-    /// Only rows with a NULL, on either side, are compared one by one.
     pub(super) fn is_row_in(
         &mut self,
         row: &Expr,
-        array: &Expr,
+        list: &Expr,
         hashed: Option<usize>,
     ) -> Result<Option<bool>> {
         let Value::Record(row) = self.eval(row)? else { return Ok(None) };
-        let Record { types, values: fields, .. } = &*row;
-        let array = self.eval(array)?;
-        let mut candidates = array.elements();
-        if let Some(id) = hashed.filter(|_| !fields.iter().any(Value::is_null)) {
-            self.hashed_arrays.resize_with(self.hashed_arrays.len().max(id + 1), || None);
-            if self.hashed_arrays[id].is_none() {
-                self.hashed_arrays[id] = Some(self.hash_rows(types, candidates)?);
-            }
-            if let Some(set) = &self.hashed_arrays[id] {
-                if set.table.contains(fields) {
-                    return Ok(Some(true));
-                }
-                candidates = &set.doubtful;
-            }
-        }
-        decide(true, candidates, |candidate| {
-            self.tick()?;
-            let mut pairs = types.iter().zip(fields).zip(fields_of(candidate));
-            let mut is_known = true;
-            let may_match = pairs.all(|((&ty, a), b)| {
-                is_known &= !a.is_null() && !b.is_null();
-                a.is_null() || b.is_null() || equal(ty, a, b)
-            });
-            Ok((is_known || !may_match).then_some(may_match))
-        })
+        let Record { types, values, .. } = &*row;
+        self.is_among(types, values, list, hashed)
     }
 
-    fn hash_rows(&self, types: &[Type], rows: &[Value]) -> Result<ValueSet<'a>> {
-        let table = HashTable::new(self.session, types.iter().copied(), 0);
-        let mut set = ValueSet { table, doubtful: Vec::new() };
-        for row in rows {
-            self.tick()?;
-            if set.table.find_or_insert(fields_of(row), [])?.1 && fields_of(row).iter().any(Value::is_null) {
-                set.doubtful.push(row.clone());
-            }
+    #[inline]
+    fn is_among(
+        &mut self,
+        types: &[Type],
+        row: &[Value],
+        list: &Expr,
+        hashed: Option<usize>,
+    ) -> Result<Option<bool>> {
+        if let Some(Some(set)) = hashed.and_then(|id| self.hashed_arrays.get(id)) {
+            return set.contains(self, types, row);
         }
-        Ok(set)
+        let subplans = self.subplans;
+        // A subquery's rows need not become an array, unless something else has made one of them.
+        let source = match list.op {
+            Op::Once(_) if hashed.is_some() && self.peek(list).is_none() => &list.args[0],
+            _ => list,
+        };
+        let (id, set) = if let Op::Subquery { id, result: SubqueryResult::List, .. } = source.op
+            && subplans[id].outputs.len() == row.len()
+        {
+            let subplan = &subplans[id];
+            let Some(id) = hashed else { return self.search_rows(subplan, types, row) };
+            let set = self.value_set(types, |executor, add| {
+                finished(executor.run(&subplan.node, &mut |executor| {
+                    Ok(executor.with_values(&subplan.outputs, &mut *add)?)
+                }))
+            });
+            (id, set?)
+        } else {
+            let Value::Array(array) = self.eval(list)? else { return Ok(None) };
+            let elements = array.values();
+            let Some(id) = hashed.filter(|_| elements.len() >= MIN_HASHED_ELEMENTS) else {
+                return decide(true, elements, |other| Ok(rows_equal(types, row, as_row(other, row.len()))));
+            };
+            let set = self.value_set(types, |executor, add| {
+                elements
+                    .iter()
+                    .try_for_each(|other| executor.tick().and_then(|()| add(as_row(other, row.len()))))
+            });
+            (id, set?)
+        };
+        let found = set.contains(self, types, row);
+        self.hashed_arrays.resize_with(self.hashed_arrays.len().max(id + 1), || None);
+        self.hashed_arrays[id] = Some(set);
+        found
+    }
+
+    /// Runs a subplan as far as its first row that equals `row`.
+    fn search_rows(&mut self, subplan: &Subplan, types: &[Type], row: &[Value]) -> Result<Option<bool>> {
+        let mut found = Some(false);
+        finished(self.run(&subplan.node, &mut |executor| {
+            let outcome =
+                executor.with_values(&subplan.outputs, |other| Ok(rows_equal(types, row, other)))?;
+            if outcome != Some(false) {
+                found = outcome;
+            }
+            if found == Some(true) { Err(Stop::Enough) } else { Ok(()) }
+        }))?;
+        Ok(found)
+    }
+
+    /// The set of the rows that `fill` adds.
+    fn value_set(
+        &mut self,
+        types: &[Type],
+        fill: impl FnOnce(&mut Self, &mut dyn FnMut(&[Value]) -> Result<()>) -> Result<()>,
+    ) -> Result<ValueSet<'a>> {
+        let mut table = LookupBuilder::new(self.session, types.to_vec(), 0);
+        let mut doubtful = Spool::new(self.session, types.len());
+        fill(self, &mut |row| {
+            if table.push_unseen(row)? && row.iter().any(Value::is_null) {
+                doubtful.push(row)?;
+            }
+            table.spill_if_full()
+        })?;
+        Ok(ValueSet { table: table.finish()?, doubtful })
     }
 }
 
-fn fields_of(row: &Value) -> &[Value] {
-    if let Value::Record(record) = row { &record.values } else { &[] }
+/// An element of a list whose rows have this many fields.
+#[inline]
+fn as_row(element: &Value, width: usize) -> &[Value] {
+    match element {
+        Value::Record(record) if width > 1 => &record.values,
+        _ => std::slice::from_ref(element),
+    }
+}
+
+/// Compares field by field, as row constructors are.
+#[inline]
+fn rows_equal(types: &[Type], a: &[Value], b: &[Value]) -> Option<bool> {
+    let mut is_known = true;
+    let may_match = types.iter().zip(a).zip(b).all(|((&ty, a), b)| {
+        is_known &= !a.is_null() && !b.is_null();
+        a.is_null() || b.is_null() || equal(ty, a, b)
+    });
+    (is_known || !may_match).then_some(may_match)
 }
 
 impl ValueSet<'_> {
-    /// The set is never empty, so a NULL may or may not be in it.
+    /// Only rows with a NULL, on either side, are compared one by one.
     #[inline]
-    fn contains(&self, value: &Value) -> Option<bool> {
-        let is_found = self.table.contains(std::slice::from_ref(value));
-        (!value.is_null() && (is_found || self.doubtful.is_empty())).then_some(is_found)
+    fn contains(&self, executor: &Executor<'_>, types: &[Type], row: &[Value]) -> Result<Option<bool>> {
+        let may_match = |other: &[Value]| executor.tick().map(|()| rows_equal(types, row, other).is_none());
+        if row.iter().any(Value::is_null) {
+            return Ok((!self.table.any_row(|_, (other, _)| may_match(other))?).then_some(false));
+        }
+        if self.table.contains(row)? {
+            return Ok(Some(true));
+        }
+        for number in 0..self.doubtful.len() {
+            if self.doubtful.read(number, may_match)?? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(false))
     }
 }

@@ -1,40 +1,52 @@
 //! Window functions.
 //!
-//! The input is sorted, so partitions come one after another. The rows of one are stored, each call
-//! works out a column of results, and the rows go on with those. Ranks need no later row: if a window
-//! has nothing else, its rows pass straight through.
+//! The input is sorted, so partitions come one after another. The rows of one are spooled, and then go
+//! on one by one, each with the results that the calls work out for it. Ranks need no later row: if a
+//! window has nothing else, its rows pass straight through.
 
 use std::ops::Range;
 
 use cohort_types::{Value, equal};
 use cohort_wire::{Result, error};
 
-use super::memory::{Reservation, RowStore};
-use super::window_frame::Frames;
-use super::{Consumer, Executor, Flow};
+use super::window_frame::{Frames, Totals};
+use super::{Consumer, Executor, Flow, Spool};
 use crate::bind::{Window, WindowCall, WindowFunction};
 use crate::plan::{Expr, Node, Slot};
+use crate::session::Session;
 
 /// The rows of one partition.
 pub(super) struct Partition<'a> {
-    /// The saved slots.
-    rows: RowStore<'a>,
-    /// For each row, the number of its group of peers.
-    pub groups: Vec<usize>,
+    /// The saved slots, and then the number of the row's group of peers.
+    rows: Spool<&'a Session>,
     /// The first row of each group, and at last the number of rows.
-    pub starts: Vec<usize>,
-    memory: Reservation<'a>,
+    pub starts: Spool<&'a Session>,
 }
 
 impl Partition<'_> {
     pub fn len(&self) -> usize {
-        self.groups.len()
+        self.rows.len()
     }
 
     #[inline]
-    pub fn peers(&self, row: usize) -> Range<usize> {
-        self.starts[self.groups[row]]..self.starts[self.groups[row] + 1]
+    pub fn group(&self, row: usize) -> Result<usize> {
+        self.rows.position(row)
     }
+
+    #[inline]
+    pub fn peers(&self, row: usize) -> Result<Range<usize>> {
+        let group = self.group(row)?;
+        Ok(self.starts.position(group)?..self.starts.position(group + 1)?)
+    }
+}
+
+/// What a call carries from one row of a partition to the next.
+enum Progress<'p, 'a> {
+    None,
+    /// The argument of `ntile`, unless that is NULL.
+    Buckets(Option<usize>),
+    Frames(Frames<'p, 'a>),
+    Totals(Totals<'p, 'a>),
 }
 
 /// A partition, with what it takes to evaluate expressions on its rows.
@@ -68,19 +80,16 @@ impl<'a> Executor<'a> {
                 executor.restore(saved, &pending);
             }
             if is_new_group || partition.len() == 0 {
-                partition.starts.push(partition.len());
+                partition.starts.push_position(partition.len())?;
             }
-            partition.groups.push(partition.starts.len() - 1);
-            partition.memory.grow(2 * size_of::<usize>())?;
-            partition.rows.push(saved.iter().map(|&slot| &executor.frame[slot]))?;
-            Ok(())
+            let group = Value::Int(partition.starts.len() as i64 - 1);
+            Ok(partition.rows.push(saved.iter().map(|&slot| &executor.frame[slot]).chain([&group]))?)
         })?;
         self.finish_partition(partition, window, saved, out)
     }
 
     fn partition(&self, saved: &[Slot]) -> Partition<'a> {
-        let (rows, memory) = (RowStore::new(self.session, saved.len()), Reservation::new(self.session));
-        Partition { rows, groups: Vec::new(), starts: Vec::new(), memory }
+        Partition { rows: Spool::new(self.session, saved.len() + 1), starts: Spool::new(self.session, 1) }
     }
 
     /// Replaces the last row's keys with this one's. Says whether it starts a partition, and a group of peers.
@@ -130,18 +139,15 @@ impl<'a> Executor<'a> {
         if partition.len() == 0 {
             return Ok(());
         }
-        partition.starts.push(partition.len());
-        let (rows, mut memory) =
-            (Rows { partition: &partition, window, saved }, Reservation::new(self.session));
-        memory.grow(window.calls.len() * partition.len() * size_of::<Value>())?;
-        let results = window.calls.iter().map(|call| self.results(rows, call, &mut memory));
-        let mut results: Vec<_> = results.collect::<Result<_>>()?;
+        partition.starts.push_position(partition.len())?;
+        let rows = Rows { partition: &partition, window, saved };
+        let progress = window.calls.iter().map(|call| self.begin(rows, call));
+        let mut progress: Vec<_> = progress.collect::<Result<_>>()?;
         for row in 0..partition.len() {
-            self.tick()?;
-            self.restore(saved, partition.rows.row(row));
-            for (call, results) in window.calls.iter().zip(&mut results) {
-                self.frame[call.slot] = std::mem::take(&mut results[row]);
+            for (call, progress) in window.calls.iter().zip(&mut progress) {
+                self.frame[call.slot] = self.result(rows, row, call, progress)?;
             }
+            self.go_to(rows, row)?;
             out(self)?;
         }
         Ok(())
@@ -150,7 +156,7 @@ impl<'a> Executor<'a> {
     /// Makes a stored row the current one.
     #[inline]
     pub(super) fn go_to(&mut self, rows: Rows<'_, 'a>, row: usize) -> Result<()> {
-        self.restore(rows.saved, rows.partition.rows.row(row));
+        rows.partition.rows.read(row, |values| self.restore(rows.saved, values))?;
         self.tick()
     }
 
@@ -160,42 +166,53 @@ impl<'a> Executor<'a> {
         self.eval(expr)
     }
 
-    /// A call's result for each row. `memory` is charged for what those keep alive.
-    fn results(
-        &mut self,
-        rows: Rows<'_, 'a>,
-        call: &WindowCall,
-        memory: &mut Reservation<'a>,
-    ) -> Result<Vec<Value>> {
-        let (partition, count) = (rows.partition, rows.partition.len());
-        let whole =
-            |each: &dyn Fn(usize) -> usize| Ok((0..count).map(|row| Value::Int(each(row) as i64)).collect());
-        let share = |each: &dyn Fn(usize) -> usize, of: usize| {
-            Ok((0..count).map(|row| Value::Float(each(row) as f64 / of as f64)).collect())
-        };
-        match &call.function {
-            WindowFunction::RowNumber => whole(&|row| row + 1),
-            WindowFunction::Rank => whole(&|row| partition.peers(row).start + 1),
-            WindowFunction::DenseRank => whole(&|row| partition.groups[row] + 1),
-            WindowFunction::PercentRank => share(&|row| partition.peers(row).start, (count - 1).max(1)),
-            WindowFunction::CumeDist => share(&|row| partition.peers(row).end, count),
+    fn begin<'p>(&mut self, rows: Rows<'p, 'a>, call: &'p WindowCall) -> Result<Progress<'p, 'a>> {
+        Ok(match &call.function {
             WindowFunction::Ntile => match self.eval_at(rows, 0, &call.args[0])? {
-                Value::Int(buckets @ 1..) => whole(&|row| bucket(row, count, buckets as usize) + 1),
-                Value::Null => Ok(vec![Value::Null; count]),
-                _ => Err(error!(INVALID_ARGUMENT_FOR_NTILE, "argument of ntile must be greater than zero")),
+                Value::Int(buckets @ 1..) => Progress::Buckets(Some(buckets as usize)),
+                Value::Null => Progress::Buckets(None),
+                _ => {
+                    return Err(error!(
+                        INVALID_ARGUMENT_FOR_NTILE,
+                        "argument of ntile must be greater than zero"
+                    ));
+                }
             },
-            WindowFunction::Lag | WindowFunction::Lead => {
-                (0..count).map(|row| self.neighbor(rows, row, call)).collect()
-            }
             WindowFunction::FirstValue | WindowFunction::LastValue | WindowFunction::NthValue => {
-                let frames = self.frames(rows, &call.frame)?;
-                (0..count).map(|row| self.pick(rows, row, call, &frames)).collect()
+                Progress::Frames(self.frames(rows, &call.frame)?)
             }
             WindowFunction::Aggregate(callee) => {
-                let frames = self.frames(rows, &call.frame)?;
-                self.aggregate_frames(rows, call, callee, &frames, memory)
+                Progress::Totals(Totals::new(self.frames(rows, &call.frame)?, callee)?)
             }
-        }
+            _ => Progress::None,
+        })
+    }
+
+    /// A call's result for a row. Rows must come in order.
+    #[inline]
+    fn result(
+        &mut self,
+        rows: Rows<'_, 'a>,
+        row: usize,
+        call: &WindowCall,
+        progress: &mut Progress<'_, 'a>,
+    ) -> Result<Value> {
+        let (partition, count) = (rows.partition, rows.partition.len());
+        let ordinal = |position: usize| Value::Int(position as i64 + 1);
+        let share = |part: usize, of: usize| Value::Float(part as f64 / of as f64);
+        Ok(match (progress, &call.function) {
+            (Progress::Totals(totals), _) => self.total(rows, row, call, totals)?,
+            (Progress::Frames(frames), _) => self.pick(rows, row, call, frames)?,
+            (Progress::Buckets(buckets), _) => {
+                buckets.map_or(Value::Null, |buckets| ordinal(bucket(row, count, buckets)))
+            }
+            (_, WindowFunction::RowNumber) => ordinal(row),
+            (_, WindowFunction::Rank) => ordinal(partition.peers(row)?.start),
+            (_, WindowFunction::DenseRank) => ordinal(partition.group(row)?),
+            (_, WindowFunction::PercentRank) => share(partition.peers(row)?.start, (count - 1).max(1)),
+            (_, WindowFunction::CumeDist) => share(partition.peers(row)?.end, count),
+            _ => self.neighbor(rows, row, call)?,
+        })
     }
 
     /// `lag` or `lead`
@@ -217,7 +234,7 @@ impl<'a> Executor<'a> {
         call: &WindowCall,
         frames: &Frames<'_, 'a>,
     ) -> Result<Value> {
-        let [before, own, after] = frames.pieces(row);
+        let [before, own, after] = frames.pieces(row)?;
         let mut frame = before.chain(own).chain(after);
         let picked = match call.args.get(1).map(|place| self.eval_at(rows, row, place)).transpose()? {
             None if call.function == WindowFunction::LastValue => frame.next_back(),

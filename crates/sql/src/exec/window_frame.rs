@@ -23,11 +23,11 @@ use cohort_types::key::Order;
 use cohort_types::{Interval, Type, Value, compare};
 use cohort_wire::{Result, error};
 
-use super::Executor;
-use super::memory::Reservation;
 use super::window::{Partition, Rows};
+use super::{Executor, Spool};
 use crate::bind::{Edge, EdgeKind, Frame, WindowCall};
 use crate::functions::Callee;
+use crate::session::Session;
 
 /// The aggregates whose results do not depend on the order of rows, unless those hold floats.
 const COMMUTATIVE: [&str; 15] = [
@@ -50,56 +50,109 @@ const COMMUTATIVE: [&str; 15] = [
 
 pub(super) struct Frames<'p, 'a> {
     partition: &'p Partition<'a>,
-    /// For each row, the first row of its frame, and the one after the last. They may cross.
-    starts: Vec<usize>,
-    ends: Vec<usize>,
+    /// The first row of each frame, and the one after the last. They may cross.
+    starts: Edges<'a>,
+    ends: Edges<'a>,
     exclusion: FrameExclusion,
-    _memory: Reservation<'a>,
+}
+
+/// Where one edge lies for each row.
+enum Edges<'a> {
+    Fixed(usize),
+    /// So many rows after the row.
+    Rows(isize),
+    /// At the start of the group so many after the row's.
+    Groups(isize),
+    Listed(Box<Spool<&'a Session>>),
+}
+
+/// An aggregate on its way through the frames of a partition.
+pub(super) struct Totals<'p, 'a> {
+    frames: Frames<'p, 'a>,
+    callee: &'p Callee,
+    method: Method,
+    /// The last result, and the first row that it may not serve.
+    last: (Value, usize),
+}
+
+/// Each accumulator comes with the rows that it has taken in.
+enum Method {
+    Growing(Accumulator, Range<usize>),
+    /// The runs of frames that are still to do, the next one last.
+    Halving(Vec<(Range<usize>, Accumulator, Range<usize>)>),
 }
 
 impl Frames<'_, '_> {
+    #[inline]
+    fn edge(&self, edges: &Edges<'_>, row: usize) -> Result<usize> {
+        let Partition { starts, .. } = self.partition;
+        match edges {
+            Edges::Fixed(edge) => Ok(*edge),
+            Edges::Rows(step) => Ok(row.saturating_add_signed(*step).min(self.partition.len())),
+            Edges::Groups(step) => {
+                starts.position(self.partition.group(row)?.saturating_add_signed(*step).min(starts.len() - 1))
+            }
+            Edges::Listed(list) => list.position(row),
+        }
+    }
+
+    /// From the start of one row's frame to the end of another's.
+    #[inline]
+    fn span(&self, from: usize, to: usize) -> Result<Range<usize>> {
+        Ok(self.edge(&self.starts, from)?..self.edge(&self.ends, to)?)
+    }
+
     /// The rows of a frame: those before what EXCLUDE takes out, what it spares, and those after.
-    pub fn pieces(&self, row: usize) -> [Range<usize>; 3] {
-        let (start, end) = (self.starts[row], self.ends[row]);
+    #[inline]
+    pub fn pieces(&self, row: usize) -> Result<[Range<usize>; 3]> {
+        let Range { start, end } = self.span(row, row)?;
         let (hole, spared) = match self.exclusion {
             FrameExclusion::NoOthers => (end..end, 0..0),
             FrameExclusion::CurrentRow => (row..row + 1, 0..0),
-            FrameExclusion::Group => (self.partition.peers(row), 0..0),
-            FrameExclusion::Ties => (self.partition.peers(row), row.max(start)..end.min(row + 1)),
+            FrameExclusion::Group => (self.partition.peers(row)?, 0..0),
+            FrameExclusion::Ties => (self.partition.peers(row)?, row.max(start)..end.min(row + 1)),
         };
-        [start..hole.start.min(end), spared, hole.end.max(start)..end]
+        Ok([start..hole.start.min(end), spared, hole.end.max(start)..end])
     }
+}
 
-    /// The rows that are in every frame of a run.
-    fn common(&self, run: &Range<usize>) -> Range<usize> {
-        self.starts[run.end - 1]..self.ends[run.start]
+impl<'p, 'a> Totals<'p, 'a> {
+    pub fn new(frames: Frames<'p, 'a>, callee: &'p Callee) -> Result<Self> {
+        let count = frames.partition.len();
+        let is_exact = !callee.args.iter().any(|&ty| matches!(ty, Type::FLOAT4 | Type::FLOAT8));
+        let slides = frames.edge(&frames.starts, 0)? != frames.edge(&frames.starts, count - 1)?;
+        let halves = slides
+            && frames.exclusion == FrameExclusion::NoOthers
+            && (matches!(callee.name(), "min" | "max" | "count")
+                || (is_exact && COMMUTATIVE.contains(&callee.name())));
+        let method = if halves {
+            Method::Halving(vec![(0..count, callee.accumulator(), 0..0)])
+        } else {
+            Method::Growing(callee.accumulator(), 0..0)
+        };
+        Ok(Self { frames, callee, method, last: (Value::Null, 0) })
     }
 }
 
 impl<'a> Executor<'a> {
     pub(super) fn frames<'p>(&mut self, rows: Rows<'p, 'a>, frame: &Frame) -> Result<Frames<'p, 'a>> {
-        let mut memory = Reservation::new(self.session);
-        memory.grow(2 * rows.partition.len() * size_of::<usize>())?;
         Ok(Frames {
             partition: rows.partition,
             starts: self.edges(rows, frame.units, &frame.edges[0], false)?,
             ends: self.edges(rows, frame.units, &frame.edges[1], true)?,
             exclusion: frame.exclusion,
-            _memory: memory,
         })
     }
 
-    /// Where one edge lies for each row.
     fn edges(
         &mut self,
         rows: Rows<'_, 'a>,
         units: FrameUnits,
         edge: &Edge,
         is_end: bool,
-    ) -> Result<Vec<usize>> {
-        let (partition, count) = (rows.partition, rows.partition.len());
+    ) -> Result<Edges<'a>> {
         if edge.kind == EdgeKind::Unbounded {
-            return Ok(vec![if is_end { count } else { 0 }; count]);
+            return Ok(Edges::Fixed(if is_end { rows.partition.len() } else { 0 }));
         }
         let distance = edge.exprs.first().map_or(Ok(Value::Int(0)), |distance| self.eval(distance))?;
         check_distance(&distance, units, is_end)?;
@@ -107,19 +160,13 @@ impl<'a> Executor<'a> {
             return self.range_edges(rows, edge, is_end);
         }
         let step = if edge.kind == EdgeKind::Preceding { -distance.as_int() } else { distance.as_int() };
-        let moved = |from: usize, most: usize| {
-            (from + usize::from(is_end)).saturating_add_signed(step as isize).min(most)
-        };
-        let edge = |row| match units {
-            FrameUnits::Rows => moved(row, count),
-            _ => partition.starts[moved(partition.groups[row], partition.starts.len() - 1)],
-        };
-        Ok((0..count).map(edge).collect())
+        let step = (step as isize).saturating_add(is_end.into());
+        Ok(if units == FrameUnits::Rows { Edges::Rows(step) } else { Edges::Groups(step) })
     }
 
-    fn range_edges(&mut self, rows: Rows<'_, 'a>, edge: &Edge, is_end: bool) -> Result<Vec<usize>> {
+    fn range_edges(&mut self, rows: Rows<'_, 'a>, edge: &Edge, is_end: bool) -> Result<Edges<'a>> {
         let (count, key, order) = (rows.partition.len(), &edge.exprs[1], rows.window.order[0].1);
-        let (mut edges, mut at) = (Vec::with_capacity(count), 0);
+        let (mut edges, mut at) = (Spool::new(self.session, 1), 0);
         for row in 0..count {
             let limit = self.eval_at(rows, row, &edge.exprs[2])?;
             while at < count {
@@ -129,76 +176,54 @@ impl<'a> Executor<'a> {
                 }
                 at += 1;
             }
-            edges.push(at);
+            edges.push_position(at)?;
         }
-        Ok(edges)
+        Ok(Edges::Listed(Box::new(edges)))
     }
 
-    pub(super) fn aggregate_frames(
+    /// The aggregate of a row's frame. Rows must come in order.
+    #[inline]
+    pub(super) fn total(
         &mut self,
         rows: Rows<'_, 'a>,
+        row: usize,
         call: &WindowCall,
-        callee: &Callee,
-        frames: &Frames<'_, 'a>,
-        memory: &mut Reservation<'a>,
-    ) -> Result<Vec<Value>> {
-        let count = rows.partition.len();
-        let has_holes = frames.exclusion != FrameExclusion::NoOthers;
-        let is_exact = !callee.args.iter().any(|&ty| matches!(ty, Type::FLOAT4 | Type::FLOAT8));
-        let commutes = matches!(callee.name(), "min" | "max" | "count")
-            || (is_exact && COMMUTATIVE.contains(&callee.name()));
-        if commutes && !has_holes && frames.starts[0] != frames.starts[count - 1] {
-            return self.halve_frames(rows, call, callee, frames);
-        }
-        let mut results: Vec<Value> = Vec::with_capacity(count);
-        let (mut accumulator, mut added) = (callee.accumulator(), 0..0);
-        for row in 0..count {
-            let [frame, spared, after] = frames.pieces(row);
-            if !has_holes
-                && frame == added
-                && let Some(last) = results.last()
-            {
-                results.push(last.clone());
-                continue;
+        totals: &mut Totals<'_, 'a>,
+    ) -> Result<Value> {
+        let Totals { frames, callee, method, last } = totals;
+        match method {
+            Method::Growing(accumulator, added) => {
+                let has_holes = frames.exclusion != FrameExclusion::NoOthers;
+                let [frame, spared, after] = frames.pieces(row)?;
+                if has_holes || frame != *added || row == 0 {
+                    if has_holes || frame.start != added.start {
+                        (*accumulator, *added) = (callee.accumulator(), frame.start..frame.start);
+                    }
+                    let missing = added.end.max(frame.start)..frame.end;
+                    self.accumulate(rows, call, accumulator, missing.chain(spared).chain(after))?;
+                    *added = frame;
+                    *last = (accumulator.result(self.session)?, row + 1);
+                }
             }
-            if has_holes || frame.start != added.start {
-                (accumulator, added) = (callee.accumulator(), frame.start..frame.start);
-            }
-            let missing = added.end.max(frame.start)..frame.end;
-            self.accumulate(rows, call, &mut accumulator, missing.chain(spared).chain(after))?;
-            added = frame;
-            memory.grow(results.push_mut(accumulator.result(self.session)?).heap_size())?;
-        }
-        Ok(results)
-    }
-
-    fn halve_frames(
-        &mut self,
-        rows: Rows<'_, 'a>,
-        call: &WindowCall,
-        callee: &Callee,
-        frames: &Frames<'_, 'a>,
-    ) -> Result<Vec<Value>> {
-        let mut results = Vec::with_capacity(rows.partition.len());
-        let mut runs = vec![(0..rows.partition.len(), callee.accumulator(), 0..0)];
-        while let Some((run, mut accumulator, added)) = runs.pop() {
-            let common = frames.common(&run);
-            let added = if added.is_empty() { common.end..common.end } else { added };
-            self.accumulate(
-                rows,
-                call,
-                &mut accumulator,
-                (common.start..added.start).chain(added.end..common.end),
-            )?;
-            if common == (frames.starts[run.start]..frames.ends[run.end - 1]) {
-                results.resize(run.end, accumulator.result(self.session)?);
-            } else {
-                let middle = run.start.midpoint(run.end);
-                runs.push((middle..run.end, accumulator.clone(), common.clone()));
-                runs.push((run.start..middle, accumulator, common));
+            Method::Halving(runs) => {
+                while row >= last.1
+                    && let Some((run, mut accumulator, added)) = runs.pop()
+                {
+                    let common = frames.span(run.end - 1, run.start)?;
+                    let added = if added.is_empty() { common.end..common.end } else { added };
+                    let missing = (common.start..added.start).chain(added.end..common.end);
+                    self.accumulate(rows, call, &mut accumulator, missing)?;
+                    if common == frames.span(run.start, run.end - 1)? {
+                        *last = (accumulator.result(self.session)?, run.end);
+                    } else {
+                        let middle = run.start.midpoint(run.end);
+                        runs.push((middle..run.end, accumulator.clone(), common.clone()));
+                        runs.push((run.start..middle, accumulator, common));
+                    }
+                }
             }
         }
-        Ok(results)
+        Ok(last.0.clone())
     }
 
     #[inline]

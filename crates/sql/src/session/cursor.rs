@@ -40,7 +40,7 @@ impl Cursor {
         let query = Rc::new(query);
         Ok(Self {
             scrolls: scroll != Some(false),
-            kept: (scroll == Some(true)).then(|| KeptRows::new(session, query.command.result_types())),
+            kept: (scroll == Some(true)).then(|| session.kept_rows(&query.command)),
             rerun: scroll.is_none().then(|| Rc::clone(&query)),
             running: Some(PausedQuery::new(session, query)?),
             ..Self::default()
@@ -49,7 +49,7 @@ impl Cursor {
 
     /// A cursor over the rows of a statement that has finished.
     pub fn over(rows: KeptRows) -> Self {
-        Self { produced: rows.len(), kept: Some(rows), ..Self::default() }
+        Self { produced: rows.len() as u64, kept: Some(rows), ..Self::default() }
     }
 
     /// Runs the query to its end and keeps the rows in `store`, unless it keeps them already. The
@@ -127,7 +127,7 @@ impl Cursor {
     fn go_to(&mut self, session: &Session, target: u64) -> Result<()> {
         if let Some(query) = self.rerun.take_if(|_| target < self.position) {
             (self.running, self.produced) = (None, 0);
-            self.kept = Some(KeptRows::new(session, query.command.result_types()));
+            self.kept = Some(session.kept_rows(&query.command));
             self.running = Some(PausedQuery::new(session, query)?);
         }
         self.produce(target)?;
@@ -151,7 +151,8 @@ impl Cursor {
 
     fn current_row(&mut self) -> Result<&[Value]> {
         if let Some(kept) = &self.kept {
-            kept.read(kept.len() + self.position - self.produced - 1, &mut self.row)?;
+            let number = kept.len() - 1 - (self.produced - self.position) as usize;
+            kept.read(number, |row| row.clone_into(&mut self.row))?;
         }
         Ok(&self.row)
     }

@@ -18,7 +18,6 @@ use cohort_wire::{Formats, Result, error};
 use super::Session;
 use super::command::{Command, Sink, changed_result, parse_one};
 use super::cursor::Cursor;
-use super::kept_rows::KeptRows;
 use super::output::Completion;
 use super::paused::Query;
 
@@ -136,7 +135,7 @@ impl Portal {
     /// Readies a cursor WITH HOLD to outlive its transaction.
     pub fn detach(&mut self, session: &Session) -> Result<()> {
         let State::Open(cursor, _) = &mut self.state else { return Ok(()) };
-        cursor.detach(KeptRows::new(session, self.command.result_types()))
+        cursor.detach(session.kept_rows(&self.command))
     }
 
     pub fn scrolls(&self) -> bool {
@@ -167,7 +166,7 @@ impl State {
                 Ok((Box::new(Cursor::new(session, query, Some(false))?), SELECT))
             }
             Self::Statement(values) if command.result.is_some() => {
-                let mut rows = KeptRows::new(session, command.result_types());
+                let mut rows = session.kept_rows(command);
                 let completion = run(session, command, values, &mut |row| rows.push(row))?;
                 Ok((Box::new(Cursor::over(rows)), completion))
             }
