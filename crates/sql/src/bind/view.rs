@@ -66,13 +66,15 @@ impl Binder<'_> {
         Ok((source, Range::of_view(view, name, columns)))
     }
 
+    /// With [`Command::Select`] it only finds out what could be written.
     pub(super) fn target(
         &mut self,
         name: &QualifiedName,
         alias: Option<&str>,
         command: Command,
     ) -> Result<Target> {
-        let table = self.dependencies.open_table(self.session, name, LockMode::RowExclusive)?;
+        let mode = if command == Command::Select { LockMode::AccessShare } else { LockMode::RowExclusive };
+        let table = self.dependencies.open_table(self.session, name, mode)?;
         let known_as = alias.unwrap_or(&name.name);
         if !table.is_view() {
             let (relation, range) = self.table_range(table, Some(known_as));

@@ -10,6 +10,7 @@ use super::relation::Source::Catalog;
 use super::relation::{Output, Relation, relation};
 use super::views::{is_foreign, listed_definition};
 use super::{is_view, role_name, server, types};
+use crate::bind::writable_columns;
 use crate::catalog::{Column, Sequence, Table, TableKind, Timing};
 use crate::deparse;
 
@@ -34,6 +35,18 @@ fn yes_or_no(yes: bool) -> &'static str {
 fn visible_tables<'a>(out: &Output<'a>) -> impl Iterator<Item = &'a Rc<Table>> + use<'a> {
     let session = out.session;
     out.tables().filter(|table| !is_foreign(session, table))
+}
+
+/// `None` if its rows cannot be changed, and otherwise whether each column can be.
+fn writable(out: &Output, table: &Table) -> Result<Option<Vec<bool>>> {
+    if table.is_view() {
+        return writable_columns(out.session, table);
+    }
+    Ok(table.is_stored().then(|| vec![true; table.columns.len()]))
+}
+
+fn is_insertable(out: &Output, table: &Table) -> Result<&'static str> {
+    Ok(yes_or_no(table.is_stored() || writable(out, table)?.is_some_and(|columns| columns.contains(&true))))
 }
 
 fn set_table(out: &mut Output, table: &Table) {
@@ -62,19 +75,21 @@ fn tables(out: &mut Output) -> Result<()> {
             _ if is_view(table) => "VIEW",
             _ => "BASE TABLE",
         };
-        row! { out; table_type: kind, is_insertable_into: yes_or_no(table.is_stored()) }
+        row! { out; table_type: kind, is_insertable_into: is_insertable(out, table)? }
         set_table(out, table);
     }
     Ok(())
 }
 
-const VIEWS: &str = "table_catalog table_schema table_name:name view_definition check_option=NONE is_updatable=NO \
-     is_insertable_into=NO is_trigger_updatable=NO is_trigger_deletable=NO \
+const VIEWS: &str = "table_catalog table_schema table_name:name view_definition check_option=NONE is_updatable \
+     is_insertable_into is_trigger_updatable=NO is_trigger_deletable=NO \
      is_trigger_insertable_into=NO:varchar";
 
 fn views(out: &mut Output) -> Result<()> {
     for table in visible_tables(out).filter(|table| is_view(table)) {
-        row! { out; view_definition: listed_definition(out.session, table)? }
+        let takes_values = is_insertable(out, table)?;
+        row! { out; view_definition: listed_definition(out.session, table)?, is_updatable: takes_values,
+        is_insertable_into: takes_values }
         set_table(out, table);
     }
     Ok(())
@@ -109,10 +124,11 @@ const COLUMNS: &str = "table_catalog table_schema table_name column_name:name or
 fn columns(out: &mut Output) -> Result<()> {
     let session = out.session;
     for table in visible_tables(out) {
+        let writable = writable(out, table)?.unwrap_or_default();
         for (at, column) in table.live_columns() {
             row! { out; column_name: &column.name, ordinal_position: at + 1,
             is_nullable: yes_or_no(column.not_null.is_none()), udt_catalog: session.database(),
-            dtd_identifier: (at + 1).to_string(), is_updatable: yes_or_no(table.is_stored()) }
+            dtd_identifier: (at + 1).to_string(), is_updatable: yes_or_no(writable.get(at) == Some(&true)) }
             set_table(out, table);
             set_type(out, column);
             let show = |text| deparse::expression(session, text, Some(table), false);
