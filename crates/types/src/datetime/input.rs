@@ -218,10 +218,16 @@ impl Reader<'_> {
             (digits, fraction) if digits.len() == 6 => {
                 time_of(&digits[..2], &digits[2..4], &digits[4..], fraction)?
             }
-            _ if piece.len() == 4 => time_of(&piece[..2], &piece[2..], "0", 0.0)?,
+            (digits, fraction) if digits.len() == 4 && (piece == digits || is_time(self.ty)) => {
+                match time_of(&digits[..2], &digits[2..], "0", fraction) {
+                    Err(Problem::FieldOverflow) => i64::MAX,
+                    time => time?,
+                }
+            }
             _ => return Err(Problem::Syntax),
         };
-        if time > MICROS_PER_DAY {
+        // A time alone has its range checked last, after whatever else is wrong with the text.
+        if time > MICROS_PER_DAY && !is_time(self.ty) {
             return Err(Problem::FieldOverflow);
         }
         set(&mut self.fields.time, time).map(|()| rest)
@@ -264,7 +270,9 @@ impl Reader<'_> {
             return self.name_month(month).map(|()| rest);
         }
         let now = || self.context.time_zone().to_local(self.context.transaction_time());
-        match word.to_ascii_lowercase().as_str() {
+        // A word that runs on, as `am-0800` does, can only be the name of a zone.
+        let runs_on = rest.starts_with(['-', '/']);
+        match if runs_on { long } else { word }.to_ascii_lowercase().as_str() {
             era @ ("ad" | "bc") => set(&mut self.fields.before_christ, era == "bc")?,
             half @ ("am" | "pm") => set(&mut self.fields.afternoon, half == "pm")?,
             "at" | "on" | "t" => {}
@@ -283,10 +291,11 @@ impl Reader<'_> {
                 let (digits, rest) = split_while(rest, |byte| byte.is_ascii_digit());
                 return self.set_day(number(digits)?.min(i32::MAX.into()) + FIRST_DAY).map(|()| rest);
             }
-            _ if position_in(&WEEKDAYS, word).is_some() => {}
+            _ if !runs_on && position_in(&WEEKDAYS, word).is_some() => {}
             _ => {
                 let unknown = |error| {
-                    if long.contains('/') || is_time(self.ty) && long != word {
+                    let has_day = self.fields.month.and(self.fields.day).is_some();
+                    if long.contains('/') || (is_time(self.ty) || has_day) && long != word {
                         Problem::Other(error)
                     } else {
                         Problem::Syntax
@@ -306,7 +315,8 @@ impl Reader<'_> {
         for name in parts.clone().filter(is_name) {
             self.name_month(position_in(&MONTHS, name).ok_or(Problem::Syntax)?)?;
         }
-        parts.filter(|part| !is_name(part)).try_for_each(|digits| self.place(digits))
+        parts.filter(|part| !is_name(part)).try_for_each(|digits| self.place(digits))?;
+        self.fields.year.and(self.fields.month).and(self.fields.day).map(drop).ok_or(Problem::Syntax)
     }
 
     fn name_month(&mut self, index: usize) -> Step {
@@ -356,6 +366,10 @@ impl Reader<'_> {
     }
 
     fn days(&self) -> Step<i64> {
+        let outside = |field: Option<i64>, last| field.is_some_and(|value| !(1..=last).contains(&value));
+        if outside(self.fields.month, 12) || outside(self.fields.day, 31) {
+            return Err(Problem::MonthOrDay);
+        }
         let Fields { year: Some(year), month: Some(month), day: Some(day), .. } = self.fields else {
             return Err(Problem::Syntax);
         };
@@ -365,9 +379,6 @@ impl Reader<'_> {
             (true, _) => 1 - year,
             (false, false) => year,
         };
-        if !(1..=12).contains(&month) || !(1..=31).contains(&day) {
-            return Err(Problem::MonthOrDay);
-        }
         Date { year, month, day }.to_days().ok_or(Problem::FieldOverflow)
     }
 
@@ -375,7 +386,7 @@ impl Reader<'_> {
     fn finish(&self) -> Step<Option<i64>> {
         const NOON: i64 = 12 * MICROS_PER_HOUR;
         let time = match (self.fields.time.unwrap_or(0), self.fields.afternoon) {
-            (time, None) => time,
+            (time, None) if time <= MICROS_PER_DAY => time,
             (time, Some(afternoon)) if time < NOON + MICROS_PER_HOUR => {
                 time % NOON + i64::from(afternoon) * NOON
             }
@@ -416,6 +427,10 @@ impl Reader<'_> {
 }
 
 /// Whether the text starts like `1999-01-08`, rather than like the time and zone `0405-08`.
+/// `1999.008` is a date only if the name of a zone ends the text.
 fn is_date(text: &str) -> bool {
-    split_while(text, |byte| byte.is_ascii_graphic()).0.matches(['-', '/', '.']).count() >= 2
+    let last = text.rsplit(' ').next().unwrap_or_default();
+    let ends_in_zone = last.starts_with(|c: char| c.is_ascii_alphabetic()) && last.contains(['-', '/']);
+    ends_in_zone && text.as_bytes().get(4) == Some(&b'.')
+        || split_while(text, |byte| byte.is_ascii_graphic()).0.matches(['-', '/', '.']).count() >= 2
 }

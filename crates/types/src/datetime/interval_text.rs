@@ -37,11 +37,7 @@ impl Interval {
             Some(rest) => sum.read_iso(rest),
             None => sum.read_words(trimmed, typmod),
         }
-        .and_then(|()| match (i32::try_from(sum.days), i64::try_from(sum.micros)) {
-            (Ok(_), Ok(_)) if sum.seen != 0 => Ok(()),
-            (Ok(_), Ok(_)) => Err(Problem::Syntax),
-            _ => Err(Problem::FieldOverflow),
-        })
+        .and_then(|()| if sum.seen == 0 { Err(Problem::Syntax) } else { sum.check_range() })
         .map_err(|problem| problem.report(Type::INTERVAL, text))?;
         Self::new(sum.months, sum.days, sum.micros)
     }
@@ -114,12 +110,7 @@ impl Sum {
 
     /// Adds so many of a unit. A fraction spills into the finer fields, but that of a year only into months.
     fn add(&mut self, negative: bool, quantity: &str, unit: Unit) -> Step {
-        self.claim(unit)?;
         let (whole, fraction) = split_fraction(quantity)?;
-        if unit == Unit::Second && fraction != 0.0 {
-            self.claim(Unit::Millisecond)?;
-            self.claim(Unit::Microsecond)?;
-        }
         let whole = if whole.is_empty() && quantity.len() > 1 { 0 } else { number(whole)? };
         let (whole, fraction) =
             if negative { (-i128::from(whole), -fraction) } else { (whole.into(), fraction) };
@@ -147,7 +138,17 @@ impl Sum {
         };
         self.days += spilled_days as i128;
         self.micros += (spilled_days.fract() * MICROS_PER_DAY as f64).round_ties_even() as i128;
-        Ok(())
+        self.check_range()?;
+        if unit == Unit::Second && fraction != 0.0 {
+            self.claim(Unit::Millisecond)?;
+            self.claim(Unit::Microsecond)?;
+        }
+        self.claim(unit)
+    }
+
+    fn check_range(&self) -> Step {
+        let fits = i32::try_from(self.days).is_ok() && i64::try_from(self.micros).is_ok();
+        if fits { Ok(()) } else { Err(Problem::FieldOverflow) }
     }
 
     fn add_clock(&mut self, negative: bool, text: &str, has_hours: bool) -> Step {
@@ -163,10 +164,18 @@ impl Sum {
         let lower = text.to_ascii_lowercase();
         let ago = lower.strip_suffix("ago");
         let mut rest = skip(ago.unwrap_or(&lower));
+        let mut terms = Vec::new();
         while !rest.is_empty() {
             let (negative, quantity, after) = split_quantity(rest, b".:-");
+            if quantity.is_empty() || quantity.starts_with('.') && !rest.starts_with('.') {
+                return Err(Problem::Syntax);
+            }
             let (word, after) = split_while(skip(after), |byte| byte.is_ascii_alphabetic());
             rest = skip(after);
+            terms.push((negative, quantity, word, rest));
+        }
+        // Of two faults, the later one is reported.
+        for (negative, quantity, word, rest) in terms.into_iter().rev() {
             if !word.is_empty() {
                 self.add(negative, quantity, Unit::from_name(word).ok_or(Problem::Syntax)?)?;
             } else if quantity.contains(':') {
