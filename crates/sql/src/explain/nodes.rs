@@ -1,5 +1,7 @@
 //! Describes each node as the one that PostgreSQL would use for the job.
 
+use std::collections::HashSet;
+
 use cohort_syntax::quote_ident;
 use cohort_wire::Result;
 
@@ -28,7 +30,13 @@ impl<'a> Describer<'a> {
             subplan.types.iter().map(|ty| usize::try_from(ty.length()).unwrap_or(VARIABLE_WIDTH)).sum();
         let (width, scanned) = (std::mem::replace(&mut self.width, width), self.scanned.take());
         let pending = std::mem::take(&mut self.pending);
+        let results = std::mem::take(&mut self.results);
+        subplan
+            .outputs
+            .iter()
+            .for_each(|output| output.visit(&mut |part| self.results.extend(part.as_slot())));
         let mut item = self.node(&subplan.node)?;
+        self.results = results;
         let outputs = self.list(&subplan.outputs)?;
         if self.options.verbose && !outputs.is_empty() {
             item.details.insert(0, ("Output", outputs.into()));
@@ -57,6 +65,23 @@ impl<'a> Describer<'a> {
         let mut item = self.operation(node)?;
         (item.activity, item.width) = (self.profile.of(node), self.width);
         item.children.append(&mut self.pending);
+        Ok(item)
+    }
+
+    /// A side of a join. VERBOSE lists the columns that it gives to the result, from which a client can
+    /// tell those that an outer join may make NULL.
+    fn side(&mut self, node: &'a Node) -> Result<Item> {
+        if !self.options.verbose {
+            return self.node(node);
+        }
+        let (start, mut seen) = (self.filled.len(), HashSet::new());
+        let mut item = self.node(node)?;
+        let slots =
+            self.filled[start..].iter().filter(|&&slot| self.results.contains(&slot) && seen.insert(slot));
+        let outputs: Vec<_> = slots.map(|&slot| self.slot(slot)).collect();
+        if !outputs.is_empty() {
+            item.details.insert(0, ("Output", outputs.into()));
+        }
         Ok(item)
     }
 
@@ -92,7 +117,7 @@ impl<'a> Describer<'a> {
             Node::Forget { input, .. } => self.node(input)?,
             Node::Expand { input, calls, ordinality } => self.expand(input, calls, *ordinality)?,
             Node::NestedLoop { outer, inner, padding } => {
-                let mut item = self.over("Nested Loop", [&**outer, inner])?;
+                let mut item = Item::new("Nested Loop", vec![self.side(outer)?, self.side(inner)?]);
                 let (outer, inner) = (item.children[0].estimate, item.children[1].estimate);
                 (item.estimate.rows, item.estimate.cost) =
                     (outer.rows * inner.rows, outer.cost + outer.rows * inner.cost);
@@ -243,7 +268,7 @@ impl<'a> Describer<'a> {
     }
 
     fn hash_join(&mut self, join: &'a HashJoin) -> Result<Item> {
-        let (probe, build) = (self.node(&join.probe)?, self.node(&join.build)?);
+        let (probe, build) = (self.side(&join.probe)?, self.side(&join.build)?);
         let kind = match (join.keeps_probe, join.keeps_build.is_some()) {
             (false, _) if join.wants_match.is_some() => "Semi",
             (true, _) if join.wants_match.is_some() => "Anti",
@@ -258,7 +283,9 @@ impl<'a> Describer<'a> {
             ("Hash Join", "Hash", "Hash")
         };
         let (activity, width) = (build.activity, build.width);
-        let table = Item { width, activity, ..Item::new(holder, vec![build]).blocking(HASH_BUILD_ROW) };
+        let details = build.details.iter().filter(|(label, _)| *label == "Output").cloned().collect();
+        let table =
+            Item { width, activity, details, ..Item::new(holder, vec![build]).blocking(HASH_BUILD_ROW) };
         let heading = if kind == "Inner" { node_type.into() } else { format!("{stem} {kind} Join") };
         let mut item = Item::new(node_type, vec![probe, table]).headed(heading, "Join Type", kind);
         (item.estimate, item.setup) = (join.estimate, item.setup.min(join.estimate.cost));

@@ -25,6 +25,10 @@ pub struct Describer<'a> {
     pub profile: &'a Profile,
     /// The text of each slot, and the relation if it is a column.
     names: HashMap<Slot, (Option<String>, String)>,
+    /// The slots in the order in which they were named.
+    pub filled: Vec<Slot>,
+    /// The slots that the current subplan's result reads.
+    pub results: HashSet<Slot>,
     /// The subplans that have been described.
     pub shown: HashSet<usize>,
     /// Those that the node being described has mentioned.
@@ -47,6 +51,8 @@ impl<'a> Describer<'a> {
             plan,
             profile,
             names: names.collect(),
+            filled: Vec::new(),
+            results: HashSet::new(),
             shown,
             pending,
             width: 0,
@@ -59,6 +65,7 @@ impl<'a> Describer<'a> {
     pub fn name_columns(&mut self, relation: &Relation) {
         let columns = relation.table.columns.iter().map(|column| column.name.as_str());
         for (slot, name) in relation.slots().zip(columns.chain(SYSTEM_COLUMNS.map(|column| column.0))) {
+            self.filled.push(slot);
             self.names.insert(slot, (Some(quote_ident(&relation.name).into()), quote_ident(name).into()));
         }
     }
@@ -66,6 +73,7 @@ impl<'a> Describer<'a> {
     /// Of the sides of a set operation, the first gives the name.
     pub fn name(&mut self, slot: Slot, mut text: String) {
         text.truncate(text.floor_char_boundary(MAX_NAME_BYTES));
+        self.filled.push(slot);
         self.names.entry(slot).or_insert((None, text));
     }
 
@@ -116,7 +124,7 @@ impl<'a> Describer<'a> {
         })
     }
 
-    fn slot(&self, slot: Slot) -> String {
+    pub fn slot(&self, slot: Slot) -> String {
         let qualifies = self.scanned.map_or(self.qualifies, |own| !own.slots().contains(&slot));
         match self.names.get(&slot) {
             Some((Some(relation), name)) if qualifies || self.options.verbose => format!("{relation}.{name}"),
