@@ -151,6 +151,55 @@ impl Array {
         Ok(())
     }
 
+    /// `SET array[from:to]... = source`. A bound that is missing is the array's own.
+    pub(crate) fn set_slice(
+        &mut self,
+        bounds: &[(Option<i64>, Option<i64>)],
+        source: &[Value],
+    ) -> Result<()> {
+        let refuse = |problem| error!(ARRAY_SUBSCRIPT_ERROR, "{problem}");
+        if !self.values.is_empty() && bounds.len() > self.dimensions.len() {
+            return Err(refuse("wrong number of array subscripts"));
+        }
+        let mut shape = Vec::new();
+        for index in 0..bounds.len().max(self.dimensions.len()) {
+            let ((from, to), own) =
+                (bounds.get(index).copied().unwrap_or_default(), self.dimensions.get(index));
+            let (Some(from), Some(to)) =
+                (from.or(own.map(|it| it.lower.into())), to.or(own.map(|it| it.upper())))
+            else {
+                return Err(refuse("array slice subscript must provide both boundaries"));
+            };
+            if from > to && own.is_some() {
+                return Err(refuse("upper bound cannot be less than lower bound"));
+            }
+            shape.push(Dimension {
+                lower: from as i32,
+                length: (to - from + 1).try_into().map_err(|_| too_large())?,
+            });
+        }
+        let source = source.get(..element_count(&shape)?).ok_or_else(|| refuse("source array too small"))?;
+        if self.values.is_empty() {
+            *self = Self::with_dimensions(shape, source.to_vec())?;
+            return Ok(());
+        }
+        // The first corner comes first and the last next, so that the array grows at most twice.
+        let mut at: Vec<i64> = shape.iter().map(|dimension| dimension.lower.into()).collect();
+        self.set(&at, Value::Null)?;
+        self.set(&shape.iter().map(|dimension| dimension.upper()).collect::<Vec<_>>(), Value::Null)?;
+        for value in source {
+            self.set(&at, value.clone())?;
+            for (subscript, dimension) in at.iter_mut().zip(&shape).rev() {
+                if *subscript < dimension.upper() {
+                    *subscript += 1;
+                    break;
+                }
+                *subscript = dimension.lower.into();
+            }
+        }
+        check_size(self.values.iter().map(Value::heap_size).sum())
+    }
+
     /// An array of the same shape, with each element converted.
     pub fn try_map(&self, convert: impl FnMut(&Value) -> Result<Value>) -> Result<Self> {
         let mut bytes = 0;

@@ -11,6 +11,7 @@
 
 use cohort_wire::{Error, Result, error};
 
+use crate::function::missing::is_missing;
 use crate::{Cast, CastContext, Category, Type};
 
 /// What resolution needs to know of a function or operator. Also implemented for `&T`.
@@ -58,10 +59,12 @@ pub fn resolve_function<F: Signature>(
     overloads: impl IntoIterator<Item = F>,
     args: &[Type],
 ) -> Result<Resolved<F>> {
+    let mut overloads = overloads.into_iter().peekable();
+    let has_overloads = overloads.peek().is_some();
     let function = choose(overloads, args, args).map_err(|failure| {
         let call = format!("{name}({})", args.iter().map(Type::to_string).collect::<Vec<_>>().join(", "));
         match failure {
-            Failure::NoMatch if crate::function::is_missing(name) => {
+            Failure::NoMatch if is_missing(name, has_overloads, args) => {
                 Error::unsupported(format_args!("function {name}"))
             }
             Failure::NoMatch => error!(UNDEFINED_FUNCTION, "function {call} does not exist").with_hint(
@@ -99,6 +102,9 @@ pub fn resolve_operator<F: Signature>(
             ),
         };
         match failure {
+            Failure::NoMatch if is_missing(symbol, true, args) => {
+                Error::unsupported(format_args!("operator {symbol}"))
+            }
             Failure::NoMatch => error!(UNDEFINED_FUNCTION, "operator does not exist: {call}")
                 .with_hint(format!("No operator matches the given name and argument {hint}.")),
             Failure::Ambiguous => error!(AMBIGUOUS_FUNCTION, "operator is not unique: {call}").with_hint(
@@ -132,7 +138,7 @@ fn select_common(types: impl Iterator<Item = Type>) -> Result<Type, (Type, Type)
     })
 }
 
-fn is_implicit(from: Type, to: Type) -> bool {
+pub(crate) fn is_implicit(from: Type, to: Type) -> bool {
     Cast::find(from, to, CastContext::Implicit).is_some()
 }
 

@@ -2,13 +2,16 @@
 
 use cohort_syntax::ast::{self, Ident, Subscript, TargetColumn};
 use cohort_types::{CastContext, NO_TYPMOD, Type};
-use cohort_wire::{Error, Result, error};
+use cohort_wire::{Result, error};
 
 use super::coerce::{REWRITE_HINT, fit};
 use super::expr::Shared;
 use super::{Binder, Limit};
 use crate::catalog::Column;
+use crate::functions::Routine;
 use crate::plan::{Expr, Op};
+
+const ASSIGN_SLICE: &str = "cohort_array_assign";
 
 impl Binder<'_> {
     pub(super) fn subscripted(&mut self, base: &ast::Expr, subscripts: &[Subscript]) -> Result<Expr> {
@@ -22,8 +25,17 @@ impl Binder<'_> {
             return self.name_letter(array, index);
         }
         let element = element_type(ty, array.start())?;
-        let is_slice = subscripts.iter().any(|subscript| matches!(subscript, Subscript::Slice { .. }));
-        let (mut args, mut given) = (vec![array], Vec::new());
+        let is_slice = has_slice(subscripts);
+        let (mut args, given) = self.bounds(subscripts, offset)?;
+        args.insert(0, array);
+        let (op, ty) = if is_slice { (Op::Slice(given.into()), ty) } else { (Op::Element, element) };
+        Ok(Expr::new(op, args, ty, offset).with_typmod(typmod))
+    }
+
+    /// The subscripts that are written. For a slice, also which of the lower and upper bounds they are.
+    fn bounds(&mut self, subscripts: &[Subscript], offset: u32) -> Result<(Vec<Expr>, Vec<bool>)> {
+        let is_slice = has_slice(subscripts);
+        let (mut args, mut given) = (Vec::new(), Vec::new());
         for subscript in subscripts {
             let bounds = match subscript {
                 Subscript::Index(index) => {
@@ -40,8 +52,7 @@ impl Binder<'_> {
                 args.extend(bound.map(|bound| self.subscript(bound)).transpose()?);
             }
         }
-        let (op, ty) = if is_slice { (Op::Slice(given.into()), ty) } else { (Op::Element, element) };
-        Ok(Expr::new(op, args, ty, offset).with_typmod(typmod))
+        Ok((args, given))
     }
 
     fn subscript(&mut self, subscript: &ast::Expr) -> Result<Expr> {
@@ -99,10 +110,9 @@ impl Binder<'_> {
         value: Expr,
     ) -> Result<Expr> {
         let Ident { name, offset } = &target.name;
-        if column.ty.is_array() && target.subscripts.iter().any(|it| matches!(it, Subscript::Slice { .. })) {
-            return Err(Error::unsupported("assignment to an array slice").at(*offset));
-        }
-        let part = if column.ty == Type::JSONB { column.ty } else { element_type(column.ty, *offset)? };
+        let is_slice = column.ty.is_array() && has_slice(&target.subscripts);
+        let part =
+            if is_slice || column.ty == Type::JSONB { column.ty } else { element_type(column.ty, *offset)? };
         let value = self.cast(value, part, CastContext::Assignment, |from| {
             error!(
                 DATATYPE_MISMATCH,
@@ -115,13 +125,16 @@ impl Binder<'_> {
             let steps = self.json_steps(&target.subscripts)?;
             return self.with_json_part(whole, &steps, or_json(value, "null"));
         }
-        let mut args = vec![whole];
-        for subscript in &target.subscripts {
-            if let Subscript::Index(index) = subscript {
-                args.push(self.subscript(index)?);
-            }
+        let (mut args, given) = self.bounds(&target.subscripts, *offset)?;
+        let value = fit(value, column.typmod, CastContext::Assignment);
+        if is_slice {
+            let marks: String = given.iter().map(|&is_given| if is_given { '+' } else { '-' }).collect();
+            let bounds = Expr::new(Op::Array, args, Type::INT4_ARRAY, *offset);
+            let args = vec![whole, bounds, Expr::constant(marks, Type::TEXT, *offset), value];
+            return self.builtin(ASSIGN_SLICE, args, *offset);
         }
-        args.push(fit(value, column.typmod, CastContext::Assignment));
+        args.insert(0, whole);
+        args.push(value);
         Ok(Expr::new(Op::SetElement, args, column.ty, *offset))
     }
 
@@ -135,6 +148,20 @@ impl Binder<'_> {
         let inner = self.with_json_part(inner, rest, value)?;
         let path = self.json_path(vec![step], offset)?;
         Ok(shared.around(self.builtin("cohort_jsonb_assign", vec![json, path, inner], offset)?))
+    }
+}
+
+fn has_slice(subscripts: &[Subscript]) -> bool {
+    subscripts.iter().any(|subscript| matches!(subscript, Subscript::Slice { .. }))
+}
+
+/// Whether the expression is an assignment to an element or a slice of an array.
+pub(super) fn assigns_part(expr: &Expr) -> bool {
+    match &expr.op {
+        Op::Call(callee) => {
+            matches!(callee.routine, Routine::Builtin(function) if function.name == ASSIGN_SLICE)
+        }
+        op => *op == Op::SetElement,
     }
 }
 

@@ -253,7 +253,8 @@ impl Binder<'_> {
         let (relation, position) = (&named.relation, target_column(named, target, Command::Update)?);
         let column = &relation.table.columns[position];
         let earlier = assigned.iter().position(|(done, _)| *done == position);
-        let is_partial = |at: usize| assigned[at].1.op == Op::SetElement || column.ty == Type::JSONB;
+        let is_partial =
+            |at: usize| super::subscript::assigns_part(&assigned[at].1) || column.ty == Type::JSONB;
         if earlier.is_some_and(|at| target.subscripts.is_empty() || !is_partial(at)) {
             return Err(error!(SYNTAX_ERROR, "multiple assignments to same column \"{name}\""));
         }

@@ -57,6 +57,22 @@ pub(super) fn register(t: &mut Table) {
     })
     .lenient();
     t.scalar("array_fill", &[ANYELEMENT, Type::INT4_ARRAY], ANYARRAY, fill).lenient();
+    t.scalar("array_fill", &[ANYELEMENT, Type::INT4_ARRAY, Type::INT4_ARRAY], ANYARRAY, fill).lenient();
+    t.scalar("cohort_array_assign", &[ANYARRAY, Type::INT4_ARRAY, TEXT, ANYARRAY], ANYARRAY, assign_slice)
+        .lenient();
+    t.scalar("array_shuffle", &[ANYARRAY], ANYARRAY, |a, _| shuffle(&a[0])).volatile();
+    t.scalar("array_sample", &[ANYARRAY, INT4], ANYARRAY, |a, _| {
+        let first = shape(&a[0]).first().copied().unwrap_or(Dimension::from_one(0));
+        if !(0..=first.length.into()).contains(&a[1].as_int()) {
+            return Err(error!(
+                INVALID_PARAMETER_VALUE,
+                "sample size must be between 0 and {}", first.length
+            ));
+        }
+        let last = i64::from(first.lower) + a[1].as_int() - 1;
+        Ok(shuffle(&a[0])?.as_array().map(|array| array.slice(&[(None, Some(last))])).into())
+    })
+    .volatile();
     t.scalar("array_reverse", &[ANYARRAY], ANYARRAY, |a, _| rearrange(&a[0], |rows| rows.reverse()));
     t.scalar("trim_array", &[ANYARRAY, INT4], ANYARRAY, |a, _| {
         let first = shape(&a[0]).first().copied().unwrap_or(Dimension::from_one(0));
@@ -121,6 +137,27 @@ fn rearrange(array: &Value, order: impl FnOnce(&mut [&[Value]])) -> Result<Value
     Ok(Array::with_dimensions(shape(array).to_vec(), rows.concat())?.into())
 }
 
+fn shuffle(array: &Value) -> Result<Value> {
+    rearrange(array, |rows| super::random::RANDOM.with_borrow_mut(|random| random.shuffle(rows)))
+}
+
+/// Takes the array, the bounds that are given, a `+` or `-` for each bound that is given or left out, and
+/// the new elements.
+fn assign_slice(a: &[Value], _: &Call) -> Result<Value> {
+    if a[1].elements().iter().any(Value::is_null) {
+        return Err(error!(NULL_VALUE_NOT_ALLOWED, "array subscript in assignment must not be null"));
+    }
+    let mut given = a[1].elements().iter().map(Value::as_int);
+    let mut bound = |mark: u8| if mark == b'+' { given.next() } else { None };
+    let marks = a[2].as_bytes().as_chunks().0;
+    let bounds: Vec<_> = marks.iter().map(|&[from, to]| (bound(from), bound(to))).collect();
+    let mut array = a[0].as_array().cloned().unwrap_or_default();
+    if !a[3].is_null() {
+        array.set_slice(&bounds, a[3].elements())?;
+    }
+    Ok(array.into())
+}
+
 fn insert(array: &Value, item: &Value, at: usize) -> Result<Value> {
     if shape(array).len() > 1 {
         return Err(error!(DATA_EXCEPTION, "argument must be empty or one-dimensional array"));
@@ -164,11 +201,20 @@ fn remove(a: &[Value], call: &Call) -> Result<Value> {
 }
 
 fn fill(a: &[Value], _: &Call) -> Result<Value> {
-    if a[1].is_null() || a[1].elements().iter().any(Value::is_null) {
+    if a[1..].iter().any(|list| list.is_null() || list.elements().iter().any(Value::is_null)) {
         return Err(error!(NULL_VALUE_NOT_ALLOWED, "dimension values cannot be null"));
     }
     let lengths = a[1].elements().iter().map(|length| Dimension { lower: 1, length: length.as_int() as i32 });
-    let dimensions: Vec<_> = lengths.collect();
+    let mut dimensions: Vec<_> = lengths.collect();
+    if let Some(lowers) = a.get(2).map(Value::elements) {
+        if lowers.len() != dimensions.len() {
+            return Err(error!(ARRAY_SUBSCRIPT_ERROR, "wrong number of array subscripts"));
+        }
+        dimensions
+            .iter_mut()
+            .zip(lowers)
+            .for_each(|(dimension, lower)| dimension.lower = lower.as_int() as i32);
+    }
     let count = element_count(&dimensions)?;
     Ok(Array::with_dimensions(dimensions, vec![a[0].clone(); count])?.into())
 }

@@ -3,12 +3,13 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cohort_wire::{Error, Result, error};
+use crc_fast::CrcAlgorithm::{Crc32Iscsi, Crc32IsoHdlc};
 use md5::{Digest, Md5};
 use sha2::{Sha224, Sha256, Sha384, Sha512};
 
 use super::{Call, Table, string};
 use crate::text::{hex, into_string, literal, octal_escape};
-use crate::ty::names::{BYTEA, INT4, NAME, TEXT};
+use crate::ty::names::{BYTEA, INT4, INT8, NAME, TEXT};
 use crate::value::check_size;
 use crate::{Value, validate_utf8};
 
@@ -36,11 +37,35 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("position", &[BYTEA, BYTEA], INT4, |a, _| {
         Ok(memchr::memmem::find(a[0].as_bytes(), a[1].as_bytes()).map_or(0, |at| at as i64 + 1).into())
     });
-    t.scalar("get_byte", &[BYTEA, INT4], INT4, |a, _| Ok(Value::Int(a[0].as_bytes()[index(a)?].into())));
+    t.scalar("get_byte", &[BYTEA, INT4], INT4, |a, _| Ok(Value::Int(a[0].as_bytes()[index(a, 1)?].into())));
     t.scalar("set_byte", &[BYTEA, INT4, INT4], BYTEA, |a, _| {
         let mut bytes = a[0].as_bytes().to_vec();
-        bytes[index(a)?] = a[2].as_int() as u8;
+        bytes[index(a, 1)?] = a[2].as_int() as u8;
         Ok(bytes.into())
+    });
+    t.scalar("get_bit", &[BYTEA, INT8], INT4, |a, _| {
+        let at = index(a, 8)?;
+        Ok(Value::Int((a[0].as_bytes()[at / 8] >> (at % 8) & 1).into()))
+    });
+    t.scalar("set_bit", &[BYTEA, INT8, INT4], BYTEA, |a, _| {
+        let (mut bytes, at) = (a[0].as_bytes().to_vec(), index(a, 8)?);
+        let bit @ (0 | 1) = a[2].as_int() else {
+            return Err(error!(INVALID_PARAMETER_VALUE, "new bit must be 0 or 1"));
+        };
+        bytes[at / 8] = bytes[at / 8] & !(1 << (at % 8)) | (bit as u8) << (at % 8);
+        Ok(bytes.into())
+    });
+    t.scalar("bit_count", &[BYTEA], INT8, |a, _| {
+        Ok(Value::Int(a[0].as_bytes().iter().map(|byte| i64::from(byte.count_ones())).sum()))
+    });
+    t.scalar("btrim", &[BYTEA; 2], BYTEA, |a, _| Ok(trim(a, true, true)));
+    t.scalar("ltrim", &[BYTEA; 2], BYTEA, |a, _| Ok(trim(a, true, false)));
+    t.scalar("rtrim", &[BYTEA; 2], BYTEA, |a, _| Ok(trim(a, false, true)));
+    t.scalar("crc32", &[BYTEA], INT8, |a, _| {
+        Ok(Value::Int(crc_fast::checksum(Crc32IsoHdlc, a[0].as_bytes()) as i64))
+    });
+    t.scalar("crc32c", &[BYTEA], INT8, |a, _| {
+        Ok(Value::Int(crc_fast::checksum(Crc32Iscsi, a[0].as_bytes()) as i64))
     });
     for ty in [TEXT, BYTEA] {
         t.scalar("md5", &[ty], TEXT, |a, _| {
@@ -60,12 +85,21 @@ pub(super) fn register(t: &mut Table) {
     });
 }
 
-/// The second argument, if the first has a byte there.
-fn index(a: &[Value]) -> Result<usize> {
-    match (a[1].as_int(), a[0].as_bytes().len() as i64 - 1) {
+/// The second argument, if the first has a byte or bit there.
+fn index(a: &[Value], per_byte: i64) -> Result<usize> {
+    match (a[1].as_int(), a[0].as_bytes().len() as i64 * per_byte - 1) {
         (index, last) if (0..=last).contains(&index) => Ok(index as usize),
         (index, last) => Err(error!(ARRAY_SUBSCRIPT_ERROR, "index {index} out of valid range, 0..{last}")),
     }
+}
+
+fn trim(a: &[Value], at_start: bool, at_end: bool) -> Value {
+    let mut unwanted = [false; 256];
+    a[1].as_bytes().iter().for_each(|&byte| unwanted[usize::from(byte)] = true);
+    let bytes = a[0].as_bytes();
+    let bytes = &bytes[bytes.iter().take_while(|&&byte| at_start && unwanted[usize::from(byte)]).count()..];
+    let cut = bytes.iter().rev().take_while(|&&byte| at_end && unwanted[usize::from(byte)]).count();
+    bytes[..bytes.len() - cut].into()
 }
 
 fn substring(a: &[Value], _: &Call) -> Result<Value> {

@@ -4,8 +4,9 @@ use cohort_wire::{Error, Result, error};
 
 use super::string::concatenate;
 use super::{Call, Table};
+use crate::numeric::Rounding;
 use crate::text::{self, into_string};
-use crate::ty::names::{ANY, ANYELEMENT, ANYNONARRAY, INT8, TEXT};
+use crate::ty::names::{ANY, ANYELEMENT, ANYNONARRAY, INT8, NUMERIC, TEXT};
 use crate::value::check_size;
 use crate::{Cast, Type, Value, quote_identifier, quote_literal};
 
@@ -29,7 +30,14 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("quote_nullable", &[ANYELEMENT], TEXT, quote_nullable).lenient().stable();
     t.scalar("quote_nullable", &[TEXT], TEXT, quote_nullable).lenient();
     t.scalar("pg_typeof", &[ANY], Type::REGTYPE, |_, call| Ok(call.args[0].oid().into())).lenient().stable();
-    t.scalar("pg_size_pretty", &[INT8], TEXT, |a, _| Ok(pretty_size(a[0].as_int()).into()));
+    t.scalar("pg_size_pretty", &[INT8], TEXT, |a, _| Ok(pretty_size(a[0].as_int().into()).into()));
+    t.scalar("pg_size_pretty", &[NUMERIC], TEXT, |a, call| {
+        let whole = a[0].as_numeric().round(0, Rounding::TowardZero)?.to_integer(INT8)?;
+        match whole.ok_or_else(|| error!(NUMERIC_VALUE_OUT_OF_RANGE, "size is out of range"))? {
+            -10_239..10_240 => concatenate(&[as_text(a, 0, call)?.as_str(), " bytes"]),
+            bytes => Ok(pretty_size(bytes).into()),
+        }
+    });
 }
 
 fn as_text(a: &[Value], index: usize, call: &Call) -> Result<Value> {
@@ -55,11 +63,11 @@ fn join(separator: &[u8], values: &[Value], types: &[Type], call: &Call) -> Resu
 }
 
 /// Five digits at most, in the smallest unit that allows it.
-fn pretty_size(bytes: i64) -> String {
+fn pretty_size(bytes: i128) -> String {
     let size = bytes.unsigned_abs();
     let rounded = |power: usize| (size >> (10 * power - 1)).div_ceil(2);
     let sign = if bytes < 0 { "-" } else { "" };
-    match (1..=5).find(|&power| rounded(power) < 10_240) {
+    match (1..=5).find(|&power| power == 5 || rounded(power) < 10_240) {
         Some(power) if size >= 10_240 => {
             format!("{sign}{} {}", rounded(power), ["kB", "MB", "GB", "TB", "PB"][power - 1])
         }

@@ -199,8 +199,22 @@ fn register_floats(t: &mut Table) {
         "asin" => |x| within_domain(x, f64::asin),
         "acos" => |x| within_domain(x, f64::acos),
         "atan" => |x| Ok(x.atan()),
+        "sind" => |x| within_domain(x, sine_of_degrees),
+        "cosd" => |x| within_domain(x, cosine_of_degrees),
+        "asind" => |x| within_domain(x, |x| if x.abs() == 0.5 { 60.0 * x } else { x.asin().to_degrees() }),
+        "acosd" => |x| within_domain(x, |x| if x.abs() == 0.5 { 90.0 - 60.0 * x } else { x.acos().to_degrees() }),
+        "atand" => |x| Ok(x.atan().to_degrees()),
     }
     t.scalar("atan2", &[FLOAT8, FLOAT8], FLOAT8, |a, _| Ok(a[0].as_float().atan2(a[1].as_float()).into()));
+    t.scalar("tand", &[FLOAT8], FLOAT8, |a, _| {
+        Ok(within_domain(a[0].as_float(), |x| sine_of_degrees(x) / cosine_of_degrees(x) + 0.0)?.into())
+    });
+    t.scalar("cotd", &[FLOAT8], FLOAT8, |a, _| {
+        Ok(within_domain(a[0].as_float(), |x| cosine_of_degrees(x) / sine_of_degrees(x) + 0.0)?.into())
+    });
+    t.scalar("atan2d", &[FLOAT8; 2], FLOAT8, |a, _| {
+        Ok(a[0].as_float().atan2(a[1].as_float()).to_degrees().into())
+    });
     t.scalar("pi", &[], FLOAT8, |_, _| Ok(std::f64::consts::PI.into()));
     for name in ["^", "power", "pow"] {
         t.scalar(name, &[FLOAT8, FLOAT8], FLOAT8, |a, _| Ok(power(a[0].as_float(), a[1].as_float())?.into()));
@@ -208,6 +222,19 @@ fn register_floats(t: &mut Table) {
             Ok(a[0].as_numeric().power(a[1].as_numeric())?.into())
         });
     }
+}
+
+/// Exact at the multiples of 30 degrees where the sine is rational.
+#[expect(clippy::float_cmp, reason = "only the exact angle has the exact sine")]
+fn sine_of_degrees(angle: f64) -> f64 {
+    let turn = angle.abs() % 360.0;
+    let acute = (turn % 180.0).min(180.0 - turn % 180.0);
+    let size = if acute == 30.0 { 0.5 } else { acute.to_radians().sin() };
+    if (angle < 0.0) == (turn > 180.0) { size } else { -size }
+}
+
+fn cosine_of_degrees(angle: f64) -> f64 {
+    sine_of_degrees(90.0 - angle.abs() % 360.0) + 0.0
 }
 
 fn register_numerics(t: &mut Table) {

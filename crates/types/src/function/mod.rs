@@ -23,10 +23,12 @@ mod bytes;
 mod comparison;
 mod datetime;
 mod format;
+mod hash;
 mod json;
 mod like;
 mod longest_match;
 mod math;
+pub(crate) mod missing;
 mod network;
 mod random;
 mod regexp;
@@ -211,6 +213,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     comparison::register(&mut table);
     datetime::register(&mut table);
     format::register(&mut table);
+    hash::register(&mut table);
     json::register(&mut table);
     like::register(&mut table);
     math::register(&mut table);
@@ -227,16 +230,6 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 /// The overloads of a function name or operator symbol. `<>` is not also listed as `!=`.
 pub fn named(name: &str) -> &'static [Function] {
     TABLE.0.get(name).map_or(&[], Vec::as_slice)
-}
-
-/// Everyday functions of PostgreSQL that the table lacks.
-const MISSING: &str = "\
-    array_sample array_shuffle crc32 is_normalized normalize parse_ident \
-    pg_collation_for random_normal setseed timeofday to_tsquery to_tsvector unistr";
-
-pub(crate) fn is_missing(name: &str) -> bool {
-    (name.starts_with("json_") || name.starts_with("jsonb_")) && named(name).is_empty()
-        || MISSING.split(' ').any(|missing| missing == name)
 }
 
 /// The whole table, in no particular order.

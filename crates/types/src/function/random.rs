@@ -13,13 +13,24 @@ use crate::ty::names::{FLOAT8, INT2, INT4, INT8, TIMESTAMPTZ, UUID};
 
 thread_local! {
     /// Seeded by the operating system at first use, so that forked processes draw different numbers.
-    static RANDOM: RefCell<Rng> = RefCell::new(Rng::with_seed(Uuid::new_v4().as_u64_pair().0));
+    pub(super) static RANDOM: RefCell<Rng> = RefCell::new(Rng::with_seed(Uuid::new_v4().as_u64_pair().0));
 }
 
 pub(super) fn register(t: &mut Table) {
     t.scalar("random", &[], FLOAT8, |_, _| Ok(RANDOM.with_borrow_mut(Rng::f64).into())).volatile();
     for ty in [INT4, INT8] {
         t.scalar("random", &[ty, ty], ty, |a, _| random_between(a[0].as_int(), a[1].as_int())).volatile();
+    }
+    for count in 0..=2 {
+        let normal = t.scalar("random_normal", &[FLOAT8; 2][..count], FLOAT8, |a, _| {
+            // The Box-Muller transform.
+            let (radius, turn) = RANDOM.with_borrow_mut(|random| (1.0 - random.f64(), random.f64()));
+            let standard = (-2.0 * radius.ln()).sqrt() * (turn * std::f64::consts::TAU).sin();
+            Ok((a.first().map_or(0.0, Value::as_float) + a.get(1).map_or(1.0, Value::as_float) * standard)
+                .into())
+        });
+        normal.volatile().parameters = &["mean", "stddev"][..count];
+        normal.defaults = &["0", "1"][..count];
     }
     for name in ["gen_random_uuid", "uuidv4"] {
         t.scalar(name, &[], UUID, |_, _| Ok(Value::Uuid(Uuid::new_v4().into_bytes()))).volatile();

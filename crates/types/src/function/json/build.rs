@@ -4,9 +4,9 @@ use cohort_wire::{Result, error};
 
 use super::{both, invalid};
 use crate::function::{Accumulator, Call, Table};
-use crate::json::{self, write_string};
+use crate::json::{self, Raw, write_string};
 use crate::text::into_string;
-use crate::ty::names::{ANY, ANYARRAY, ANYELEMENT, JSON, JSONB, RECORD, TEXT};
+use crate::ty::names::{ANY, ANYARRAY, ANYELEMENT, BOOL, JSON, JSONB, RECORD, TEXT};
 use crate::{Type, Value};
 
 pub(super) fn register(t: &mut Table) {
@@ -18,6 +18,8 @@ pub(super) fn register(t: &mut Table) {
     ] {
         t.scalar(name, &[from], to, |a, call| list(["", "", ""], a, call)).stable();
     }
+    t.scalar("array_to_json", &[ANYARRAY, BOOL], JSON, in_lines).stable();
+    t.scalar("row_to_json", &[RECORD, BOOL], JSON, in_lines).stable();
     for args in [&[][..], &[ANY]] {
         for (ty, name) in both!("build_array") {
             t.scalar(name, args, ty, |a, call| list(["[", ", ", "]"], a, call)).variadic().lenient().stable();
@@ -44,6 +46,12 @@ pub(super) fn register(t: &mut Table) {
     }
     t.aggregate("json_agg", &[ANYELEMENT], JSON, |args| Accumulator::collect(args, JSON, aggregate_array));
     t.aggregate("jsonb_agg", &[ANYELEMENT], JSONB, |args| Accumulator::collect(args, JSONB, aggregate_array));
+    t.aggregate("json_agg_strict", &[ANYELEMENT], JSON, |args| {
+        Accumulator::collect(args, JSON, aggregate_present)
+    });
+    t.aggregate("jsonb_agg_strict", &[ANYELEMENT], JSONB, |args| {
+        Accumulator::collect(args, JSONB, aggregate_present)
+    });
     t.aggregate("json_object_agg", &[ANY; 2], JSON, |args| {
         Accumulator::collect(args, JSON, aggregate_object)
     });
@@ -55,6 +63,25 @@ pub(super) fn register(t: &mut Table) {
 fn aggregate_array(values: &[Value], call: &Call) -> Result<Value> {
     let is_composite = call.args[0].is_array() || call.args[0] == RECORD;
     list(["[", if is_composite { ", \n " } else { ", " }, "]"], values, call)
+}
+
+fn aggregate_present(values: &[Value], call: &Call) -> Result<Value> {
+    aggregate_array(&values.iter().filter(|value| !value.is_null()).cloned().collect::<Vec<_>>(), call)
+}
+
+/// If the second argument says so, each element or field after the first starts a line.
+fn in_lines(a: &[Value], call: &Call) -> Result<Value> {
+    let flat = list(["", "", ""], &a[..1], call)?;
+    if !a[1].as_bool() {
+        return Ok(flat);
+    }
+    let whole = Raw::new(flat.as_str());
+    let (open, lines, close): (_, Vec<_>, _) = if whole.is_object() {
+        ('{', whole.members().map(|(key, value)| format!("{}:{}", key.0, value.0)).collect(), '}')
+    } else {
+        ('[', whole.parts().map(|item| item.0.to_owned()).collect(), ']')
+    };
+    json::from_valid(JSON, &format!("{open}{}{close}", lines.join(",\n ")))
 }
 
 fn aggregate_object(values: &[Value], call: &Call) -> Result<Value> {

@@ -50,10 +50,37 @@ pub(super) fn register(t: &mut Table) {
         })
         .parameters = &["jsonb_in", "path", "replacement", "insert_after"][..count];
     }
+    for count in 3..=5 {
+        let set =
+            t.scalar("jsonb_set_lax", &[JSONB, path, JSONB, BOOL, TEXT][..count], JSONB, set_lax).lenient();
+        set.parameters =
+            &["jsonb_in", "path", "replacement", "create_if_missing", "null_value_treatment"][..count];
+        set.defaults = &["true", "use_json_null"][..count - 3];
+    }
     t.scalar("cohort_jsonb_assign", &args[..3], JSONB, assign);
     for (ty, name) in both!("strip_nulls") {
         t.scalar(name, &[ty], ty, strip_nulls);
         t.scalar(name, &[ty, BOOL], ty, strip_nulls);
+    }
+}
+
+/// `jsonb_set`, with a last argument that says what a NULL replacement means.
+fn set_lax(a: &[Value], _: &Call) -> Result<Value> {
+    if a[0].is_null() || a[1].is_null() || a.get(3).is_some_and(Value::is_null) {
+        return Ok(Value::Null);
+    }
+    let set = |value| {
+        edit(&a[0], a[1].elements(), Edit::Set { value, create: a.get(3).is_none_or(Value::as_bool) })
+    };
+    match a.get(4).map_or("use_json_null", Value::as_str) {
+        _ if !a[2].is_null() && !a.get(4).is_some_and(Value::is_null) => set(tree(&a[2])?),
+        "use_json_null" => set(Node::parse("null")?),
+        "delete_key" => edit(&a[0], a[1].elements(), Edit::Delete),
+        "return_target" => Ok(a[0].clone()),
+        "raise_exception" => Err(error!(NULL_VALUE_NOT_ALLOWED, "JSON value must not be null")),
+        _ => Err(invalid(
+            "null_value_treatment must be \"delete_key\", \"return_target\", \"use_json_null\", or \"raise_exception\"",
+        )),
     }
 }
 
