@@ -6,7 +6,7 @@ use cohort_wire::{Result, error};
 
 use crate::ast::QualifiedName;
 use crate::keyword::{self, Category};
-use crate::lexer::{is_space, quoted_end};
+use crate::lexer::{Kind, Lexer, is_space, quoted_end};
 
 /// Identifiers are cut to this many bytes.
 pub const MAX_IDENTIFIER_BYTES: usize = 63;
@@ -18,6 +18,24 @@ pub(crate) fn truncate(name: &str) -> String {
 /// The name in a complete `"..."`.
 pub(crate) fn unquote(quoted: &str) -> String {
     truncate(&quoted[1..quoted.len() - 1].replace("\"\"", "\""))
+}
+
+/// The identifiers of a text that are too long, each with what it is cut to.
+pub fn long_identifiers(sql: &str) -> Vec<(String, String)> {
+    let (mut lexer, mut found) = (Lexer::new(sql), Vec::new());
+    loop {
+        let name = match lexer.next_token() {
+            Kind::End | Kind::Invalid(_) => return found,
+            _ if lexer.end - lexer.start <= MAX_IDENTIFIER_BYTES => continue,
+            Kind::Word => sql[lexer.start..lexer.end].to_ascii_lowercase(),
+            Kind::QuotedIdent => sql[lexer.start + 1..lexer.end - 1].replace("\"\"", "\""),
+            _ => continue,
+        };
+        if name.len() > MAX_IDENTIFIER_BYTES {
+            let cut = truncate(&name);
+            found.push((name, cut));
+        }
+    }
 }
 
 /// Puts a name in double quotes, unless it reads back the same without them.

@@ -23,7 +23,9 @@ mod parser;
 use ast::{Expr, Statement, TypeName};
 use cohort_wire::Result;
 pub use fingerprint::{LiteralClass, LiteralSpan, fingerprint};
-pub use identifier::{MAX_IDENTIFIER_BYTES, parse_qualified_name, quote_ident, split_identifiers};
+pub use identifier::{
+    MAX_IDENTIFIER_BYTES, long_identifiers, parse_qualified_name, quote_ident, split_identifiers,
+};
 pub use keyword::{is_bare_label, restricted_keywords};
 pub use parser::MAX_DEPTH;
 

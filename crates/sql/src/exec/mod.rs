@@ -42,10 +42,12 @@ mod window_frame;
 mod write;
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use cohort_storage::{RowBuf, Snapshot, fiber};
 use cohort_types::Value;
+use cohort_types::function::Volatility;
 use cohort_wire::{Error, Result, error};
 
 use self::lock::StoredRow;
@@ -164,6 +166,21 @@ pub fn run_profiled(
         executor.finish_writers(&plan.writers)?;
         Ok(count)
     })
+}
+
+/// Whether the plan fails on a constant expression, as PostgreSQL would find while planning.
+pub fn fails_early(session: &Session, plan: &Plan, params: &[Value]) -> bool {
+    let inputs: HashSet<_> = plan.inputs.iter().map(|input| input.1).collect();
+    let mut varies = |part: &Expr| {
+        part.op.volatility() != Volatility::Immutable
+            || part.as_slot().is_some_and(|slot| !inputs.contains(&slot))
+    };
+    let outputs = plan.root.outputs.iter().filter(|output| output.find(&mut varies).is_none());
+    with_executor(session, plan.frame_size, |mut executor| {
+        executor.load(&plan.inputs, params)?;
+        plan.constants.iter().chain(outputs).try_for_each(|constant| executor.eval(constant).map(drop))
+    })
+    .is_err()
 }
 
 /// Evaluates an expression that has no subquery. `inputs` pairs positions in `values` with slots.

@@ -32,6 +32,8 @@ pub struct Command {
     pub parameter_types: Vec<Type>,
     pub result: Option<ResultShape>,
     pub action: Action,
+    /// The text has an identifier that was cut.
+    pub has_long_names: bool,
     environment: Rc<[u8]>,
 }
 
@@ -180,7 +182,15 @@ impl Session {
             }
         };
         let (result, environment) = (columns.map(ResultShape::new), self.environment.borrow().clone());
-        Ok(Rc::new(Command { sql: sql.into(), parameter_types, result, action, environment }))
+        let has_long_names = !cohort_syntax::long_identifiers(sql).is_empty();
+        Ok(Rc::new(Command { sql: sql.into(), parameter_types, result, action, has_long_names, environment }))
+    }
+
+    #[cold]
+    pub(super) fn report_long_names(&self, sql: &str) {
+        for (name, cut) in cohort_syntax::long_identifiers(sql) {
+            self.notice(error!(NAME_TOO_LONG, "identifier \"{name}\" will be truncated to \"{cut}\""));
+        }
     }
 
     /// Makes a command of a statement inside another, whose parameters have these types.

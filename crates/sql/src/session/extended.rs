@@ -50,7 +50,11 @@ impl Session {
             self.statements.borrow_mut().remove("");
         }
         let types = message.types().map(|oid| self.parameter_type(oid)).collect::<Result<Vec<_>>>()?;
-        self.store_statement(message.name, self.prepare(message.sql, &types)?, None)?;
+        let command = self.prepare(message.sql, &types);
+        if !command.as_ref().is_ok_and(|command| !command.has_long_names) {
+            self.report_long_names(message.sql);
+        }
+        self.store_statement(message.name, command?, None)?;
         self.signal(Signal::ParseComplete);
         Ok(())
     }

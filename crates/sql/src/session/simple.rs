@@ -7,13 +7,14 @@ use std::rc::Rc;
 
 use cohort_syntax::ast::{Statement, StatementKind};
 use cohort_types::Value;
-use cohort_wire::{Formats, Result};
+use cohort_wire::{Formats, Result, SqlState};
 
 use super::Session;
 use super::command::{Action, Command, parse_one};
 use super::output::Completion;
 use super::plan_cache::{Lookup, MAX_TEXT_BYTES};
 use crate::engine_error::OrSql;
+use crate::exec;
 use crate::plan::Options;
 
 enum Found {
@@ -26,7 +27,11 @@ impl Session {
     pub(super) fn simple_query(&self, sql: &str) -> Result<()> {
         self.statements.borrow_mut().remove("");
         self.portals.borrow_mut().remove("");
-        let completion = match self.backend.plans.with_lookup(|lookup| self.find(sql, lookup))? {
+        let found = self.backend.plans.with_lookup(|lookup| self.find(sql, lookup));
+        if !matches!(&found, Ok(Found::Command(command, _)) if !command.has_long_names) {
+            self.report_long_names(sql);
+        }
+        let completion = match found? {
             Found::Command(command, values) => {
                 let completion = self.answer(command, || parse_one(sql), &values);
                 self.recycle(values);
@@ -98,7 +103,10 @@ impl Session {
         Ok(completion)
     }
 
-    /// Runs a command and writes its rows. A statement that fails before its first row is not described.
+    /// Runs a command and writes its rows.
+    ///
+    /// A failure before the first row follows the description, unless the statement changes rows or the
+    /// fault is in a constant expression.
     fn answer(
         &self,
         command: Rc<Command>,
@@ -119,8 +127,19 @@ impl Session {
         let completion = self.run(command, statement, values, &mut |row| {
             describe();
             self.write_row(shape.result_types(), &formats, row)
-        })?;
-        describe();
-        Ok(completion)
+        });
+        let is_described = match (&completion, shape.plan()) {
+            (Ok(_), _) => true,
+            (Err(error), Some(plan)) if shape.can_pause() => match error.code {
+                SqlState::QUERY_CANCELED => true,
+                SqlState::READ_ONLY_SQL_TRANSACTION => plan.writes.is_none(),
+                _ => !exec::fails_early(self, plan, values),
+            },
+            _ => false,
+        };
+        if is_described {
+            describe();
+        }
+        completion
     }
 }

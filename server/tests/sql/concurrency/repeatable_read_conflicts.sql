@@ -87,6 +87,7 @@ a: UPDATE t SET v = 0 WHERE id = 4;
 --> ERROR 40001: could not serialize access due to concurrent delete
 a: ROLLBACK TO s; SELECT v FROM t WHERE id = 2 FOR UPDATE;
 --> ROLLBACK
+--> v
 --> ERROR 40001: could not serialize access due to concurrent update
 a: ROLLBACK;
 --> ROLLBACK

@@ -42,6 +42,7 @@ SELECT id FROM t ORDER BY id FOR UPDATE SKIP LOCKED;
 --> id
 --> SELECT 0
 SELECT id FROM t WHERE id = 4 FOR KEY SHARE NOWAIT;
+--> id
 --> ERROR 55P03
 
 -- A key share lock lets an update of other columns pass, and then guards the new version.
@@ -91,6 +92,7 @@ a: ROLLBACK TO s;
 --> b: 2
 --> b: SELECT 1
 b: SELECT id FROM t WHERE id = 2 FOR NO KEY UPDATE NOWAIT;
+--> id
 --> ERROR 55P03
 a: COMMIT;
 --> COMMIT

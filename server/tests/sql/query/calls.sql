@@ -32,6 +32,7 @@ SELECT g, percentile_cont(0.5) WITHIN GROUP (ORDER BY n), percentile_disc(0.5) W
 --> 2 | NULL | NULL | NULL | NULL | NULL | NULL
 --> SELECT 2
 SELECT percentile_cont(2) WITHIN GROUP (ORDER BY n) FROM m;
+--> percentile_cont
 --> ERROR 22003: percentile value 2 is not between 0 and 1
 SELECT percentile_cont(0.5, n) FROM m;
 --> ERROR 42809: WITHIN GROUP is required for ordered-set aggregate percentile_cont

@@ -115,8 +115,10 @@ SELECT 1 LIMIT 'x'::text;
 --> ERROR 42804: argument of LIMIT must be type bigint, not type text
 --> POSITION: 16
 SELECT 1 LIMIT -1;
+--> ?column?
 --> ERROR 2201W: LIMIT must not be negative
 SELECT 1 OFFSET -1;
+--> ?column?
 --> ERROR 2201X: OFFSET must not be negative
 SELECT 1 FROM t LIMIT id;
 --> ERROR 42P10: argument of LIMIT must not contain variables
@@ -175,6 +177,7 @@ SELECT 1 IN (SELECT 1, 2);
 --> ERROR 42601: subquery has too many columns
 --> POSITION: 10
 SELECT (SELECT generate_series(1, 2));
+--> generate_series
 --> ERROR 21000: more than one row returned by a subquery used as an expression
 SELECT 1 WHERE generate_series(1, 2) = 1;
 --> ERROR 0A000: set-returning functions are not allowed in WHERE

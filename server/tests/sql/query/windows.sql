@@ -192,8 +192,10 @@ SELECT rank() OVER (w) FROM s WINDOW w AS (ROWS 1 PRECEDING);
 SELECT sum(k) OVER (ROWS k PRECEDING) FROM s;
 --> ERROR 42P10: argument of ROWS must not contain variables
 SELECT sum(k) OVER (ROWS -1 PRECEDING) FROM s;
+--> sum
 --> ERROR 22013: frame starting offset must not be negative
 SELECT sum(k) OVER (ROWS NULL PRECEDING) FROM s;
+--> sum
 --> ERROR 22004: frame starting offset must not be null
 SELECT sum(k) OVER (RANGE 1 PRECEDING) FROM s;
 --> ERROR 42P20: RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column
@@ -207,4 +209,5 @@ SELECT rank() OVER () FROM s FOR UPDATE;
 --> ERROR 0A000: FOR UPDATE is not allowed with window functions
 \errors code
 SELECT ntile(0) OVER () FROM s;
+--> ntile
 --> ERROR 22014

@@ -78,10 +78,13 @@ COMMIT;
 --> COMMIT
 
 SELECT pg_notify('', 'x');
+--> pg_notify
 --> ERROR 22023: channel name cannot be empty
 SELECT pg_notify(repeat('c', 64), 'x');
+--> pg_notify
 --> ERROR 22023: channel name too long
 SELECT pg_notify('c', repeat('x', 8000));
+--> pg_notify
 --> ERROR 22023: payload string too long
 SELECT count(pg_notify('c', repeat(n::text, 7999))) FROM generate_series(1, 9) n;
 --> count

@@ -4,8 +4,10 @@ CREATE SEQUENCE IF NOT EXISTS s;
 --> NOTICE 42P07: relation "s" already exists, skipping
 --> CREATE SEQUENCE
 SELECT lastval();
+--> lastval
 --> ERROR 55000: lastval is not yet defined in this session
 SELECT currval('s');
+--> currval
 --> ERROR 55000: currval of sequence "s" is not yet defined in this session
 SELECT last_value, is_called FROM s;
 --> last_value | is_called
@@ -26,9 +28,11 @@ SELECT setval('s', 10, false), currval('s'), nextval('s'), setval('s', 20), curr
 --> 10 | 3 | 10 | 20 | 20 | 21
 --> SELECT 1
 SELECT setval('s', 0);
+--> setval
 --> ERROR 22003: setval: value 0 is out of bounds for sequence "s" (1..9223372036854775807)
 BEGIN READ ONLY; SELECT nextval('s');
 --> BEGIN
+--> nextval
 --> ERROR 25006: cannot execute nextval() in a read-only transaction
 ROLLBACK;
 --> ROLLBACK
@@ -36,6 +40,7 @@ UPDATE s SET last_value = 1;
 --> ERROR 42809: cannot change sequence "s"
 DISCARD SEQUENCES; SELECT currval('s');
 --> DISCARD SEQUENCES
+--> currval
 --> ERROR 55000: currval of sequence "s" is not yet defined in this session
 
 -- Bounds, cycles and caches.
@@ -46,6 +51,7 @@ SELECT nextval('down'), nextval('down');
 --> -1 | -20001
 --> SELECT 1
 SELECT nextval('down');
+--> nextval
 --> ERROR 2200H: nextval: reached minimum value of sequence "down" (-32768)
 CREATE SEQUENCE ring MINVALUE 2 MAXVALUE 9 START 4 INCREMENT 2 CACHE 2 CYCLE;
 --> CREATE SEQUENCE
@@ -68,6 +74,7 @@ SELECT nextval('wide'), nextval('wide');
 --> 9223372036854775806 | 9223372036854775807
 --> SELECT 1
 SELECT nextval('wide');
+--> nextval
 --> ERROR 2200H: nextval: reached maximum value of sequence "wide" (9223372036854775807)
 CREATE SEQUENCE cached CACHE 10;
 --> CREATE SEQUENCE
@@ -163,6 +170,7 @@ TRUNCATE t RESTART IDENTITY; INSERT INTO t (v) VALUES (3) RETURNING *;
 --> 1 | 5 | 3
 --> INSERT 0 1
 SELECT nextval('t');
+--> nextval
 --> ERROR 42809: cannot open relation "t"
 --> DETAIL: This operation is not supported for tables.
 ALTER SEQUENCE t RESTART;
@@ -178,6 +186,7 @@ ALTER SEQUENCE s OWNED BY t.v; ALTER SEQUENCE t_id_seq OWNED BY NONE; DROP TABLE
 --> ALTER SEQUENCE
 --> DROP TABLE
 SELECT lastval();
+--> lastval
 --> ERROR 55000: lastval is not yet defined in this session
 SELECT sequencename FROM pg_sequences ORDER BY 1;
 --> sequencename

@@ -18,8 +18,10 @@ SELECT to_timestamp('2024-01-02T03:04:05.6 PM -05:30', 'YYYY-MM-DD"T"HH:MI:SS.MS
 --> 2024-01-02 20:34:05.6
 --> SELECT 1
 SELECT to_date('2023-02-29', 'YYYY-MM-DD');
+--> to_date
 --> ERROR 22008: date/time field value out of range: "2023-02-29"
 SELECT to_date('2023-xx-01', 'YYYY-MM-DD');
+--> to_date
 --> ERROR 22007: invalid value "xx" for "MM"
 --> DETAIL: Value must be an integer.
 SELECT to_char(n, '9,990.00'), to_char(n, 'FM9999.99'), to_char(n, 'S0000'), to_char(n, '999MI'), to_char(n, '99.9PR') FROM (VALUES (0), (-0.5), (12.345), (-1234)) v (n);

@@ -52,6 +52,7 @@ SELECT body::int FROM docs WHERE id = 7;
 --> 2
 --> SELECT 1
 SELECT body::int FROM docs WHERE id = 5;
+--> body
 --> ERROR 22023: cannot cast jsonb string to type integer
 SELECT json_strip_nulls('{"a": null, "b": [null, {"c": null}], "d": null}'), jsonb_strip_nulls('[null, 1, null]', true);
 --> json_strip_nulls | jsonb_strip_nulls
@@ -73,6 +74,7 @@ SELECT json_build_object('a', 1, 2, NULL), jsonb_build_array(), json_build_array
 --> {"a" : 1, "2" : null} | [] | [true, "x"] | {"a": "1", "b": "2"}
 --> SELECT 1
 SELECT json_build_object('a');
+--> json_build_object
 --> ERROR 22023: argument list must have even number of elements
 SELECT json_agg(body ORDER BY id), json_object_agg(id, id > 1 ORDER BY id), jsonb_agg(NULL::int) FROM docs WHERE id IN (1, 2);
 --> json_agg | json_object_agg | jsonb_agg
