@@ -89,5 +89,5 @@ fn any_number_of_enum_labels_fit_at_one_place() {
         assert_eq!(reader.rows("EXECUTE find"), [["{last,NULL}", "first"]]);
     }
     let sorted = reader.numbers("SELECT v::text::int AS n FROM t WHERE v < 'last' ORDER BY v");
-    assert_eq!(sorted, Vec::from_iter(0..100));
+    assert_eq!(sorted, (0..100).collect::<Vec<_>>());
 }
