@@ -88,6 +88,10 @@ impl Binder<'_> {
         if is_builtin && (call.within_group || ordered_set::is_known(&name.name)) {
             return self.ordered_set(call, args, offset);
         }
+        if name.name == "grouping" && *call == ast::Call::plain(name.clone(), call.args.clone()) && is_builtin
+        {
+            return self.grouping_call(args, offset);
+        }
         if is_builtin && call.variadic && call.over.is_none() && call.filter.is_none() {
             return self.spread(call, args, offset);
         }

@@ -4,13 +4,18 @@ use cohort_syntax::ast::{self, ExprKind};
 use cohort_wire::{Result, error};
 
 use super::coerce::require_comparable;
-use super::{Binder, Clause, Grouping, Limit, Origin, Query, Window};
-use crate::plan::{BitSet, Expr, Op, Slot};
+use super::{Binder, Clause, Grouping, Limit, Origin, Query, Window, grouping_sets};
+use crate::plan::{BitSet, Expr, Op};
 
 impl Binder<'_> {
-    pub(super) fn group_by(&mut self, query: &mut Query, items: &[ast::Expr]) -> Result<Vec<Expr>> {
-        let mut keys: Vec<Expr> = Vec::new();
-        for item in items {
+    /// The keys, and the grouping sets if there are any.
+    pub(super) fn group_by(
+        &mut self,
+        query: &mut Query,
+        select: &ast::Select,
+    ) -> Result<(Vec<Expr>, Vec<BitSet>)> {
+        let (mut keys, mut positions) = (Vec::<Expr>::new(), Vec::new());
+        for item in &select.group_by {
             // Unlike in ORDER BY, a column of the input wins over an output column of the same name.
             let is_input = matches!(&item.kind, ExprKind::Column(parts)
                 if parts.len() == 1 && self.scope().find_column(&parts[0], item.offset)?.is_some());
@@ -24,16 +29,24 @@ impl Binder<'_> {
             };
             self.refuse_in_key(&key)?;
             require_comparable(&key, false)?;
-            if !keys.iter().any(|earlier| self.same(earlier, &key)) {
+            let earlier = keys.iter().position(|earlier| self.same(earlier, &key));
+            positions.push(earlier.unwrap_or(keys.len()));
+            if earlier.is_none() {
                 keys.push(key);
                 Limit::TARGETS.check(keys.len())?;
             }
         }
-        Ok(keys)
+        let sets = select.grouping_sets.as_ref().map(|clause| grouping_sets::expand(clause, &positions));
+        Ok((keys, sets.transpose()?.unwrap_or_default()))
     }
 
     /// Makes the query a grouped one, whose targets and `having` read the rows of groups.
-    pub(super) fn group(&mut self, query: &mut Query, keys: Vec<Expr>, mut having: Vec<Expr>) -> Result<()> {
+    pub(super) fn group(
+        &mut self,
+        query: &mut Query,
+        (keys, grouping_sets): (Vec<Expr>, Vec<BitSet>),
+        mut having: Vec<Expr>,
+    ) -> Result<()> {
         self.take_key_sets(query, &keys)?;
         let keyed = |key: Expr| {
             let own = key.as_slot().filter(|&slot| self.slots[slot].depth == self.depth());
@@ -41,8 +54,10 @@ impl Binder<'_> {
         };
         let keys: Vec<_> = keys.into_iter().map(keyed).collect();
         let aggregates = std::mem::take(&mut self.scope().aggregates);
-        let mut grouping = Grouping { keys, carried: Vec::new(), aggregates, having: Vec::new() };
-        let determined = self.determined_columns(&grouping.keys);
+        let mut grouping = Grouping { keys, aggregates, ..Grouping::default() };
+        let is_shared = |at: &usize| grouping_sets.iter().all(|set| set.contains(*at));
+        let shared = (0..grouping.keys.len()).filter(is_shared).map(|at| grouping.keys[at].0).collect();
+        let determined = self.determined_columns(&shared);
         let sets = query.sets.iter_mut().flatten().map(|(_, call)| call);
         for expr in query
             .targets
@@ -53,6 +68,7 @@ impl Binder<'_> {
         {
             self.regroup(expr, &mut grouping, &determined, false)?;
         }
+        self.apply_sets(query, &mut grouping, &grouping_sets)?;
         query.grouping = Some(Grouping { having, ..grouping });
         Ok(())
     }
@@ -85,11 +101,11 @@ impl Binder<'_> {
     }
 
     /// The columns of the tables whose primary keys are among `keys`.
-    fn determined_columns(&mut self, keys: &[(Slot, Expr)]) -> BitSet {
+    fn determined_columns(&mut self, keys: &BitSet) -> BitSet {
         let catalog = self.session.catalog.current();
         let relations = self.scope().ranges.iter().filter_map(|range| range.relation.as_ref());
         let determined = relations.filter(|relation| {
-            let is_key = |column| keys.iter().any(|(slot, _)| *slot == relation.first + column);
+            let is_key = |column| keys.contains(relation.first + column);
             if relation.table.is_system() {
                 let is_named_key = |name: &&str| relation.table.find_column(name).is_some_and(is_key);
                 return catalog_key(&relation.table.name).iter().all(is_named_key);

@@ -83,12 +83,13 @@ impl Binder<'_> {
         let mut query = Query { from, filter, targets, names, ..Query::default() };
         let having = self.conditions(select.having.as_ref(), Clause::Having)?;
         self.order_by(&mut query, &clauses.order_by)?;
-        let keys = self.group_by(&mut query, &select.group_by)?;
+        let keys = self.group_by(&mut query, select)?;
         self.distinct(&mut query, &select.distinct)?;
         self.limit(&mut query, clauses)?;
         query.windows = std::mem::take(&mut self.scope().windows);
         query.sets = std::mem::take(&mut self.scope().sets);
-        let is_grouped = !keys.is_empty() || select.having.is_some() || !self.scope().aggregates.is_empty();
+        let is_grouped =
+            !select.group_by.is_empty() || select.having.is_some() || !self.scope().aggregates.is_empty();
         if is_grouped {
             self.group(&mut query, keys, having)?;
         }
@@ -142,7 +143,7 @@ impl Binder<'_> {
         query.windows = std::mem::take(&mut self.scope().windows);
         query.sets = std::mem::take(&mut self.scope().sets);
         if !self.scope().aggregates.is_empty() {
-            self.group(&mut query, Vec::new(), Vec::new())?;
+            self.group(&mut query, (Vec::new(), Vec::new()), Vec::new())?;
         }
         Ok(query)
     }

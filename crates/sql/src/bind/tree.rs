@@ -105,6 +105,7 @@ pub enum Distinct {
 }
 
 /// Each group's row has the keys, the carried columns and the aggregates in their slots.
+#[derive(Default)]
 pub struct Grouping {
     /// A key that is a plain column keeps its slot, so references to it need no rewriting.
     pub keys: Vec<(Slot, Expr)>,
@@ -112,8 +113,13 @@ pub struct Grouping {
     pub carried: Vec<Slot>,
     pub aggregates: Vec<Aggregate>,
     pub having: Vec<Expr>,
+    /// With grouping sets, the slot for the number of an input row's set.
+    pub set_number: Option<Slot>,
+    /// The numbers of the sets that have a row even without input.
+    pub empty_sets: Vec<i32>,
 }
 
+#[derive(Clone)]
 pub struct Aggregate {
     pub slot: Slot,
     pub callee: Rc<Callee>,

@@ -167,7 +167,8 @@ impl Binder<'_> {
     pub(super) fn update(&mut self, update: &ast::Update) -> Result<Statement> {
         self.with(update.with.as_ref())?;
         let target = self.named_for(Command::Update, &update.table, update.alias.as_ref())?;
-        let mut query = self.rows_to_change(&target, &update.from, update.filter.as_ref())?;
+        let mut query =
+            self.rows_to_change(&target, &update.from, update.cursor.as_ref(), update.filter.as_ref())?;
         let (columns, values) = self.assignments(&target, &update.assignments)?;
         query.targets = values;
 
@@ -285,7 +286,8 @@ impl Binder<'_> {
     pub(super) fn delete(&mut self, delete: &ast::Delete) -> Result<Statement> {
         self.with(delete.with.as_ref())?;
         let target = self.named_for(Command::Delete, &delete.table, delete.alias.as_ref())?;
-        let query = self.rows_to_change(&target, &delete.using, delete.filter.as_ref())?;
+        let query =
+            self.rows_to_change(&target, &delete.using, delete.cursor.as_ref(), delete.filter.as_ref())?;
         let Target { relation, range: old, .. } = target;
         let write = Write { relation, kind: WriteKind::Delete, returning: Vec::new() };
         let new = absent(&old);
@@ -301,13 +303,15 @@ impl Binder<'_> {
         &mut self,
         target: &Target,
         from: &[ast::FromItem],
+        cursor: Option<&Ident>,
         filter: Option<&ast::Expr>,
     ) -> Result<Query> {
         self.scope().ranges.push(Range { forbidden: true, ..target.range.clone() });
         let mut from = self.sources(from, &[])?;
         self.scope().ranges[0].forbidden = false;
         from.insert(0, Source::Table(target.relation.clone()));
-        let filter = [target.filter.clone(), self.conditions(filter, Clause::Where)?].concat();
+        let mut filter = [target.filter.clone(), self.conditions(filter, Clause::Where)?].concat();
+        filter.extend(cursor.map(|cursor| super::current_of::condition(target, cursor)).transpose()?);
         Ok(Query { from, filter, ..Query::default() })
     }
 

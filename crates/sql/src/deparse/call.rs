@@ -87,6 +87,7 @@ impl Printer<'_> {
                 let is_word = field.bytes().all(|byte| byte.is_ascii_alphabetic());
                 format!("EXTRACT({} FROM {source})", if is_word { field } else { &first_written?.text })
             }
+            ("grouping", _) => format!("GROUPING({})", texts.join(", ")),
             ("timezone", [_]) => format!("({} AT LOCAL)", operand(0)),
             ("timezone", [_, _]) => format!("({} AT TIME ZONE {})", operand(1), operand(0)),
             ("btrim" | "ltrim" | "rtrim", [text]) => format!("TRIM({side} FROM {text})"),

@@ -16,6 +16,7 @@ mod call;
 mod compare;
 mod expr;
 mod from;
+mod grouping_sets;
 mod object;
 mod planned;
 mod query;

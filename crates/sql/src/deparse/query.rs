@@ -263,7 +263,11 @@ impl Printer<'_> {
             let filter = self.expr_as(filter, Type::BOOL)?;
             text += &self.clause("WHERE", 1, &filter.text);
         }
-        if !select.group_by.is_empty() {
+        if let Some(sets) = &select.grouping_sets {
+            let keys = select.group_by.iter().map(|key| self.output_key(key, &outputs, true));
+            let items = super::grouping_sets::clause(sets, &keys.collect::<Result<Vec<_>>>()?);
+            text += &self.clause("GROUP BY", 1, &items);
+        } else if !select.group_by.is_empty() {
             let keys = self.keys(&select.group_by, &outputs, true)?;
             text += &self.clause("GROUP BY", 1, &keys);
         }

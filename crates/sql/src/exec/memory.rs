@@ -104,8 +104,4 @@ impl<'a> RowStore<'a> {
     pub fn bytes(&self) -> usize {
         self.memory.bytes()
     }
-
-    pub fn len(&self) -> usize {
-        self.len
-    }
 }

@@ -54,6 +54,7 @@ use self::lock::StoredRow;
 use self::lookup::Lookup;
 pub use self::merge_sort::MergeSort;
 pub use self::profile::{Activity, Profile};
+pub use self::scan::{from_tid, to_tid};
 pub use self::sorter::Sorter;
 pub use self::spool::Spool;
 use self::subquery::ValueSet;

@@ -5,6 +5,7 @@ use cohort_types::{Value, equal};
 use cohort_wire::{Error, Result, SqlState};
 
 use super::{Consumer, Executor, Flow, Stop, check_stack};
+use crate::bind::Grouping;
 use crate::plan::{Expr, Limit, Node, Op, Slot};
 
 impl<'a> Executor<'a> {
@@ -45,7 +46,10 @@ impl<'a> Executor<'a> {
                 subplans.iter().for_each(|&subplan| *self.stored_rows(subplan) = None);
                 self.run(input, out)
             }
-            Node::Aggregate { input, grouping } => self.aggregate(input, grouping, out),
+            Node::Aggregate { input, grouping } if grouping.empty_sets.is_empty() => {
+                self.aggregate(input, grouping, out)
+            }
+            Node::Aggregate { input, grouping } => self.aggregate_sets(input, grouping, out),
             Node::Window { input, window, saved } => self.window(input, window, saved, out),
             Node::Distinct(distinct) => self.distinct(distinct, out),
             Node::Sort(sort) => self.sort(sort, out),
@@ -54,6 +58,24 @@ impl<'a> Executor<'a> {
             Node::Insert(insert) => self.insert(insert, out),
             Node::Change(change) => self.run(&change.input, &mut |executor| executor.change(change, out)),
         }
+    }
+
+    /// Without input, each empty grouping set still has a row.
+    fn aggregate_sets(&mut self, input: &Node, grouping: &Grouping, out: &mut Consumer<'_, 'a>) -> Flow {
+        let mut has_input = false;
+        self.aggregate(input, grouping, &mut |executor| {
+            has_input = true;
+            out(executor)
+        })?;
+        let Some(slot) = grouping.set_number.filter(|_| !has_input) else { return Ok(()) };
+        let whole = Grouping { aggregates: grouping.aggregates.clone(), ..Grouping::default() };
+        grouping.empty_sets.iter().try_for_each(|&number| {
+            self.frame[slot] = number.into();
+            for (slot, key) in &grouping.keys {
+                self.frame[*slot] = self.eval(key)?;
+            }
+            self.aggregate(&Node::Append(Vec::new()), &whole, out)
+        })
     }
 
     fn expand(

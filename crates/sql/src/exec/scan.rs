@@ -63,7 +63,7 @@ impl<'a> Executor<'a> {
 
     /// Clients count a page's rows from 1, and see the low 32 bits of an XID.
     pub(super) fn set_system_columns(&mut self, ctid: Slot, tid: Tid, xmin: u64, xmax: u64) {
-        self.frame[ctid] = Value::Int((i64::from(tid.page) << 16) + i64::from(tid.slot) + 1);
+        self.frame[ctid] = from_tid(tid);
         self.frame[ctid + 1] = (xmin as u32).into();
         self.frame[ctid + 2] = (xmax as u32).into();
     }
@@ -122,7 +122,12 @@ impl<'a> Executor<'a> {
     }
 }
 
-fn to_tid(ctid: i64) -> Tid {
+#[inline]
+pub fn from_tid(tid: Tid) -> Value {
+    Value::Int((i64::from(tid.page) << 16) + i64::from(tid.slot) + 1)
+}
+
+pub fn to_tid(ctid: i64) -> Tid {
     Tid { page: (ctid >> 16) as u32, slot: (ctid as u16).wrapping_sub(1) }
 }
 

@@ -1,6 +1,7 @@
 //! The functions that a statement can call: those of `cohort_types`, and those that need a session.
 
 mod catalog;
+pub mod internal;
 mod locks;
 mod privileges;
 mod sequence;

@@ -57,7 +57,7 @@ impl Correlation {
     fn survey_query(&mut self, query: &Query) {
         query.from.iter().for_each(|source| self.survey(source));
         self.is_volatile |= !query.locks.is_empty();
-        self.fills.extend(query.sets.iter().flatten().map(|(slot, _)| *slot));
+        self.fills.extend(query.sets.iter().chain(&query.key_sets).flatten().map(|(slot, _)| *slot));
         self.fills.extend(query.windows.iter().flat_map(|window| &window.calls).map(|call| call.slot));
         if let Some(grouping) = &query.grouping {
             let computed = grouping.keys.iter().filter(|(slot, key)| key.as_slot() != Some(*slot));

@@ -53,7 +53,7 @@ pub use self::node::*;
 pub use self::row_expr::RowExpr;
 pub use self::statistics::sample;
 use crate::bind::{Binder, HiddenLiterals};
-use crate::catalog::Dependencies;
+use crate::catalog::{Dependencies, Table};
 use crate::session::Session;
 
 /// A position in an execution's frame.
@@ -68,6 +68,8 @@ pub struct Options<'a> {
     pub hide_literals: bool,
     /// Leaves out the indexes that a snapshot with this CSN must not use.
     pub snapshot_csn: Option<u64>,
+    /// For a cursor: see [`Plan::tracked`].
+    pub tracks_rows: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +100,8 @@ pub struct Plan {
     pub dependencies: Dependencies,
     /// A snapshot with a lower CSN needs a plan of its own: see [`Options::snapshot_csn`].
     pub valid_from: u64,
+    /// After its columns, each row has the TID of the row that it came from in each of these tables.
+    pub(crate) tracked: Vec<Rc<Table>>,
     pub(crate) root: Subplan,
     /// To be evaluated before anything else.
     pub(crate) constants: Vec<Expr>,
@@ -143,7 +147,8 @@ impl Plan {
 /// Plans a query, INSERT, UPDATE or DELETE, and locks the tables that it names.
 pub fn prepare(session: &Session, statement: &StatementKind, options: Options<'_>) -> Result<Plan> {
     let mut binder = Binder::new(session, options);
-    let bound = binder.statement(statement)?;
+    let mut bound = binder.statement(statement)?;
+    let tracked = if options.tracks_rows { bound.query.track_rows() } else { Vec::new() };
     let parameter_types = binder.parameter_types()?;
     let (command, columns, returns_rows) = (bound.command(), bound.columns.clone(), bound.returns_rows);
 
@@ -166,6 +171,7 @@ pub fn prepare(session: &Session, statement: &StatementKind, options: Options<'_
         returns_rows,
         writes: binder.writes,
         valid_from,
+        tracked,
         root,
         constants,
         subplans,

@@ -150,7 +150,13 @@ impl Planner<'_> {
             None => self.join(from, filter, Goal::default())?,
         };
         input = expanded(input, key_sets);
-        let rows = self.groups(grouping.keys.iter().map(|(_, key)| key), input.rows);
+        // Grouping sets have about as many groups as the set of all their keys has.
+        let set_number: BitSet = grouping.set_number.into_iter().collect();
+        let keys = grouping.keys.iter().filter_map(|(_, key)| match &key.args[..] {
+            [is_in_set, key, _] if is_in_set.reads_any(&set_number) => Some(key),
+            _ => Some(key).filter(|key| !key.reads_any(&set_number)),
+        });
+        let rows = self.groups(keys, input.rows);
         let having = std::mem::take(&mut grouping.having);
         let node = Node::Aggregate { input: Box::new(input.node), grouping }.filtered(having);
         Ok(Planned { node, rows, cost: input.cost + rows * HASH_BUILD_ROW, ordered: false })

@@ -6,10 +6,12 @@ use cohort_syntax::ast::JoinKind;
 use cohort_wire::{Result, error};
 
 use super::{
-    Action, BitSet, Change, Columns, Conflict, Expr, Insert, Node, Planner, Recheck, Reload, Subplan, prune,
+    Action, BitSet, Change, Columns, Conflict, Expr, Insert, Node, Op, Planner, Recheck, Reload, Subplan,
+    prune,
 };
 use crate::bind::{Arbiters, OnConflict, Query, Relation, Source, Statement, Write, WriteKind};
 use crate::catalog::Index;
+use crate::functions::internal::CURRENT_OF;
 use crate::table::{Updater, Writer};
 
 impl Planner<'_> {
@@ -144,5 +146,8 @@ fn recheck_source(source: &Source, changed: &mut BitSet, steps: &mut Vec<Recheck
 fn require(conditions: &[Expr], changed: &BitSet, steps: &mut Vec<Recheck>) {
     let affected =
         conditions.iter().filter(|condition| condition.reads_any(changed) || condition.is_volatile());
+    // A newer version is still the row that a cursor is on.
+    let mut names_cursor = |node: &Expr| matches!(&node.op, Op::Call(callee) if CURRENT_OF.is(callee));
+    let affected = affected.filter(|condition| condition.find(&mut names_cursor).is_none());
     steps.extend(affected.cloned().map(Recheck::Require));
 }

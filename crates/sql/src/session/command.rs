@@ -301,6 +301,7 @@ impl Session {
                 allow_parameters: true,
                 hide_literals: false,
                 snapshot_csn: Some(snapshot.csn()),
+                tracks_rows: command.plan().is_some_and(|plan| !plan.tracked.is_empty()),
             };
             *command = self.compile(&command.sql, statement()?, options)?;
         }

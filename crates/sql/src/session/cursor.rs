@@ -33,12 +33,19 @@ pub struct Cursor {
     row: Vec<Value>,
     /// What to run again for a step back.
     rerun: Option<Rc<Query>>,
+    /// How many TIDs each row ends with, which the client does not see.
+    hidden: usize,
+    /// Its snapshot keeps those TIDs from being reused, even after the last row.
+    pin: Option<Rc<Query>>,
 }
 
 impl Cursor {
     pub fn new(session: &Session, query: Query, scroll: Option<bool>) -> Result<Self> {
         let query = Rc::new(query);
+        let hidden = query.command.plan().map_or(0, |plan| plan.tracked.len());
         Ok(Self {
+            hidden,
+            pin: (hidden > 0).then(|| Rc::clone(&query)),
             scrolls: scroll != Some(false),
             kept: (scroll == Some(true)).then(|| session.kept_rows(&query.command)),
             rerun: scroll.is_none().then(|| Rc::clone(&query)),
@@ -55,6 +62,7 @@ impl Cursor {
     /// Runs the query to its end and keeps the rows in `store`, unless it keeps them already. The
     /// cursor then needs no transaction.
     pub fn detach(&mut self, store: KeptRows) -> Result<()> {
+        self.pin = None;
         self.kept.get_or_insert(store);
         self.produce(u64::MAX)
     }
@@ -151,9 +159,20 @@ impl Cursor {
 
     fn current_row(&mut self) -> Result<&[Value]> {
         if let Some(kept) = &self.kept {
-            let number = kept.len() - 1 - (self.produced - self.position) as usize;
-            kept.read(number, |row| row.clone_into(&mut self.row))?;
+            kept.read(self.place_in(kept), |row| row.clone_into(&mut self.row))?;
         }
-        Ok(&self.row)
+        Ok(&self.row[..self.row.len() - self.hidden])
+    }
+
+    /// `None` unless it is on a row.
+    pub fn current_value(&self, column: usize) -> Option<Result<Value>> {
+        self.is_on_row().then(|| match &self.kept {
+            Some(kept) => kept.read(self.place_in(kept), |row| row[column].clone()),
+            None => Ok(self.row[column].clone()),
+        })
+    }
+
+    fn place_in(&self, kept: &KeptRows) -> usize {
+        kept.len() - 1 - (self.produced - self.position) as usize
     }
 }

@@ -8,15 +8,19 @@ use super::Session;
 use super::command::{Command, Sink};
 use super::paused::Query;
 use super::portal::{Lifetime, Portal};
+use crate::plan::Options;
 
-fn no_cursor(name: &str) -> Error {
+pub(super) fn no_cursor(name: &str) -> Error {
     error!(INVALID_CURSOR_NAME, "cursor \"{name}\" does not exist")
 }
 
 impl Session {
     pub(super) fn declare(&self, cursor: &DeclareCursor, whole: &Command, values: &[Value]) -> Result<()> {
         let statement = || Some(cursor.statement.kind.clone());
-        let mut command = self.compile_inner(statement(), &whole.parameter_types)?;
+        let parameter_types = &whole.parameter_types[..];
+        let allow_parameters = !parameter_types.is_empty();
+        let options = Options { parameter_types, allow_parameters, tracks_rows: true, ..Options::default() };
+        let mut command = self.compile("", statement(), options)?;
         if !command.can_pause() {
             let message = "DECLARE CURSOR must not contain data-modifying statements in WITH";
             return Err(error!(FEATURE_NOT_SUPPORTED, "{message}"));

@@ -11,6 +11,7 @@ pub type KeptRows = Spool<Rc<Session>>;
 impl Session {
     /// An empty place for the rows of a command.
     pub(super) fn kept_rows(&self, command: &Command) -> KeptRows {
-        Spool::new(self.shared(), command.result_types().len())
+        let hidden = command.plan().map_or(0, |plan| plan.tracked.len());
+        Spool::new(self.shared(), command.result_types().len() + hidden)
     }
 }

@@ -12,6 +12,7 @@ mod backend;
 mod command;
 mod context;
 mod copy_stream;
+mod current_of;
 mod cursor;
 mod database;
 mod declare;

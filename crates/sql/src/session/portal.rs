@@ -138,6 +138,11 @@ impl Portal {
         cursor.detach(session.kept_rows(&self.command))
     }
 
+    /// A column of the row that it is on, which may be a hidden one.
+    pub fn current_value(&self, column: usize) -> Option<Result<Value>> {
+        if let State::Open(cursor, _) = &self.state { cursor.current_value(column) } else { None }
+    }
+
     pub fn scrolls(&self) -> bool {
         matches!(&self.state, State::Open(cursor, _) if cursor.scrolls)
     }

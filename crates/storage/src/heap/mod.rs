@@ -23,6 +23,7 @@ mod oversized;
 mod prune;
 mod scan;
 mod space_map;
+mod successors;
 mod update;
 mod vacuum;
 

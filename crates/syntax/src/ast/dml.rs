@@ -56,6 +56,8 @@ pub struct Update {
     pub alias: Option<Ident>,
     pub assignments: Vec<Assignment>,
     pub from: Vec<FromItem>,
+    /// `WHERE CURRENT OF`
+    pub cursor: Option<Ident>,
     pub filter: Option<Expr>,
     pub returning: Option<Returning>,
 }
@@ -83,6 +85,8 @@ pub struct Delete {
     pub table: QualifiedName,
     pub alias: Option<Ident>,
     pub using: Vec<FromItem>,
+    /// `WHERE CURRENT OF`
+    pub cursor: Option<Ident>,
     pub filter: Option<Expr>,
     pub returning: Option<Returning>,
 }

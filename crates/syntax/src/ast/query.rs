@@ -1,5 +1,7 @@
 //! Queries: SELECT, VALUES and set operations, with their FROM clauses.
 
+use std::ops::Range;
+
 use super::{Expr, Ident, QualifiedName, StatementKind, TypeName, Window};
 
 /// Parentheses leave no node: the clauses of `(SELECT ... ORDER BY a) LIMIT 1` land in one query.
@@ -46,9 +48,28 @@ pub struct Select {
     pub filter: Option<Expr>,
     /// `GROUP BY (a, b)` is `GROUP BY a, b`.
     pub group_by: Vec<Expr>,
+    /// With ROLLUP, CUBE or GROUPING SETS, `group_by` has the expressions within those too.
+    pub grouping_sets: Option<GroupingSets>,
     /// `GROUP BY ()` leaves `group_by` empty and, if there is no `HAVING`, puts `TRUE` here.
     pub having: Option<Expr>,
     pub windows: Vec<(Ident, Window)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct GroupingSets {
+    /// `GROUP BY DISTINCT`
+    pub distinct: bool,
+    pub items: Vec<GroupingItem>,
+    pub offset: u32,
+}
+
+/// The ranges are positions in [`Select::group_by`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum GroupingItem {
+    Keys(Range<usize>),
+    Rollup(Vec<Range<usize>>),
+    Cube(Vec<Range<usize>>),
+    Sets(Vec<GroupingItem>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -89,25 +89,32 @@ impl Parser<'_> {
 
     fn update(&mut self, with: Option<With>) -> Result<StatementKind> {
         self.advance();
+        let (table, alias, assignments) = (self.relation()?, self.target_alias()?, self.assignments()?);
+        let (from, (cursor, filter)) = (self.list_after("from", Self::joined_tables)?, self.target_filter()?);
         Ok(StatementKind::Update(Box::new(Update {
             with,
-            table: self.relation()?,
-            alias: self.target_alias()?,
-            assignments: self.assignments()?,
-            from: self.list_after("from", Self::joined_tables)?,
-            filter: self.target_filter()?,
+            table,
+            alias,
+            assignments,
+            from,
+            cursor,
+            filter,
             returning: self.after("returning", Self::returning)?,
         })))
     }
 
     fn delete(&mut self, with: Option<With>) -> Result<StatementKind> {
         self.expect("delete from")?;
+        let (table, alias) = (self.relation()?, self.target_alias()?);
+        let (using, (cursor, filter)) =
+            (self.list_after("using", Self::joined_tables)?, self.target_filter()?);
         Ok(StatementKind::Delete(Box::new(Delete {
             with,
-            table: self.relation()?,
-            alias: self.target_alias()?,
-            using: self.list_after("using", Self::joined_tables)?,
-            filter: self.target_filter()?,
+            table,
+            alias,
+            using,
+            cursor,
+            filter,
             returning: self.after("returning", Self::returning)?,
         })))
     }
@@ -116,9 +123,12 @@ impl Parser<'_> {
         (self.eat("as") || (self.at_name() && !self.at("set"))).then(|| self.ident()).transpose()
     }
 
-    fn target_filter(&mut self) -> Result<Option<Expr>> {
-        self.refuse_any("", &["where current of"])?;
-        self.after("where", Self::expr)
+    /// A cursor, or else a condition.
+    fn target_filter(&mut self) -> Result<(Option<Ident>, Option<Expr>)> {
+        Ok(match self.after("where current of", Self::ident)? {
+            None => (None, self.after("where", Self::expr)?),
+            cursor => (cursor, None),
+        })
     }
 
     fn assignments(&mut self) -> Result<Vec<Assignment>> {

@@ -13,6 +13,7 @@ mod create;
 mod dml;
 mod from;
 mod grant;
+mod group_by;
 mod json;
 mod name;
 mod object;

@@ -172,7 +172,7 @@ impl Parser<'_> {
         let offset = self.offset();
         let grouped = self.eat("group by");
         if grouped {
-            select.group_by = self.group_by()?;
+            self.group_by(select)?;
         }
         select.having = self.after("having", Self::expr)?;
         if grouped && select.group_by.is_empty() {
@@ -180,24 +180,6 @@ impl Parser<'_> {
         }
         select.windows = self.list_after("window", Self::named_window)?;
         Ok(())
-    }
-
-    fn group_by(&mut self) -> Result<Vec<Expr>> {
-        // The quantifier drops repeated grouping sets, and there is only one.
-        self.eat_any(&["all", "distinct"]);
-        let mut keys = Vec::new();
-        self.list(|p| {
-            p.refuse_any("", &["grouping sets", "rollup (", "cube ("])?;
-            if !p.eat("( )") {
-                let explicit_row = p.at("row (");
-                match p.expr()? {
-                    Expr { kind: ExprKind::Row(fields), .. } if !explicit_row => keys.extend(fields),
-                    key => keys.push(key),
-                }
-            }
-            Ok(())
-        })?;
-        Ok(keys)
     }
 
     pub(super) fn with(&mut self) -> Result<Option<With>> {

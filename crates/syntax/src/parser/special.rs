@@ -27,14 +27,12 @@ fn clock_type(word: &str) -> Option<&'static str> {
 }
 
 fn is_parenthesized_form(word: &str) -> bool {
-    matches!(word, "coalesce" | "greatest" | "least" | "nullif")
+    matches!(word, "coalesce" | "greatest" | "grouping" | "least" | "nullif")
         || matches!(word, "extract" | "normalize" | "overlay" | "position" | "substring" | "trim")
 }
 
 fn is_unsupported_form(word: &str) -> bool {
-    word.starts_with("xml")
-        || word.starts_with("json")
-        || matches!(word, "grouping" | "merge_action" | "treat")
+    word.starts_with("xml") || word.starts_with("json") || matches!(word, "merge_action" | "treat")
 }
 
 impl Parser<'_> {
@@ -56,6 +54,10 @@ impl Parser<'_> {
             "coalesce" => return self.operand_list().map(ExprKind::Coalesce),
             "greatest" => return self.operand_list().map(ExprKind::Greatest),
             "least" => return self.operand_list().map(ExprKind::Least),
+            "grouping" => {
+                let offset = self.offset();
+                return Ok(builtin_call("grouping", self.operand_list()?, offset));
+            }
             "substring" | "overlay" => return self.call_with_keywords(),
             "json_object" => return self.json_object(),
             "json_array" => return self.json_array(),

@@ -61,11 +61,9 @@ fn missing_features_are_named() {
         CREATE INDEX ON t USING gin (a)                             ⇒ index access method \"gin\"
         CREATE TYPE c AS (a int)                                    ⇒ a composite type
         ALTER TABLE t ENABLE ROW LEVEL SECURITY                     ⇒ ALTER TABLE ... ENABLE ROW LEVEL SECURITY
-        SELECT a FROM t GROUP BY ROLLUP (a)                         ⇒ ROLLUP
         SELECT xmlelement(NAME a)                                   ⇒ XMLELEMENT
         SELECT a IS JSON                                            ⇒ IS JSON
         SELECT * FROM t TABLESAMPLE system (1)                      ⇒ TABLESAMPLE
-        DELETE FROM t WHERE CURRENT OF c                            ⇒ WHERE CURRENT OF
         COPY t FROM 'file'                                          ⇒ COPY with a file on the server
     ";
     for (sql, feature) in rows(table) {

@@ -1,0 +1,32 @@
+//! Functions that stand for pieces of syntax, and that no statement can call by name.
+
+use std::rc::Rc;
+
+use cohort_types::Type;
+use cohort_wire::error;
+
+use super::session::{SessionFunction, stable};
+use super::{Callee, Routine};
+
+const TIDS: Type = Type::TID.array().expect("there are arrays of TIDs");
+
+/// Takes a cursor's name, and a table's OID and name. Gives the versions of the row that the cursor is on.
+pub static CURRENT_OF: SessionFunction =
+    stable(&["current_of"], &[Type::TEXT, Type::OID, Type::TEXT], TIDS, |session, args| {
+        session.current_of(args[0].as_str(), args[1].as_int() as u32, args[2].as_str())
+    });
+
+/// It is bound like an aggregate, and replaced once the keys of its query are known.
+pub static GROUPING: SessionFunction = stable(&["grouping"], &[], Type::INT4, |_, _| {
+    Err(error!(GROUPING_ERROR, "grouping operations are not allowed here"))
+});
+
+impl SessionFunction {
+    pub fn callee(&'static self, args: Vec<Type>) -> Rc<Callee> {
+        Rc::new(Callee { routine: Routine::Session(self), args, result: self.result })
+    }
+
+    pub fn is(&'static self, callee: &Callee) -> bool {
+        callee.routine == Routine::Session(self)
+    }
+}
