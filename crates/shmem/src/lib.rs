@@ -19,6 +19,7 @@ mod futex;
 mod latch;
 #[cfg(feature = "model")]
 pub mod model;
+mod prefetcher;
 mod segment;
 mod wait_list;
 mod wakeups;
@@ -27,6 +28,7 @@ mod watermark;
 pub use byte_ring::ByteRing;
 pub use fork::fork;
 pub use latch::{Critical, Exclusive, Latch, Latched, Shared};
+pub use prefetcher::Prefetcher;
 pub use segment::{Padded, Segment, prefetch, use_huge_pages};
 pub use wait_list::{WaitList, spin_until, yield_until};
 pub use wakeups::Wakeups;

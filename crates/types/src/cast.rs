@@ -127,6 +127,9 @@ impl Cast {
             &Value::Int(number) if from.is_integer() && to.is_integer() => {
                 to.check_integer(Some(number))?.into()
             }
+            &Value::Int(number) if from.is_integer() && to.is_string() => {
+                itoa::Buffer::new().format(number).into()
+            }
             _ if self.is_identity() => value.clone(),
             Value::Array(array) if to.is_array() => {
                 let each = Self { from: from.scalar(), to: to.scalar() };
@@ -154,9 +157,6 @@ impl Cast {
             Value::Bool(truth) if to == Type::INT4 => Value::Int((*truth).into()),
             Value::Bool(truth) if to != Type::NAME => if *truth { "true" } else { "false" }.into(),
             _ if to == Type::NAME => clip_name(&text::to_string(from, value, context)?).into(),
-            &Value::Int(number) if from.is_integer() && to.is_string() => {
-                itoa::Buffer::new().format(number).into()
-            }
             _ if to.is_string() => text::to_string(from, value, context)?.into(),
             &Value::Int(number) => self.convert_integer(number, context)?,
             &Value::Float(number) => self.convert_float(number)?,

@@ -22,10 +22,24 @@ pub fn compare(ty: Type, a: &Value, b: &Value) -> Ordering {
 
 fn compare_other(ty: Type, a: &Value, b: &Value) -> Ordering {
     match (a, b) {
-        (Value::Null, _) | (_, Value::Null) => a.is_null().cmp(&b.is_null()),
-        (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
         (Value::Float(a), Value::Float(b)) => float::rank(*a).cmp(&float::rank(*b)),
         (Value::Numeric(a), Value::Numeric(b)) => a.cmp(b),
+        (Value::Text(a), Value::Text(b)) if sorts_as_bytes(ty) => a.compare(b),
+        _ => compare_rest(ty, a, b),
+    }
+}
+
+#[inline]
+fn sorts_as_bytes(string: Type) -> bool {
+    !matches!(string.kind(), Kind::Bpchar | Kind::Jsonb)
+}
+
+/// Apart from [`compare_other`], so that the commoner types do not pay for its stack frame.
+#[inline(never)]
+fn compare_rest(ty: Type, a: &Value, b: &Value) -> Ordering {
+    match (a, b) {
+        (Value::Null, _) | (_, Value::Null) => a.is_null().cmp(&b.is_null()),
+        (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
         (Value::Interval(a), Value::Interval(b)) => a.span().cmp(&b.span()),
         (Value::Array(a), Value::Array(b)) => {
             let orders = a.values().iter().zip(b.values()).map(|(a, b)| compare(ty.scalar(), a, b));
@@ -47,7 +61,7 @@ fn compare_other(ty: Type, a: &Value, b: &Value) -> Ordering {
 pub fn equal(ty: Type, a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Int(a), Value::Int(b)) => a == b,
-        (Value::Text(a), Value::Text(b)) if !matches!(ty.kind(), Kind::Bpchar | Kind::Jsonb) => a == b,
+        (Value::Text(a), Value::Text(b)) if sorts_as_bytes(ty) => a == b,
         _ => compare_other(ty, a, b).is_eq(),
     }
 }
@@ -96,7 +110,7 @@ pub(crate) fn check_comparable(a: &Value, b: &Value) -> Result<()> {
 
 #[inline]
 pub(crate) fn is_unsigned(ty: Type) -> bool {
-    matches!(ty, Type::XID8 | Type::PG_LSN)
+    matches!(ty.kind(), Kind::Xid8 | Kind::PgLsn)
 }
 
 #[inline]

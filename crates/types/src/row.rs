@@ -346,18 +346,81 @@ pub fn encode(out: &mut Vec<u8>, ty: Type, value: &Value) -> Result<()> {
 /// The value that the contents of a field stand for.
 #[inline]
 pub fn decode(ty: Type, contents: &[u8]) -> Result<Value> {
-    let value = match ty {
-        Type::INT4 | Type::DATE => contents.try_into().ok().map(|bytes| i32::from_le_bytes(bytes).into()),
-        Type::INT8
-        | Type::TIMESTAMP
-        | Type::TIMESTAMPTZ
-        | Type::XID8
-        | Type::PG_LSN
-        | Type::TID
-        | Type::TIME => contents.try_into().ok().map(|bytes| i64::from_le_bytes(bytes).into()),
-        _ => decode_other(ty, contents),
-    };
-    value.ok_or_else(corrupt)
+    let mut value = Value::Null;
+    Form::of(ty).decode(contents, &mut value)?;
+    Ok(value)
+}
+
+/// How the contents of a type's fields are read, worked out once for many rows.
+#[derive(Clone, Copy, Debug)]
+#[repr(u8)]
+pub enum Form {
+    Int4,
+    Int8,
+    Float8,
+    Bool,
+    Text,
+    Numeric,
+    Other(Type),
+}
+
+impl Form {
+    #[inline]
+    pub fn of(ty: Type) -> Self {
+        match ty {
+            Type::INT4 | Type::DATE => Self::Int4,
+            Type::INT8
+            | Type::TIMESTAMP
+            | Type::TIMESTAMPTZ
+            | Type::XID8
+            | Type::PG_LSN
+            | Type::TID
+            | Type::TIME
+            | Type::TIMETZ => Self::Int8,
+            Type::FLOAT8 => Self::Float8,
+            Type::BOOL => Self::Bool,
+            Type::TEXT
+            | Type::VARCHAR
+            | Type::NAME
+            | Type::UNKNOWN
+            | Type::VOID
+            | Type::JSON
+            | Type::JSONB => Self::Text,
+            Type::NUMERIC => Self::Numeric,
+            _ => Self::Other(ty),
+        }
+    }
+
+    /// Overwrites `place` with the value that the contents stand for.
+    #[inline]
+    pub fn decode(&self, contents: &[u8], place: &mut Value) -> Result<()> {
+        self.try_decode(contents, place).ok_or_else(corrupt)
+    }
+
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "it is the inner loop of scans")]
+    pub(crate) fn try_decode(&self, contents: &[u8], place: &mut Value) -> Option<()> {
+        match (self, place) {
+            (Self::Int4, place) => place.set_int(i32::from_le_bytes(contents.try_into().ok()?).into()),
+            (Self::Int8, place) => place.set_int(i64::from_le_bytes(contents.try_into().ok()?)),
+            (Self::Float8, place) => place.set_float(f64::from_le_bytes(contents.try_into().ok()?)),
+            (Self::Bool, place) => *place = Value::Bool(u8::from_le_bytes(contents.try_into().ok()?) != 0),
+            (Self::Text, Value::Text(text)) => text.set_utf8(contents)?,
+            (Self::Numeric, Value::Numeric(number)) => number.set_stored(contents)?,
+            (_, place) => self.replace(contents, place)?,
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn replace(&self, contents: &[u8], place: &mut Value) -> Option<()> {
+        *place = match *self {
+            Self::Other(ty) => decode_other(ty, contents)?,
+            Self::Numeric => Numeric::ZERO.into(),
+            _ => Text::EMPTY.into(),
+        };
+        if let Self::Other(_) = self { Some(()) } else { self.try_decode(contents, place) }
+    }
 }
 
 fn decode_other(ty: Type, contents: &[u8]) -> Option<Value> {
@@ -365,27 +428,21 @@ fn decode_other(ty: Type, contents: &[u8]) -> Option<Value> {
         return binary::parse_stored(ty, contents).ok();
     }
     Some(match ty.kind() {
-        Kind::Text | Kind::Varchar | Kind::Name | Kind::Unknown | Kind::Void | Kind::Json | Kind::Jsonb => {
-            str::from_utf8(contents).ok()?.into()
-        }
         Kind::Bpchar => {
             let (&blanks, rest) = contents.split_first()?;
             Text::padded(str::from_utf8(rest).ok()?, blanks.into()).into()
         }
         Kind::Int2 => i16::from_le_bytes(contents.try_into().ok()?).into(),
-        Kind::Timetz => i64::from_le_bytes(contents.try_into().ok()?).into(),
         Kind::Inet | Kind::Cidr => contents.into(),
         kind if matches!(kind, Kind::Oid | Kind::Xid | Kind::Cid) || ty.is_object_name() => {
             u32::from_le_bytes(contents.try_into().ok()?).into()
         }
         Kind::Float4 | Kind::Enum => f64::from(f32::from_le_bytes(contents.try_into().ok()?)).into(),
-        Kind::Float8 => f64::from_le_bytes(contents.try_into().ok()?).into(),
-        Kind::Numeric => Numeric::read_stored(contents)?.into(),
         Kind::Interval => {
             let bits = u128::from_le_bytes(contents.try_into().ok()?);
             Interval { months: (bits >> 96) as i32, days: (bits >> 64) as i32, micros: bits as i64 }.into()
         }
-        // The rest, such as bool, bytea and uuid, are stored as the protocol sends them.
+        // The rest, such as bytea and uuid, are stored as the protocol sends them.
         _ => binary::parse_stored(ty, contents).ok()?,
     })
 }

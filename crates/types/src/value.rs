@@ -112,8 +112,14 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn as_numeric(&self) -> &Numeric {
         if let Self::Numeric(number) = self { number } else { &Numeric::ZERO }
+    }
+
+    #[inline]
+    pub fn as_text(&self) -> &Text {
+        if let Self::Text(text) = self { text } else { &Text::EMPTY }
     }
 
     pub fn as_interval(&self) -> Interval {
@@ -130,15 +136,57 @@ impl Value {
     }
 
     /// Roughly how much memory the value keeps alive beyond its own 24 bytes.
+    #[inline]
     pub fn heap_size(&self) -> usize {
+        if let Self::Text(text) = self { text.heap_size() } else { self.other_heap_size() }
+    }
+
+    fn other_heap_size(&self) -> usize {
         let total = |values: &[Self]| size_of_val(values) + values.iter().map(Self::heap_size).sum::<usize>();
         match self {
-            Self::Text(text) => text.heap_size(),
             Self::Bytes(bytes) => bytes.len(),
             Self::Numeric(number) => number.heap_size(),
             Self::Array(array) => size_of::<Array>() + total(array.values()),
             Self::Record(record) => size_of::<Record>() + total(&record.values),
             _ => 0,
+        }
+    }
+}
+
+/// A place that is filled for each row mostly keeps its variant, so these overwrite only the contents. That
+/// spares a drop and a move. The move is the dearer: the CPU stalls when it reads in wide pieces what it has
+/// just written in narrow ones.
+impl Value {
+    #[inline]
+    pub fn assign(&mut self, source: &Self) {
+        match (self, source) {
+            (Self::Int(place), Self::Int(number)) => *place = *number,
+            (place, _) => place.assign_other(source),
+        }
+    }
+
+    fn assign_other(&mut self, source: &Self) {
+        match (self, source) {
+            (Self::Text(place), Self::Text(text)) => place.assign(text),
+            (Self::Float(place), Self::Float(number)) => *place = *number,
+            (Self::Numeric(place), Self::Numeric(number)) => place.assign(number),
+            (place, _) => *place = source.clone(),
+        }
+    }
+
+    #[inline]
+    pub fn set_int(&mut self, number: i64) {
+        match self {
+            Self::Int(place) => *place = number,
+            _ => *self = Self::Int(number),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set_float(&mut self, number: f64) {
+        match self {
+            Self::Float(place) => *place = number,
+            _ => *self = Self::Float(number),
         }
     }
 }

@@ -30,6 +30,9 @@ pub(crate) fn replace_byte(out: &mut Vec<u8>, at: usize, number: usize) {
 /// The number at the front, and the bytes after it.
 #[inline]
 pub(crate) fn read(bytes: &[u8]) -> Option<(usize, &[u8])> {
+    if let [byte @ ..MORE, rest @ ..] = bytes {
+        return Some(((*byte).into(), rest));
+    }
     let mut number = 0;
     for (index, &byte) in bytes.iter().take(MAX_BYTES).enumerate() {
         number |= usize::from(byte & !MORE) << (7 * index);

@@ -380,7 +380,7 @@ pub(super) fn validate(
         }
         decoder.decode(&session.txn, row, &mut values)?;
         for (name, check) in &checks {
-            if check.eval(session, &values)? == Value::Bool(false) {
+            if matches!(check.eval(session, &values)?, Value::Bool(false)) {
                 let error = error!(
                     CHECK_VIOLATION,
                     "check constraint \"{name}\" of relation \"{relation}\" is violated by some row"

@@ -3,6 +3,8 @@
 //! A hash table numbers the groups, and each group has an accumulator for each aggregate. An aggregate
 //! with DISTINCT or ORDER BY first collects the arguments of all groups, and is fed once they are sorted.
 
+use std::mem::ManuallyDrop;
+
 use cohort_types::function::Accumulator;
 use cohort_types::key::{self, Order};
 use cohort_types::{Type, Value};
@@ -12,9 +14,9 @@ use foldhash::HashSet;
 use super::memory::Reservation;
 use super::packing::Packer;
 use super::partitions::{Input, Keyed, PARTITIONS, Partitions};
-use super::{Consumer, Executor, Flow, MergeSort, assign, finished};
+use super::{Consumer, Executor, Flow, MergeSort, finished};
 use crate::bind::{Aggregate, Grouping};
-use crate::plan::{BitSet, Node, Slot};
+use crate::plan::{BitSet, Expr, Node, Slot};
 
 /// How many keys a DISTINCT aggregate remembers so as not to sort their repeats, and how long they may be.
 const MAX_SEEN: usize = 1 << 14;
@@ -24,12 +26,20 @@ const MAX_SEEN_BYTES: usize = 64;
 struct State<'p, 'a> {
     aggregate: &'p Aggregate,
     accumulators: Vec<Accumulator>,
-    /// Where in the frame the arguments are and how many, if they can go straight to an accumulator.
-    shortcut: Option<(Slot, usize)>,
+    shortcut: Shortcut<'p>,
     deferred: Option<Box<Deferred<'a>>>,
     /// An accumulator may keep what it is given.
     grows: bool,
     memory: Reservation<'a>,
+}
+
+/// How the arguments can go straight to an accumulator.
+#[derive(Clone, Copy)]
+enum Shortcut<'p> {
+    /// Where in the frame they are, and how many.
+    Slots(Slot, usize),
+    Integer(&'p Expr),
+    None,
 }
 
 struct Deferred<'a> {
@@ -127,7 +137,7 @@ impl<'a> Executor<'a> {
         for group in 0..groups.len() {
             self.tick()?;
             let (keys, carried) = groups.row(group);
-            grouping.keys.iter().zip(keys).for_each(|((slot, _), key)| assign(&mut self.frame[*slot], key));
+            grouping.keys.iter().zip(keys).for_each(|((slot, _), key)| self.frame[*slot].assign(key));
             self.restore(&grouping.carried, carried);
             self.emit(&states, group, out)?;
         }
@@ -137,18 +147,36 @@ impl<'a> Executor<'a> {
             .try_for_each(|number| self.group(Input::Partition(&mut overflow, number), keyed, grouping, out))
     }
 
-    #[inline]
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "it is the inner loop of aggregation")]
     fn add_to_group(&mut self, states: &mut [State<'_, 'a>], group: usize) -> Result<()> {
         for state in states {
-            let aggregate = state.aggregate;
-            match (state.shortcut, &mut state.deferred) {
-                (Some((slot, count)), _) => state.accumulators[group].add(&self.frame[slot..slot + count])?,
-                _ if !self.all_hold(aggregate.filter.as_slice())? => {}
-                (_, None) => self.with_values(&aggregate.args, |args| state.add(group, args))?,
-                (_, Some(deferred)) => self.defer(aggregate, group, deferred)?,
+            match state.shortcut {
+                Shortcut::Slots(slot, count) => {
+                    state.accumulators[group].add(&self.frame[slot..slot + count])?;
+                }
+                Shortcut::Integer(arg) => self.add_integer(arg, &mut state.accumulators[group])?,
+                Shortcut::None => self.add_computed(state, group)?,
             }
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn add_integer(&mut self, arg: &Expr, accumulator: &mut Accumulator) -> Result<()> {
+        // An integer has nothing to drop, and this spares the call that would find that out.
+        accumulator.add(&*ManuallyDrop::new([self.number(arg)?.into()]))
+    }
+
+    #[inline(never)]
+    fn add_computed(&mut self, state: &mut State<'_, 'a>, group: usize) -> Result<()> {
+        let aggregate = state.aggregate;
+        match (&aggregate.args[..], &mut state.deferred) {
+            _ if !self.all_hold(aggregate.filter.as_slice())? => Ok(()),
+            (_, Some(deferred)) => self.defer(aggregate, group, deferred),
+            ([arg], None) => self.with_value(arg, |arg| state.add(group, std::slice::from_ref(arg)))?,
+            (args, None) => self.with_values(args, |args| state.add(group, args)),
+        }
     }
 
     fn emit(&mut self, states: &[State<'_, 'a>], group: usize, out: &mut Consumer<'_, 'a>) -> Flow {
@@ -163,10 +191,11 @@ impl<'a> Executor<'a> {
             let is_sorted = aggregate.distinct || !aggregate.order.is_empty();
             let grows = aggregate.callee.result.length() < 0 && aggregate.callee.result != Type::NUMERIC;
             let shortcut = match &aggregate.args[..] {
-                _ if is_sorted || grows || aggregate.filter.is_some() => None,
-                [] => Some((0, 0)),
-                [arg] => arg.as_slot().map(|slot| (slot, 1)),
-                _ => None,
+                _ if is_sorted || grows || aggregate.filter.is_some() => Shortcut::None,
+                [] => Shortcut::Slots(0, 0),
+                [arg] if let Some(slot) = arg.as_slot() => Shortcut::Slots(slot, 1),
+                [arg] if arg.ty.is_integer() => Shortcut::Integer(arg),
+                _ => Shortcut::None,
             };
             let deferred = is_sorted.then(|| {
                 Box::new(Deferred {
@@ -182,6 +211,7 @@ impl<'a> Executor<'a> {
         grouping.aggregates.iter().map(state).collect()
     }
 
+    #[inline(never)]
     fn defer(&mut self, aggregate: &Aggregate, group: usize, deferred: &mut Deferred<'a>) -> Result<()> {
         let (group, Deferred { rows, packer, key, seen }) = (Value::Int(group as i64), deferred);
         key.clear();

@@ -2,10 +2,16 @@
 //!
 //! Whenever memory is full, its records are sorted and written to a tape of their own. In the end the
 //! tapes are merged in one pass. Records with equal keys stay in the order they came.
+//!
+//! The merge is a tournament. When the winning run has moved on, only its matches are played again:
+//!
+//! ```text
+//! winners     2           the least record is that of run 2
+//!           0   2
+//! runs     0 1 2 3
+//! ```
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
+use std::hint::select_unpredictable;
 
 use cohort_wire::{Error, Result};
 
@@ -29,10 +35,11 @@ pub struct MergeSort<'a> {
 
 /// A tape that is being merged, at its least record.
 struct Run {
-    prefix: (u64, u64),
-    tape: usize,
+    /// The greatest there is, once the run has ended.
+    prefix: u128,
+    has_ended: bool,
     key_length: usize,
-    reader: Box<Reader>,
+    reader: Reader,
 }
 
 impl<'a> MergeSort<'a> {
@@ -93,24 +100,48 @@ impl<'a> MergeSort<'a> {
         }
         self.write_run()?;
         drop((self.keys, self.payloads));
-        let mut heap = BinaryHeap::new();
-        for tape in 0..self.runs.count() {
-            let mut run =
-                Run { prefix: (0, 0), tape, key_length: 0, reader: Box::new(self.runs.rewind(tape)) };
-            if run.advance(&self.runs)? {
-                heap.push(run);
-            }
+        let count = self.runs.count();
+        let mut runs = Vec::with_capacity(count);
+        for tape in 0..count {
+            let run = Run { prefix: 0, has_ended: false, key_length: 0, reader: self.runs.rewind(tape) };
+            runs.push_mut(run).advance(&self.runs)?;
         }
-        while let Some(mut least) = heap.peek_mut() {
+        // The root is at 1, and the children of `n` are at `2n` and `2n + 1`.
+        let mut winners: Vec<_> = (0..count).chain(0..count).collect();
+        for node in (1..count).rev() {
+            winners[node] = winner(&runs, winners[2 * node], winners[2 * node + 1]);
+        }
+        while !runs[winners[1]].has_ended {
             txn.tick().sql()?;
-            let (key, payload) = least.record();
+            let mut least = winners[1];
+            let (key, payload) = runs[least].record();
             each(key, payload)?;
-            if !least.advance(&self.runs)? {
-                PeekMut::pop(least);
+            runs[least].advance(&self.runs)?;
+            let mut node = count + least;
+            while node > 1 {
+                least = winner(&runs, least, winners[node ^ 1]);
+                node /= 2;
+                winners[node] = least;
             }
         }
         Ok(())
     }
+}
+
+/// Which of two runs comes first.
+#[inline(always)]
+#[expect(clippy::inline_always, reason = "it is the inner loop of the merge")]
+fn winner(runs: &[Run], a: usize, b: usize) -> usize {
+    if runs[a].prefix == runs[b].prefix {
+        return break_tie(runs, a, b);
+    }
+    select_unpredictable(runs[a].prefix < runs[b].prefix, a, b)
+}
+
+#[inline(never)]
+fn break_tie(runs: &[Run], a: usize, b: usize) -> usize {
+    let rank = |at: usize| (runs[at].has_ended, (!runs[at].has_ended).then(|| runs[at].record().0), at);
+    if rank(a) < rank(b) { a } else { b }
 }
 
 #[inline]
@@ -120,14 +151,15 @@ fn payload(payloads: &[u8], place: u64) -> &[u8] {
 
 impl Run {
     #[inline]
-    fn advance(&mut self, runs: &Tapes<'_>) -> Result<bool> {
+    fn advance(&mut self, runs: &Tapes<'_>) -> Result<()> {
         if !runs.advance(&mut self.reader)? {
-            return Ok(false);
+            (self.prefix, self.has_ended) = (u128::MAX, true);
+            return Ok(());
         }
         let mut record = self.reader.record();
         self.key_length = u32::from_le_bytes(take(&mut record)?) as usize;
         self.prefix = prefix(record.get(..self.key_length).ok_or_else(corrupt)?);
-        Ok(true)
+        Ok(())
     }
 
     #[inline]
@@ -135,27 +167,3 @@ impl Run {
         self.reader.record()[size_of::<u32>()..].split_at(self.key_length)
     }
 }
-
-/// Reversed, since a [`BinaryHeap`] yields its greatest item.
-impl Ord for Run {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        let rest = || other.record().0.cmp(self.record().0).then(other.tape.cmp(&self.tape));
-        other.prefix.cmp(&self.prefix).then_with(rest)
-    }
-}
-
-impl PartialOrd for Run {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Run {
-    fn eq(&self, other: &Self) -> bool {
-        self.tape == other.tape
-    }
-}
-
-impl Eq for Run {}

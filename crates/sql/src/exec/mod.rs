@@ -70,7 +70,8 @@ const MAX_POOLED_SLOTS: usize = 1024;
 /// What a session's executions share.
 #[derive(Default)]
 pub struct Resources {
-    pool: RefCell<Vec<Buffers>>,
+    #[expect(clippy::vec_box, reason = "they are large, and go in and out for each row that a CHECK tests")]
+    pool: RefCell<Vec<Box<Buffers>>>,
     /// The bytes that sorts and hash tables hold.
     memory: Cell<usize>,
     /// The bytes that have been written to temporary files.
@@ -220,7 +221,7 @@ fn with_executor<T>(
     body: impl FnOnce(Executor<'_>) -> Result<T>,
 ) -> Result<T> {
     let mut buffers = session.exec.pool.borrow_mut().pop().unwrap_or_default();
-    let Buffers { frame, stack, spare, target, newer } = &mut buffers;
+    let Buffers { frame, stack, spare, target, newer } = &mut *buffers;
     frame.resize_with(frame_size, Value::default);
     let hashed_arrays = Vec::new();
     let result = body(Executor {
@@ -251,7 +252,7 @@ impl<'a> Executor<'a> {
     fn load(&mut self, inputs: &[(usize, Slot)], values: &[Value]) -> Result<()> {
         for &(position, slot) in inputs {
             let missing = || error!(UNDEFINED_PARAMETER, "no value found for parameter {}", position + 1);
-            self.frame[slot] = values.get(position).ok_or_else(missing)?.clone();
+            self.frame[slot].assign(values.get(position).ok_or_else(missing)?);
         }
         Ok(())
     }
@@ -270,19 +271,10 @@ impl<'a> Executor<'a> {
     /// Copies stored values back to the slots that they came from.
     #[inline]
     fn restore(&mut self, slots: &[Slot], values: &[Value]) {
-        slots.iter().zip(values).for_each(|(&slot, value)| assign(&mut self.frame[slot], value));
+        slots.iter().zip(values).for_each(|(&slot, value)| self.frame[slot].assign(value));
     }
 
     fn set_null(&mut self, slots: &[Slot]) {
         slots.iter().for_each(|&slot| self.frame[slot] = Value::Null);
-    }
-}
-
-/// Copies a value. One integer takes the place of another without the general clone and drop.
-#[inline]
-fn assign(place: &mut Value, value: &Value) {
-    match (place, value) {
-        (Value::Int(place), Value::Int(number)) => *place = *number,
-        (place, _) => place.clone_from(value),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cohort_types::leading::set_integer;
+use cohort_types::row::Form;
 use cohort_types::{Array, Dimension, Record, Type, Value, row};
 use cohort_wire::Result;
 
@@ -32,6 +32,11 @@ impl Packer {
         match *value {
             Value::Int(number) => pack_int(out, number),
             Value::Null => out.push(NULL),
+            Value::Text(ref text) => {
+                let [a, b, c, d] = (text.as_bytes().len() as u32).to_le_bytes();
+                out.extend_from_slice(&[STORED, a, b, c, d]);
+                out.extend_from_slice(text.as_bytes());
+            }
             _ => return self.pack_other(out, value),
         }
         Ok(())
@@ -39,8 +44,7 @@ impl Packer {
 
     fn pack_other(&mut self, out: &mut Vec<u8>, value: &Value) -> Result<()> {
         let kind = match value {
-            Value::Null | Value::Int(_) => return self.pack(out, value),
-            Value::Text(_) => 0,
+            Value::Null | Value::Int(_) | Value::Text(_) => return self.pack(out, value),
             Value::Bytes(_) => 1,
             Value::Bool(_) => 2,
             Value::Float(_) => 3,
@@ -85,35 +89,38 @@ impl Packer {
     /// Takes a value off the front of `bytes`.
     #[inline]
     pub fn unpack(&self, bytes: &mut &[u8]) -> Result<Value> {
-        match take(bytes)? {
-            [NULL] => Ok(Value::Null),
-            [SMALL_INT] => Ok(i32::from_le_bytes(take(bytes)?).into()),
-            [INT] => Ok(i64::from_le_bytes(take(bytes)?).into()),
-            [tag] => self.unpack_other(tag, bytes),
-        }
+        let mut value = Value::Null;
+        self.unpack_to(bytes, &mut value)?;
+        Ok(value)
     }
 
-    /// Like [`Self::unpack`], and quicker for integers.
+    /// Like [`Self::unpack`], and quicker for a place that is filled again and again.
     #[inline]
     pub fn unpack_to(&self, bytes: &mut &[u8], place: &mut Value) -> Result<()> {
         if let Some((&[SMALL_INT, a, b, c, d], rest)) = bytes.split_first_chunk() {
-            set_integer(place, i32::from_le_bytes([a, b, c, d]).into());
+            place.set_int(i32::from_le_bytes([a, b, c, d]).into());
             *bytes = rest;
-        } else {
-            *place = self.unpack(bytes)?;
+            return Ok(());
+        }
+        self.unpack_other(bytes, place)
+    }
+
+    fn unpack_other(&self, bytes: &mut &[u8], place: &mut Value) -> Result<()> {
+        match take(bytes)? {
+            [NULL] => *place = Value::Null,
+            [INT] => place.set_int(i64::from_le_bytes(take(bytes)?)),
+            [tag @ (ARRAY | RECORD)] => *place = self.unpack_composite(tag, bytes)?,
+            [tag] => {
+                let length = u32::from_le_bytes(take(bytes)?) as usize;
+                let ty = STORED_AS.get(usize::from(tag.wrapping_sub(STORED))).ok_or_else(corrupt)?;
+                Form::of(*ty).decode(bytes.split_off(..length).ok_or_else(corrupt)?, place)?;
+            }
         }
         Ok(())
     }
 
-    fn unpack_other(&self, tag: u8, bytes: &mut &[u8]) -> Result<Value> {
-        if tag >= STORED {
-            let length = u32::from_le_bytes(take(bytes)?) as usize;
-            let (ty, contents) = STORED_AS
-                .get(usize::from(tag - STORED))
-                .zip(bytes.split_off(..length))
-                .ok_or_else(corrupt)?;
-            return row::decode(*ty, contents);
-        }
+    #[inline(never)]
+    fn unpack_composite(&self, tag: u8, bytes: &mut &[u8]) -> Result<Value> {
         let mut number = || Ok(self.unpack(bytes)?.as_int() as i32);
         if tag == RECORD {
             let shape = self.shapes.get(number()? as usize).ok_or_else(corrupt)?;

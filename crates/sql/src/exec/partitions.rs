@@ -15,7 +15,7 @@ use foldhash::fast::RandomState;
 use super::hash_table::{HashTable, hash_keys};
 use super::packing::Packer;
 use super::tapes::Tapes;
-use super::{Executor, Flow, assign};
+use super::{Executor, Flow};
 use crate::plan::{Expr, Node, Slot};
 use crate::session::Session;
 
@@ -89,10 +89,7 @@ impl<'a> Executor<'a> {
         match input {
             Input::Node(node) => self.run(node, &mut |executor| {
                 for (key, expr) in keys.iter_mut().zip(&keyed.keys) {
-                    match executor.peek(expr) {
-                        Some(value) => assign(key, value),
-                        None => *key = executor.eval(expr)?,
-                    }
+                    executor.eval_to(expr, key)?;
                 }
                 each(executor, &keys)
             }),

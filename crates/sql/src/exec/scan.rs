@@ -1,5 +1,7 @@
 //! Reads tables: sequentially, by `ctid`, or by generating a system relation's rows.
 
+#![expect(clippy::inline_always, reason = "these are the inner loops of scans")]
+
 use std::ops::ControlFlow;
 
 use cohort_storage::{Row, RowBuf, Tid};
@@ -25,12 +27,23 @@ impl<'a> Executor<'a> {
         } else if table.is_system() {
             self.system_scan(scan, out)
         } else {
-            let (txn, snapshot) = (&self.session.txn, self.snapshot());
-            from_engine(table.heap().scan(txn, snapshot, |row| to_engine(self.visit(scan, &row, out))))
+            self.sequential_scan(scan, out)
         }
     }
 
-    #[inline]
+    /// Its stack frame holds a page, which other nodes should not pay for.
+    #[inline(never)]
+    fn sequential_scan(&mut self, scan: &Scan, out: &mut Consumer<'_, 'a>) -> Flow {
+        let (heap, txn, snapshot) = (scan.relation.table.heap(), &self.session.txn, self.snapshot());
+        from_engine(heap.scan(
+            txn,
+            snapshot,
+            #[inline(always)]
+            |row| to_engine(self.visit(scan, &row, out)),
+        ))
+    }
+
+    #[inline(always)]
     pub(super) fn visit(&mut self, scan: &Scan, row: &Row<'_>, out: &mut Consumer<'_, 'a>) -> Flow {
         if !scan.conditions.is_empty() || scan.bar.is_some() {
             self.decode(&scan.relation, &scan.early, row)?;
@@ -50,7 +63,7 @@ impl<'a> Executor<'a> {
         out(self)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn decode(&mut self, relation: &Relation, columns: &Columns, row: &Row<'_>) -> Result<()> {
         if columns.system {
             self.set_system_columns(relation.ctid(), row.tid, row.xmin, row.xmax);

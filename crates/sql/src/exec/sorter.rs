@@ -1,7 +1,7 @@
 //! Sorts byte keys in memory.
 //!
 //! Keys lie end to end in an arena. What is sorted is a small entry for each, which begins with the
-//! key's first sixteen bytes as two integers, so that most comparisons never touch the arena.
+//! key's first sixteen bytes as an integer, so that most comparisons never touch the arena.
 
 use std::cmp::Ordering;
 
@@ -26,7 +26,7 @@ pub struct Sorter<'a> {
 
 #[derive(Clone, Copy)]
 struct Entry {
-    prefix: (u64, u64),
+    prefix: u128,
     start: u32,
     length: u32,
     payload: u64,
@@ -40,18 +40,20 @@ impl Entry {
 
     #[inline]
     fn compare(&self, other: &Self, arena: &[u8]) -> Ordering {
-        let rest = || {
-            if self.length.min(other.length) as usize <= PREFIX_BYTES {
-                self.length.cmp(&other.length)
-            } else {
-                self.key(arena).cmp(other.key(arena))
-            }
-        };
-        let wide = |(high, low): (u64, u64)| u128::from(high) << 64 | u128::from(low);
-        if self.prefix != other.prefix {
-            return wide(self.prefix).cmp(&wide(other.prefix));
+        if self.prefix == other.prefix {
+            self.break_tie(other, arena)
+        } else {
+            self.prefix.cmp(&other.prefix)
         }
-        rest().then(self.payload.cmp(&other.payload))
+    }
+
+    fn break_tie(&self, other: &Self, arena: &[u8]) -> Ordering {
+        let order = if self.length.min(other.length) as usize <= PREFIX_BYTES {
+            self.length.cmp(&other.length)
+        } else {
+            self.key(arena).cmp(other.key(arena))
+        };
+        order.then(self.payload.cmp(&other.payload))
     }
 }
 
@@ -105,14 +107,14 @@ impl<'a> Sorter<'a> {
     }
 }
 
-/// A key's first bytes, as numbers that order as they do.
+/// A key's first bytes, as a number that orders as they do.
 #[inline]
-pub fn prefix(key: &[u8]) -> (u64, u64) {
+pub fn prefix(key: &[u8]) -> u128 {
     let word = |bytes: &[u8]| match bytes.first_chunk() {
         Some(word) => u64::from_be_bytes(*word),
         None => {
             bytes.iter().zip((0..8).rev()).fold(0, |word, (&byte, at)| word | u64::from(byte) << (8 * at))
         }
     };
-    (word(key), word(key.get(PREFIX_BYTES / 2..).unwrap_or_default()))
+    u128::from(word(key)) << 64 | u128::from(word(key.get(PREFIX_BYTES / 2..).unwrap_or_default()))
 }

@@ -11,7 +11,7 @@ use crate::plan::{Expr, Op, Subplan, SubqueryResult};
 use crate::session::Session;
 
 /// A shorter array is searched rather than hashed.
-const MIN_HASHED_ELEMENTS: usize = 12;
+pub(super) const MIN_HASHED_ELEMENTS: usize = 12;
 
 /// The elements of an array or the rows of a subquery, to look rows up in.
 pub struct ValueSet<'a> {

@@ -29,6 +29,7 @@ pub struct Expr {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[repr(u8)] // A tag of its own is quicker to match on than one hidden in a `Value`.
 pub enum Op {
     Const(Value),
     /// A string whose context has not given it a type, with its place among the text's literals.

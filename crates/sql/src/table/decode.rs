@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use cohort_storage::{Row, Snapshot, Txn};
-use cohort_types::leading::{LeadingIntegers, set_integer};
-use cohort_types::row::{self, Field};
-use cohort_types::{Type, Value};
+use cohort_types::Value;
+use cohort_types::leading::Leading;
+use cohort_types::row::{self, Field, Form};
 use cohort_wire::{Error, Result};
 
 use crate::catalog::Table;
@@ -18,14 +18,14 @@ pub struct Decoder {
     table: Rc<Table>,
     /// In the order of the row, so that it is passed over once.
     wanted: Box<[Wanted]>,
-    leading: LeadingIntegers,
+    leading: Leading,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Wanted {
     column: usize,
     slot: usize,
-    ty: Type,
+    form: Form,
 }
 
 impl Decoder {
@@ -34,9 +34,12 @@ impl Decoder {
         let mut pairs: Vec<_> = wanted.into_iter().collect();
         pairs.sort_unstable();
         pairs.dedup();
-        let leading = LeadingIntegers::new(table.layout(), &pairs);
-        let wanted =
-            pairs.into_iter().map(|(column, slot)| Wanted { column, slot, ty: table.columns[column].ty });
+        let leading = Leading::new(table.layout(), &pairs);
+        let wanted = pairs.into_iter().map(|(column, slot)| Wanted {
+            column,
+            slot,
+            form: Form::of(table.columns[column].ty),
+        });
         Self { table: Rc::clone(table), wanted: wanted.collect(), leading }
     }
 
@@ -45,44 +48,31 @@ impl Decoder {
         Self::new(table, columns.into_iter().map(|column| (column, column)))
     }
 
-    #[inline]
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "it is the inner loop of scans")]
     pub fn decode(&self, txn: &Txn, row: &[u8], slots: &mut [Value]) -> Result<()> {
-        match &self.wanted[self.leading.decode(row, slots)..] {
-            [] => Ok(()),
-            rest => self.decode_rest(rest, txn, row, slots),
-        }
+        self.leading.decode(row, slots).map_or_else(|| self.decode_any(txn, row, slots), Ok)
     }
 
     #[inline(never)]
-    fn decode_rest(&self, wanted: &[Wanted], txn: &Txn, row: &[u8], slots: &mut [Value]) -> Result<()> {
+    fn decode_any(&self, txn: &Txn, row: &[u8], slots: &mut [Value]) -> Result<()> {
         let mut reader = self.table.layout().reader(row)?;
-        for &Wanted { column, slot, ty } in wanted {
-            let place = &mut slots[slot];
-            match (self.table.field(&mut reader, column)?, ty) {
-                (Field::Null, _) => *place = Value::Null,
-                (Field::Inline(contents), Type::INT4) if let Ok(bytes) = contents.try_into() => {
-                    set_integer(place, i32::from_le_bytes(bytes).into());
-                }
-                (Field::Inline(contents), Type::INT8) if let Ok(bytes) = contents.try_into() => {
-                    set_integer(place, i64::from_le_bytes(bytes));
-                }
-                (Field::Inline(contents), Type::TEXT | Type::VARCHAR)
-                    if let Ok(text) = str::from_utf8(contents) =>
-                {
-                    *place = text.into();
-                }
-                (Field::Inline(contents), _) => *place = row::decode(ty, contents)?,
-                (Field::External(pointer), _) => *place = self.load(txn, ty, pointer)?,
+        for Wanted { column, slot, form } in &self.wanted {
+            let place = &mut slots[*slot];
+            match self.table.field(&mut reader, *column)? {
+                Field::Null => *place = Value::Null,
+                Field::Inline(contents) => form.decode(contents, place)?,
+                Field::External(pointer) => form.decode(&self.load(txn, pointer)?, place)?,
             }
         }
         Ok(())
     }
 
     #[cold]
-    fn load(&self, txn: &Txn, ty: Type, pointer: row::Pointer) -> Result<Value> {
+    fn load(&self, txn: &Txn, pointer: row::Pointer) -> Result<Vec<u8>> {
         let mut contents = Vec::new();
         self.table.heap().load_value(txn, pointer, &mut contents).sql()?;
-        row::decode(ty, &contents)
+        Ok(contents)
     }
 }
 

@@ -5,7 +5,7 @@
 //! a miss is confirmed under the partition's.
 
 use cohort_shmem::atomic::AtomicU32;
-use cohort_shmem::{Latch, Padded, Segment, use_huge_pages};
+use cohort_shmem::{Latch, Padded, Prefetcher, Segment, use_huge_pages};
 
 use super::frame::{Frame, NO_PAGE, PageMut};
 use crate::files::PageKey;
@@ -61,6 +61,14 @@ impl Map {
             let _partition = self.partitions[self.bucket(key) % PARTITIONS].shared();
             self.search(key, usize::MAX)
         })
+    }
+
+    /// The frame that most likely holds the page, found without waiting for any frame to reach the CPU.
+    /// It also readies the same question about the page after it.
+    #[inline]
+    pub fn guess(&self, key: PageKey) -> Option<&'static Frame> {
+        Prefetcher::new(&self.buckets[self.bucket(PageKey(key.0.wrapping_add(1)))]).advance(1);
+        self.follow(&self.buckets[self.bucket(key)])
     }
 
     /// Gives an empty frame to `key`, unless another frame has it already.

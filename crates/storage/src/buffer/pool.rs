@@ -95,6 +95,12 @@ impl Engine {
         self.latch(key)
     }
 
+    /// For a page that will soon be read. It does nothing if the page is not in the pool.
+    #[inline]
+    pub(crate) fn prefetcher(&self, key: PageKey) -> cohort_shmem::Prefetcher {
+        self.cluster.pool.map.guess(key).map(cohort_shmem::Prefetcher::new).unwrap_or_default()
+    }
+
     #[inline]
     pub(crate) fn write(&self, key: PageKey) -> Result<PageMut> {
         self.latch(key)

@@ -14,6 +14,8 @@ use crate::{Snapshot, Txn};
 
 /// What a page counts for in a session's time slice, in rows.
 pub(super) const TICKS_PER_PAGE: u32 = 32;
+/// How many cache lines of the next page are asked for with each row of this one.
+const LINES_PER_ROW: usize = 2;
 
 impl Heap {
     /// `choose` copies out a page's rows, and returns how many ended versions it saw.
@@ -35,7 +37,11 @@ impl Heap {
             found.copy(&page);
             drop(page);
             snapshot.map_or(Ok(()), |snapshot| prune_in_passing(txn, snapshot, key, ended))?;
-            if let ControlFlow::Break(reason) = found.drain(&mut each) {
+            let mut next = txn.engine().prefetcher(self.part().page(number + 1));
+            if let ControlFlow::Break(reason) = found.drain(&mut |row| {
+                next.advance(LINES_PER_ROW);
+                each(row)
+            }) {
                 return Ok(ControlFlow::Break(reason));
             }
         }

@@ -82,7 +82,9 @@ impl Unit {
 }
 
 fn parse_unit(name: &str, ty: Type) -> Result<Unit> {
-    Unit::from_name(&name.to_ascii_lowercase()).ok_or_else(|| unrecognized(name, ty))
+    Unit::from_name(name)
+        .or_else(|| Unit::from_name(&name.to_ascii_lowercase()))
+        .ok_or_else(|| unrecognized(name, ty))
 }
 
 fn unrecognized(name: &str, ty: Type) -> Error {

@@ -7,6 +7,7 @@ use cohort_wire::{Result, error};
 use super::regression::Pairs;
 use super::{Arithmetic, Call, ScalarFn, Table};
 use crate::array::{MAX_ELEMENTS, too_large};
+use crate::numeric::Sum;
 use crate::text::into_string;
 use crate::ty::names::{
     ANYARRAY, ANYELEMENT, ANYNONARRAY, BOOL, BYTEA, FLOAT4, FLOAT8, INT2, INT4, INT8, INTERVAL, NUMERIC, TEXT,
@@ -25,6 +26,7 @@ pub struct Accumulator {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 enum State {
     Count,
     Sum {
@@ -73,7 +75,7 @@ struct Types {
 enum Total {
     Integer(i128),
     Float(f64),
-    Numeric(Numeric),
+    Numeric(Sum),
     Interval(Interval),
 }
 
@@ -98,7 +100,7 @@ impl Accumulator {
     fn sum(args: &[Type], average: bool) -> Self {
         let total = match args[0] {
             FLOAT4 | FLOAT8 => Total::Float(if average { 0.0 } else { -0.0 }),
-            NUMERIC => Total::Numeric(Numeric::ZERO),
+            NUMERIC => Total::Numeric(Sum::default()),
             INTERVAL => Total::Interval(Interval::ZERO),
             _ => Total::Integer(0),
         };
@@ -133,33 +135,41 @@ impl Accumulator {
             (State::Sum { total: Total::Integer(total), .. }, [Value::Int(number)]) => {
                 *total += i128::from(*number);
             }
-            (state, [Value::Null, ..]) if !matches!(state, State::Array { .. } | State::Collect { .. }) => {
-                return Ok(());
-            }
-            (State::Count, _) | (_, []) => {}
-            (_, [value, rest @ ..]) => self.add_other(value, rest)?,
+            (_, []) | (State::Count, [Value::Int(_)]) => {}
+            (_, [value, rest @ ..]) => return self.add_value(value, rest),
         }
         self.count += 1;
         Ok(())
     }
 
-    fn add_other(&mut self, value: &Value, rest: &[Value]) -> Result<()> {
+    #[inline(never)]
+    fn add_value(&mut self, value: &Value, rest: &[Value]) -> Result<()> {
         match &mut self.state {
-            State::Count | State::Sum { total: Total::Integer(_), .. } => {}
+            State::Array { .. } | State::Collect { .. } => self.add_other(value, rest)?,
+            _ if value.is_null() => return Ok(()),
+            State::Count => {}
             State::Sum { total: Total::Float(total), average } => {
-                *total = Arithmetic::Add.floats(
-                    if *average { FLOAT8 } else { self.ty },
-                    *total,
-                    value.as_float(),
-                )?;
+                let ty = if *average { FLOAT8 } else { self.ty };
+                *total = Arithmetic::Add.floats(ty, *total, value.as_float())?;
             }
-            State::Sum { total: Total::Numeric(total), .. } => *total = total.plus(value.as_numeric())?,
-            State::Sum { total: Total::Interval(total), .. } => *total = total.plus(value.as_interval())?,
+            State::Sum { total: Total::Numeric(total), .. } => total.add(value.as_numeric())?,
             State::Extreme { best, keep } => {
                 if self.count == 0 || compare(self.ty, best, value) != *keep {
-                    best.clone_from(value);
+                    best.assign(value);
                 }
             }
+            _ => self.add_other(value, rest)?,
+        }
+        self.count += 1;
+        Ok(())
+    }
+
+    /// Apart from [`Self::add_value`], so that the commoner aggregates do not pay for its stack frame.
+    #[inline(never)]
+    fn add_other(&mut self, value: &Value, rest: &[Value]) -> Result<()> {
+        match &mut self.state {
+            State::Sum { total: Total::Interval(total), .. } => *total = total.plus(value.as_interval())?,
+            State::Count | State::Sum { .. } | State::Extreme { .. } => {}
             State::Fold { result, combine } => {
                 *result = if self.count == 0 { value.clone() } else { combine(result, value) }
             }
@@ -207,13 +217,13 @@ impl Accumulator {
                 Total::Integer(total) if self.ty == INT8 => Numeric::new(*total, 0).into(),
                 Total::Integer(total) => INT8.check_integer((*total).try_into().ok())?.into(),
                 Total::Float(total) => (*total).into(),
-                Total::Numeric(total) => total.clone().into(),
+                Total::Numeric(total) => total.total()?.into(),
                 Total::Interval(total) => (*total).into(),
             },
             State::Sum { total, average: true } => match total {
                 Total::Integer(total) => Numeric::new(*total, 0).over(&self.count.into())?.into(),
                 Total::Float(total) => (total / self.count as f64).into(),
-                Total::Numeric(total) => total.over(&self.count.into())?.into(),
+                Total::Numeric(total) => total.total()?.over(&self.count.into())?.into(),
                 Total::Interval(total) => total.over(self.count as f64)?.into(),
             },
             State::Extreme { best: result, .. } | State::Fold { result, .. } => result.clone(),
@@ -231,6 +241,7 @@ impl Accumulator {
     }
 
     /// Roughly how much memory the state holds beyond its own size.
+    #[inline]
     pub fn heap_size(&self) -> usize {
         match &self.state {
             State::Extreme { best: value, .. } | State::Fold { result: value, .. } => value.heap_size(),

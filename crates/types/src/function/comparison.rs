@@ -6,27 +6,21 @@ use super::{ScalarFn, Table, Tag};
 use crate::order::check_comparable;
 use crate::{Type, Value, compare};
 
+/// The bits say whether it holds for greater, equal and less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
-    Eq,
-    Ne,
-    Lt,
-    Le,
-    Gt,
-    Ge,
+    Eq = 0b010,
+    Ne = 0b101,
+    Lt = 0b001,
+    Le = 0b011,
+    Gt = 0b100,
+    Ge = 0b110,
 }
 
 impl Comparison {
     #[inline]
     pub fn holds(self, ordering: Ordering) -> bool {
-        match self {
-            Self::Eq => ordering.is_eq(),
-            Self::Ne => ordering.is_ne(),
-            Self::Lt => ordering.is_lt(),
-            Self::Le => ordering.is_le(),
-            Self::Gt => ordering.is_gt(),
-            Self::Ge => ordering.is_ge(),
-        }
+        self as u8 >> (ordering as i8 + 1) & 1 == 1
     }
 
     /// The comparison that says the same with its operands swapped.

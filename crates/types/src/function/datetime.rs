@@ -29,8 +29,8 @@ pub(super) fn register(t: &mut Table) {
     register_constructors(t);
     register_zoned_times(t);
     for ty in [DATE, TIME, TIMETZ, TIMESTAMP, TIMESTAMPTZ, INTERVAL] {
-        t.scalar("extract", &[TEXT, ty], NUMERIC, |a, call| {
-            Ok(extract(&a[0], call.args[1], &a[1], call)?.into())
+        t.binary("extract", [TEXT, ty], NUMERIC, |unit, value, call| {
+            Ok(extract(unit, call.args[1], value, call)?.into())
         })
         .zoned();
         t.scalar("date_part", &[TEXT, ty], FLOAT8, date_part).zoned();

@@ -2,7 +2,7 @@
 
 use cohort_wire::{Error, Result, error};
 
-use super::string::concatenate;
+use super::string::{self, concatenate};
 use super::{Call, Table};
 use crate::numeric::Rounding;
 use crate::text::{self, into_string};
@@ -11,12 +11,14 @@ use crate::value::check_size;
 use crate::{Cast, Type, Value, quote_identifier, quote_literal};
 
 pub(super) fn register(t: &mut Table) {
-    for args in [[TEXT, ANYNONARRAY], [ANYNONARRAY, TEXT]] {
-        t.scalar("||", &args, TEXT, |a, call| {
-            concatenate(&[as_text(a, 0, call)?.as_str(), as_text(a, 1, call)?.as_str()])
-        })
-        .stable();
-    }
+    t.binary("||", [TEXT, ANYNONARRAY], TEXT, |a, b, call| {
+        string::join(a.as_text(), to_text(b, call.args[1], call)?.as_text())
+    })
+    .stable();
+    t.binary("||", [ANYNONARRAY, TEXT], TEXT, |a, b, call| {
+        string::join(to_text(a, call.args[0], call)?.as_text(), b.as_text())
+    })
+    .stable();
     t.scalar("concat", &[ANY], TEXT, |a, call| join(b"", a, call.args, call)).variadic().lenient().stable();
     t.scalar("concat_ws", &[TEXT, ANY], TEXT, |a, call| {
         if a[0].is_null() { Ok(Value::Null) } else { join(a[0].as_bytes(), &a[1..], &call.args[1..], call) }
@@ -41,7 +43,11 @@ pub(super) fn register(t: &mut Table) {
 }
 
 fn as_text(a: &[Value], index: usize, call: &Call) -> Result<Value> {
-    Cast { from: call.args[index], to: TEXT }.apply(&a[index], call.context)
+    to_text(&a[index], call.args[index], call)
+}
+
+fn to_text(value: &Value, from: Type, call: &Call) -> Result<Value> {
+    Cast { from, to: TEXT }.apply(value, call.context)
 }
 
 fn quote_nullable(a: &[Value], call: &Call) -> Result<Value> {

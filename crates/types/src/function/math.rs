@@ -2,7 +2,7 @@
 
 use cohort_wire::{Result, error};
 
-use super::{Call, ScalarFn, Table, Tag};
+use super::{BinaryFn, Call, Table, Tag};
 use crate::float::{self, check_logarithm, check_power, check_square_root};
 use crate::numeric::{Rounding, division_by_zero};
 use crate::ty::names::{FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, PG_LSN};
@@ -51,16 +51,14 @@ macro_rules! operator {
         (
             $name,
             Arithmetic::$arithmetic,
-            |a, call| Ok(Arithmetic::$arithmetic.integers(call.result, a[0].as_int(), a[1].as_int())?.into()),
-            |a, call| {
-                Ok(Arithmetic::$arithmetic.floats(call.result, a[0].as_float(), a[1].as_float())?.into())
-            },
-            |a, _| Ok(a[0].as_numeric().$numeric(a[1].as_numeric())?.into()),
+            |a, b, call| Ok(Arithmetic::$arithmetic.integers(call.result, a.as_int(), b.as_int())?.into()),
+            |a, b, call| Ok(Arithmetic::$arithmetic.floats(call.result, a.as_float(), b.as_float())?.into()),
+            |a, b, _| Ok(a.as_numeric().$numeric(b.as_numeric())?.into()),
         )
     };
 }
 
-const OPERATORS: [(&str, Arithmetic, ScalarFn, ScalarFn, ScalarFn); 6] = [
+const OPERATORS: [(&str, Arithmetic, BinaryFn, BinaryFn, BinaryFn); 6] = [
     operator!("+", Add, plus),
     operator!("-", Subtract, minus),
     operator!("*", Multiply, times),
@@ -81,12 +79,12 @@ pub(super) fn register(t: &mut Table) {
         for (a, b) in
             INTEGERS.into_iter().flat_map(|a| INTEGERS.map(|b| (a, b))).filter(|(a, b)| !modulo || a == b)
         {
-            t.scalar(name, &[a, b], wider(a, b), integers).tag = Tag::Integer(arithmetic);
+            t.binary(name, [a, b], wider(a, b), integers).tag = Tag::Integer(arithmetic);
         }
         for (a, b) in FLOATS.into_iter().flat_map(|a| FLOATS.map(|b| (a, b))).filter(|_| !modulo) {
-            t.scalar(name, &[a, b], wider(a, b), floats);
+            t.binary(name, [a, b], wider(a, b), floats);
         }
-        t.scalar(name, &[NUMERIC, NUMERIC], NUMERIC, numerics);
+        t.binary(name, [NUMERIC; 2], NUMERIC, numerics);
     }
     for ty in [INT2, INT4, INT8, FLOAT4, FLOAT8, NUMERIC] {
         t.scalar("+", &[ty], ty, |a, _| Ok(a[0].clone()));

@@ -48,6 +48,7 @@ pub use self::math::Arithmetic;
 use crate::{Context, Signature, Type, Value};
 
 pub type ScalarFn = fn(&[Value], &Call) -> Result<Value>;
+pub type BinaryFn = fn(&Value, &Value, &Call) -> Result<Value>;
 pub type SetFn = fn(&[Value], &Call) -> Result<Rows>;
 /// The values that a set-returning function yields, computed as they are asked for.
 pub type Rows = Box<dyn Iterator<Item = Result<Value>>>;
@@ -65,6 +66,8 @@ pub struct Call<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Body {
     Scalar(ScalarFn),
+    /// A strict scalar function whose two arguments can stay where they are.
+    Binary(BinaryFn),
     Set(SetFn),
     /// Makes the state of one group, given the resolved argument types. `count(*)` has no arguments.
     Aggregate(fn(&[Type]) -> Accumulator),
@@ -117,6 +120,7 @@ impl Function {
         match self.body {
             _ if self.strict && args.iter().any(Value::is_null) => Ok(Value::Null),
             Body::Scalar(body) => body(args, call),
+            Body::Binary(body) => body(&args[0], &args[1], call),
             _ => Err(error!(INTERNAL_ERROR, "{} is not a scalar function", self.name)),
         }
     }
@@ -188,6 +192,10 @@ impl Table {
 
     fn scalar(&mut self, name: &'static str, args: &[Type], result: Type, body: ScalarFn) -> &mut Function {
         self.add(name, args, result, Body::Scalar(body))
+    }
+
+    fn binary(&mut self, name: &'static str, args: [Type; 2], result: Type, body: BinaryFn) -> &mut Function {
+        self.add(name, &args, result, Body::Binary(body))
     }
 
     fn set(&mut self, name: &'static str, args: &[Type], result: Type, body: SetFn) -> &mut Function {

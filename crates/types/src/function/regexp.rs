@@ -32,10 +32,10 @@ thread_local! {
 
 pub(super) fn register(t: &mut Table) {
     for ty in [TEXT, BPCHAR, NAME] {
-        t.scalar("~", &[ty, TEXT], BOOL, |a, _| Ok(is_match(a, "")?.into()));
-        t.scalar("!~", &[ty, TEXT], BOOL, |a, _| Ok((!is_match(a, "")?).into()));
-        t.scalar("~*", &[ty, TEXT], BOOL, |a, _| Ok(is_match(a, "i")?.into()));
-        t.scalar("!~*", &[ty, TEXT], BOOL, |a, _| Ok((!is_match(a, "i")?).into()));
+        t.binary("~", [ty, TEXT], BOOL, |a, b, _| Ok(is_match(a, b, "")?.into()));
+        t.binary("!~", [ty, TEXT], BOOL, |a, b, _| Ok((!is_match(a, b, "")?).into()));
+        t.binary("~*", [ty, TEXT], BOOL, |a, b, _| Ok(is_match(a, b, "i")?.into()));
+        t.binary("!~*", [ty, TEXT], BOOL, |a, b, _| Ok((!is_match(a, b, "i")?).into()));
     }
     for count in [2, 3] {
         let args = &[TEXT; 3][..count];
@@ -264,8 +264,8 @@ fn nth_match(a: &[Value], flags: usize, function: &str) -> Result<Option<Range<u
     Ok(found.and_then(|found| found.range(if (group, found.groups()) == (1, 1) { 0 } else { group })))
 }
 
-fn is_match(a: &[Value], flags: &str) -> Result<bool> {
-    Ok(compile(&a[1], flags)?.0.is_match(a[0].as_str()))
+fn is_match(text: &Value, pattern: &Value, flags: &str) -> Result<bool> {
+    Ok(compile(pattern, flags)?.0.is_match(text.as_str()))
 }
 
 /// What the first group captured, or the whole match if there is none.

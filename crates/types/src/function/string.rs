@@ -11,10 +11,10 @@ use crate::string::first_chars;
 use crate::text::into_string;
 use crate::ty::names::{BOOL, BPCHAR, INT4, INT8, TEXT};
 use crate::value::check_size;
-use crate::{Value, quote_identifier, quote_literal};
+use crate::{Text, Value, quote_identifier, quote_literal};
 
 pub(super) fn register(t: &mut Table) {
-    t.scalar("||", &[TEXT, TEXT], TEXT, |a, _| concatenate(&[a[0].as_str(), a[1].as_str()]));
+    t.binary("||", [TEXT; 2], TEXT, |a, b, _| join(a.as_text(), b.as_text()));
     for ty in [TEXT, BPCHAR] {
         for name in ["length", "char_length", "character_length"] {
             t.scalar(name, &[ty], INT4, |a, call| {
@@ -27,9 +27,9 @@ pub(super) fn register(t: &mut Table) {
         Ok(INT4.check_integer(Some(8 * a[0].as_bytes().len() as i64))?.into())
     });
     for name in ["lower", "casefold"] {
-        t.scalar(name, &[TEXT], TEXT, |a, _| Ok(a[0].as_str().to_ascii_lowercase().into()));
+        t.scalar(name, &[TEXT], TEXT, |a, _| Ok(a[0].as_text().in_case(false).into()));
     }
-    t.scalar("upper", &[TEXT], TEXT, |a, _| Ok(a[0].as_str().to_ascii_uppercase().into()));
+    t.scalar("upper", &[TEXT], TEXT, |a, _| Ok(a[0].as_text().in_case(true).into()));
     t.scalar("initcap", &[TEXT], TEXT, |a, _| Ok(capitalize(a[0].as_str()).into()));
     t.scalar("reverse", &[TEXT], TEXT, |a, _| Ok(a[0].as_str().chars().rev().collect::<String>().into()));
     t.scalar("repeat", &[TEXT, INT4], TEXT, |a, _| {
@@ -84,6 +84,12 @@ pub(super) fn register(t: &mut Table) {
     }
     t.scalar("quote_ident", &[TEXT], TEXT, |a, _| concatenate(&[&quote_identifier(a[0].as_str())]));
     t.scalar("quote_literal", &[TEXT], TEXT, |a, _| concatenate(&[&quote_literal(a[0].as_str())]));
+}
+
+#[inline]
+pub(super) fn join(head: &Text, tail: &Text) -> Result<Value> {
+    check_size(head.as_bytes().len() + tail.as_bytes().len())?;
+    Ok(head.joined(tail).into())
 }
 
 pub(super) fn concatenate(parts: &[&str]) -> Result<Value> {

@@ -7,11 +7,17 @@ use cohort_wire::{Result, error};
 
 use super::validate::invalid;
 
-const SPACE: [char; 4] = [' ', '\t', '\n', '\r'];
+/// So much of a string is searched byte by byte, which is quicker for keys than a call.
+const SHORT_STRING: usize = 12;
+
+fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\n' | b'\r')
+}
 
 /// Takes a string, a word, a number or any other single character. The end gives an empty token.
+#[inline]
 pub(super) fn next_token<'a>(rest: &mut &'a str) -> &'a str {
-    let text = rest.trim_start_matches(SPACE);
+    let text = &rest[rest.bytes().take_while(|&byte| is_space(byte)).count()..];
     let bytes = text.as_bytes();
     let in_word =
         |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'+' | b'-' | b'.' | 0x80..);
@@ -24,8 +30,13 @@ pub(super) fn next_token<'a>(rest: &mut &'a str) -> &'a str {
     &text[..length]
 }
 
+#[inline]
 fn string_length(bytes: &[u8]) -> Option<usize> {
-    let mut at = 1;
+    let mut at =
+        1 + bytes[1..].iter().take(SHORT_STRING).take_while(|byte| !matches!(byte, b'"' | b'\\')).count();
+    if bytes.get(at) == Some(&b'"') {
+        return Some(at + 1);
+    }
     loop {
         at += memchr::memchr2(b'"', b'\\', bytes.get(at..)?)?;
         if bytes[at] == b'"' {
@@ -35,13 +46,38 @@ fn string_length(bytes: &[u8]) -> Option<usize> {
     }
 }
 
+/// The length of the value that the bytes start with. A closing bracket starts none.
+#[inline]
+fn value_length(bytes: &[u8]) -> Option<usize> {
+    match bytes.first()? {
+        b'"' => string_length(bytes),
+        b'[' | b'{' => container_length(bytes),
+        b']' | b'}' => None,
+        _ => bytes.iter().position(|&byte| is_space(byte) || matches!(byte, b',' | b']' | b'}')),
+    }
+}
+
+fn container_length(bytes: &[u8]) -> Option<usize> {
+    let (mut at, mut depth) = (1, 1_usize);
+    while depth > 0 {
+        match bytes.get(at)? {
+            b'"' => at += string_length(&bytes[at..])? - 1,
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+        at += 1;
+    }
+    Some(at)
+}
+
 /// The text of one valid JSON value, without space around it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Raw<'a>(pub(crate) &'a str);
 
 impl<'a> Raw<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        Self(text.trim_matches(SPACE))
+        Self(text.trim_ascii())
     }
 
     /// `json_typeof`
@@ -70,22 +106,14 @@ impl<'a> Raw<'a> {
 
     /// The elements of an array, or the keys and values of an object in turn. A scalar has none.
     pub(crate) fn parts(self) -> impl Iterator<Item = Self> {
-        let mut rest = if self.is_object() || self.is_array() { &self.0[1..] } else { "" };
+        let text = if self.is_object() || self.is_array() { self.0 } else { "" };
+        let mut end = 1;
         from_fn(move || {
-            let (start, mut depth) = (rest, 0_usize);
-            loop {
-                match next_token(&mut rest) {
-                    "" => return None,
-                    "[" | "{" => depth += 1,
-                    "]" | "}" => depth = depth.checked_sub(1)?,
-                    _ => {}
-                }
-                if depth == 0 {
-                    let part = Self::new(&start[..start.len() - rest.len()]);
-                    next_token(&mut rest);
-                    return Some(part);
-                }
-            }
+            let rest = text.as_bytes().get(end..)?;
+            let gap = rest.iter().position(|&byte| !is_space(byte) && !matches!(byte, b',' | b':'))?;
+            let start = end + gap;
+            end = start + value_length(&rest[gap..])?;
+            text.get(start..end).map(Self)
         })
     }
 
@@ -95,10 +123,26 @@ impl<'a> Raw<'a> {
         from_fn(move || parts.next().zip(parts.next()))
     }
 
+    /// The value of a key. Of equal keys the last counts, so it takes longer unless they are known to be unique.
+    #[inline]
+    pub(crate) fn member(self, wanted: &[u8], keys_are_unique: bool) -> Result<Option<Self>> {
+        let mut found = None;
+        for (key, value) in self.members() {
+            if key.unquoted()?.bytes().eq(wanted.iter().copied()) {
+                found = Some(value);
+                if keys_are_unique {
+                    break;
+                }
+            }
+        }
+        Ok(found)
+    }
+
     /// The contents of a string, and the text of anything else.
+    #[inline]
     pub(crate) fn unquoted(self) -> Result<Cow<'a, str>> {
         match self.0.strip_prefix('"').and_then(|open| open.strip_suffix('"')) {
-            Some(inner) if inner.contains('\\') => unescape(inner).map(Cow::Owned),
+            Some(inner) if inner.as_bytes().contains(&b'\\') => unescape(inner).map(Cow::Owned),
             inner => Ok(inner.unwrap_or(self.0).into()),
         }
     }

@@ -128,24 +128,35 @@ impl Numeric {
         match unscaled {
             Integer::Small(small) => {
                 let bits = 1 + i128::BITS - (small ^ (small >> 127)).leading_zeros();
-                out.extend_from_slice(&small.to_le_bytes()[..bits.div_ceil(8) as usize]);
+                // Copying all sixteen bytes is two stores, where a copy of some is a call.
+                let end = out.len() + bits.div_ceil(8) as usize;
+                out.extend_from_slice(&small.to_le_bytes());
+                out.truncate(end);
             }
             Integer::Big(big) => out.extend(big.to_signed_bytes_le()),
         }
     }
 
-    pub(crate) fn read_stored(bytes: &[u8]) -> Option<Self> {
+    /// Takes the place of the number, if the bytes are a stored form.
+    #[inline]
+    pub(crate) fn set_stored(&mut self, bytes: &[u8]) -> Option<()> {
         let (code, bytes) = varint::read(bytes)?;
+        match (code.wrapping_sub(FIRST_SCALE_CODE), bytes) {
+            (scale, [rest @ .., top]) if scale <= MAX_SCALE as usize && bytes.len() <= size_of::<i64>() => {
+                let unscaled =
+                    rest.iter().rfold(i64::from(*top as i8), |number, &byte| number << 8 | i64::from(byte));
+                self.set_short(unscaled, scale as u16);
+            }
+            _ => *self = Self::read_unusual(code, bytes)?,
+        }
+        Some(())
+    }
+
+    fn read_unusual(code: usize, bytes: &[u8]) -> Option<Self> {
         let Some(scale) = code.checked_sub(FIRST_SCALE_CODE) else {
             return Some(if code == 0 { Self::NAN } else { Self(Repr::Infinity { negative: code == 2 }) });
         };
-        let scale = i32::try_from(scale).ok().filter(|&scale| scale <= MAX_SCALE)?;
-        let (&top, rest) = bytes.split_last()?;
-        if bytes.len() <= size_of::<i64>() {
-            let unscaled =
-                rest.iter().rfold(i64::from(top as i8), |number, &byte| number << 8 | i64::from(byte));
-            return Some(Self(Repr::Short { unscaled, scale: scale as u16 }));
-        }
+        let scale = i32::try_from(scale).ok().filter(|&scale| scale <= MAX_SCALE && !bytes.is_empty())?;
         Self::finish(Decimal { unscaled: BigInt::from_signed_bytes_le(bytes).into(), scale }).ok()
     }
 }

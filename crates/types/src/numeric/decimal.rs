@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::integer::Integer;
+use super::integer::{Integer, divided, shifted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Rounding {
@@ -11,6 +11,31 @@ pub(crate) enum Rounding {
     TowardZero,
     Floor,
     Ceiling,
+}
+
+impl Rounding {
+    /// `a * 10^shift / b`, if all of that fits. `b` must not be zero.
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "it shrinks to little once the operands are known to be short")]
+    pub(super) fn quotient(self, a: i128, b: i128, shift: i32) -> Option<i128> {
+        let sign = if (a ^ b) < 0 { -1 } else { 1 };
+        let (a, b) = if shift < 0 { (a, shifted(b, -shift)?) } else { (shifted(a, shift)?, b) };
+        let (quotient, rest) = divided(a.unsigned_abs(), b.unsigned_abs());
+        let away = rest != 0 && self.goes_away(sign, 2 * rest >= b.unsigned_abs());
+        let magnitude = i128::try_from(quotient + u128::from(away)).ok()?;
+        Some(if sign < 0 { -magnitude } else { magnitude })
+    }
+
+    /// Whether an inexact result of this sign goes away from zero.
+    #[inline]
+    fn goes_away(self, sign: i32, is_half_way: bool) -> bool {
+        match self {
+            Self::Nearest => is_half_way,
+            Self::TowardZero => false,
+            Self::Floor => sign < 0,
+            Self::Ceiling => sign > 0,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -78,21 +103,21 @@ impl Decimal {
     /// The quotient to `scale` places. `other` must not be zero.
     pub(super) fn over(&self, other: &Self, scale: i32, rounding: Rounding) -> Self {
         let shift = scale + other.scale - self.scale;
+        if let (&Integer::Small(a), &Integer::Small(b)) = (&self.unscaled, &other.unscaled)
+            && let Some(quotient) = rounding.quotient(a, b, shift)
+        {
+            return Self::new(quotient, scale);
+        }
         let dividend = self.widened(self.scale + shift.max(0));
         let divisor = other.widened(other.scale - shift.min(0));
         let quotient = &dividend / &divisor;
         let rest = (&dividend - &(&quotient * &divisor)).abs();
         let sign = self.signum() * other.signum();
-        let away = rest.signum() != 0
-            && match rounding {
-                Rounding::Nearest => &rest + &rest >= divisor.abs(),
-                Rounding::TowardZero => false,
-                Rounding::Floor => sign < 0,
-                Rounding::Ceiling => sign > 0,
-            };
+        let away = rest.signum() != 0 && rounding.goes_away(sign, &rest + &rest >= divisor.abs());
         Self { unscaled: if away { &quotient + &Integer::Small(sign.into()) } else { quotient }, scale }
     }
 
+    #[inline]
     pub(super) fn rescaled(&self, scale: i32, rounding: Rounding) -> Self {
         if scale >= self.scale {
             return Self { unscaled: self.widened(scale), scale };
@@ -114,13 +139,13 @@ impl Decimal {
         if self.signum() == 0 { 0 } else { (self.scale - zeros as i32).max(0) }
     }
 
-    /// The position and value of the first digit in base 10,000, on which PostgreSQL's scales depend.
-    pub(super) fn leading_group(&self) -> (i32, Integer) {
-        if self.signum() == 0 {
-            return (0, Integer::Small(0));
+    /// A short number with the same first digits in the same places.
+    pub(super) fn leading_digits(&self) -> (u64, i32) {
+        let scale = self.scale - (self.unscaled.digit_count() - 18).max(0);
+        match self.rescaled(scale, Rounding::TowardZero).unscaled {
+            Integer::Small(digits) => (digits.unsigned_abs() as u64, scale),
+            Integer::Big(_) => unreachable!("18 digits are small"),
         }
-        let weight = (self.magnitude() - 1).div_euclid(4);
-        (weight, self.rescaled(-4 * weight, Rounding::TowardZero).unscaled.abs())
     }
 
     /// The nearest float, which may be zero or infinite.

@@ -7,7 +7,7 @@ use std::ops::{Add, Div, Mul, Neg, Rem, Sub};
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 
-const POWERS_OF_TEN: [i128; 39] = {
+pub(super) const POWERS_OF_TEN: [i128; 39] = {
     let mut powers = [1; 39];
     let mut exponent = 1;
     while exponent < powers.len() {
@@ -16,6 +16,26 @@ const POWERS_OF_TEN: [i128; 39] = {
     }
     powers
 };
+
+/// `number * 10^places`, if that fits.
+#[inline]
+pub(super) fn shifted(number: i128, places: i32) -> Option<i128> {
+    let power = *POWERS_OF_TEN.get(places as usize)?;
+    match (i64::try_from(number), i64::try_from(power)) {
+        (Ok(number), Ok(power)) => Some(i128::from(number) * i128::from(power)),
+        _ => number.checked_mul(power),
+    }
+}
+
+/// The quotient and the remainder. The CPU divides 64 bits itself, where 128 take a call.
+#[inline]
+pub(super) fn divided(dividend: u128, divisor: u128) -> (u128, u128) {
+    let quotient = match (u64::try_from(dividend), u64::try_from(divisor)) {
+        (Ok(dividend), Ok(divisor)) => (dividend / divisor).into(),
+        _ => dividend / divisor,
+    };
+    (quotient, dividend - quotient * divisor)
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Integer {
@@ -51,6 +71,7 @@ impl Integer {
         }
     }
 
+    #[inline]
     pub(super) fn signum(&self) -> i32 {
         match self {
             Self::Small(number) => number.signum() as i32,
@@ -66,7 +87,11 @@ impl Integer {
     /// How many decimal digits it has. Zero has none.
     pub(super) fn digit_count(&self) -> i32 {
         match self {
-            Self::Small(number) => number.unsigned_abs().checked_ilog10().map_or(0, |log| log as i32 + 1),
+            Self::Small(number) => {
+                // 1233 / 4096 is the decimal logarithm of two.
+                let at_least = ((u128::BITS - number.unsigned_abs().leading_zeros()) * 1233) >> 12;
+                at_least as i32 + i32::from(number.unsigned_abs() >= POWERS_OF_TEN[at_least as usize] as u128)
+            }
             Self::Big(number) => {
                 let at_least = ((number.bits() - 1) as f64 * std::f64::consts::LOG10_2) as u32 + 1;
                 at_least as i32 + i32::from(self.abs() >= Self::power_of_ten(at_least))

@@ -7,6 +7,7 @@
 mod codec;
 mod decimal;
 mod integer;
+mod sum;
 mod transcendental;
 
 use std::cmp::Ordering;
@@ -16,7 +17,8 @@ use cohort_wire::{Error, Result, error};
 
 use self::decimal::Decimal;
 pub(crate) use self::decimal::Rounding;
-use self::integer::Integer;
+use self::integer::{Integer, POWERS_OF_TEN, shifted};
+pub(crate) use self::sum::Sum;
 use crate::Type;
 
 const MAX_WHOLE_DIGITS: i32 = 131_072;
@@ -51,6 +53,38 @@ impl Numeric {
     }
 
     #[inline]
+    pub(crate) fn assign(&mut self, source: &Self) {
+        match source.0 {
+            Repr::Short { unscaled, scale } => self.set_short(unscaled, scale),
+            _ => *self = source.clone(),
+        }
+    }
+
+    #[inline]
+    fn set_short(&mut self, new_unscaled: i64, new_scale: u16) {
+        match &mut self.0 {
+            Repr::Short { unscaled, scale } => (*unscaled, *scale) = (new_unscaled, new_scale),
+            other => *other = Repr::Short { unscaled: new_unscaled, scale: new_scale },
+        }
+    }
+
+    /// Both unscaled integers at the greater of the scales, and that scale, if all is short.
+    #[inline]
+    fn aligned(&self, other: &Self) -> Option<(i64, i64, u16)> {
+        let (&Repr::Short { unscaled: a, scale: own }, &Repr::Short { unscaled: b, scale }) =
+            (&self.0, &other.0)
+        else {
+            return None;
+        };
+        let widen = |number: i64, places: u16| i64::try_from(shifted(number.into(), places.into())?).ok();
+        Some(match own.cmp(&scale) {
+            Ordering::Equal => (a, b, scale),
+            Ordering::Less => (widen(a, scale - own)?, b, scale),
+            Ordering::Greater => (a, widen(b, own - scale)?, own),
+        })
+    }
+
+    #[inline]
     fn pack(decimal: Decimal) -> Self {
         if let Integer::Small(small) = decimal.unscaled
             && let Ok(unscaled) = i64::try_from(small)
@@ -82,6 +116,12 @@ impl Numeric {
             Repr::Long(decimal) => Some(Decimal::clone(decimal)),
             _ => None,
         }
+    }
+
+    /// The unscaled integer and the scale.
+    #[inline]
+    fn short(&self) -> Option<(i64, i32)> {
+        if let Repr::Short { unscaled, scale } = self.0 { Some((unscaled, scale.into())) } else { None }
     }
 
     pub fn is_nan(&self) -> bool {
@@ -147,30 +187,49 @@ impl Numeric {
 
     #[inline]
     pub fn plus(&self, other: &Self) -> Result<Self> {
-        if let (Repr::Short { unscaled: a, scale }, Repr::Short { unscaled: b, scale: same }) =
-            (&self.0, &other.0)
-            && scale == same
-            && let Some(unscaled) = a.checked_add(*b)
+        if let Some((a, b, scale)) = self.aligned(other)
+            && let Some(unscaled) = a.checked_add(b)
         {
-            return Ok(Self(Repr::Short { unscaled, scale: *scale }));
+            return Ok(Self(Repr::Short { unscaled, scale }));
         }
-        match (self.finite(), other.finite()) {
-            (Some(a), Some(b)) => Self::finish(a.plus(&b)),
-            _ => Ok(self.special(other, |a, b| a + b)),
-        }
+        self.combine(other, Decimal::plus, |a, b| a + b)
     }
 
+    #[inline]
     pub fn minus(&self, other: &Self) -> Result<Self> {
-        self.plus(&other.negated())
+        if let Some((a, b, scale)) = self.aligned(other)
+            && let Some(unscaled) = a.checked_sub(b)
+        {
+            return Ok(Self(Repr::Short { unscaled, scale }));
+        }
+        self.combine(other, Decimal::minus, |a, b| a - b)
     }
 
+    #[inline]
     pub fn times(&self, other: &Self) -> Result<Self> {
+        if let (Repr::Short { unscaled: a, scale: own }, Repr::Short { unscaled: b, scale }) =
+            (&self.0, &other.0)
+            && let Some(unscaled) = a.checked_mul(*b)
+            && own + scale <= MAX_SCALE as u16
+        {
+            return Ok(Self(Repr::Short { unscaled, scale: own + scale }));
+        }
+        self.combine(other, Decimal::times, |a, b| a * b)
+    }
+
+    fn combine(
+        &self,
+        other: &Self,
+        finite: fn(&Decimal, &Decimal) -> Decimal,
+        special: fn(f64, f64) -> f64,
+    ) -> Result<Self> {
         match (self.finite(), other.finite()) {
-            (Some(a), Some(b)) => Self::finish(a.times(&b)),
-            _ => Ok(self.special(other, |a, b| a * b)),
+            (Some(a), Some(b)) => Self::finish(finite(&a, &b)),
+            _ => Ok(self.special(other, special)),
         }
     }
 
+    #[inline]
     fn divide(&self, other: &Self, quotient: impl FnOnce(&Decimal, &Decimal) -> Decimal) -> Result<Self> {
         match (self.finite(), other.finite()) {
             _ if other.signum() == 0 && !self.is_nan() => Err(division_by_zero()),
@@ -179,11 +238,25 @@ impl Numeric {
         }
     }
 
+    #[inline]
     pub fn over(&self, other: &Self) -> Result<Self> {
+        let scale_for = |a: (u64, i32), b: (u64, i32), scale: i32| {
+            let ((a_weight, a_group), (b_weight, b_group)) = (leading_group(a), leading_group(b));
+            inexact_scale(4 * (a_weight - b_weight - i32::from(a_group <= b_group)), scale)
+        };
+        if let (Some((a, own)), Some((b, others))) = (self.short(), other.short())
+            && b != 0
+            && let scale = scale_for((a.unsigned_abs(), own), (b.unsigned_abs(), others), own.max(others))
+            && let Some(quotient) = Rounding::Nearest.quotient(a.into(), b.into(), scale + others - own)
+        {
+            return Ok(Self::pack(Decimal::new(quotient, scale)));
+        }
         self.divide(other, |a, b| {
-            let ((a_weight, a_group), (b_weight, b_group)) = (a.leading_group(), b.leading_group());
-            let weight = a_weight - b_weight - i32::from(a_group <= b_group);
-            a.over(b, inexact_scale(4 * weight, a.scale.max(b.scale)), Rounding::Nearest)
+            a.over(
+                b,
+                scale_for(a.leading_digits(), b.leading_digits(), a.scale.max(b.scale)),
+                Rounding::Nearest,
+            )
         })
     }
 
@@ -212,8 +285,14 @@ impl Numeric {
     }
 
     /// Rounds to `scale` places, or to tens, hundreds and so on if that is negative.
+    #[inline]
     pub(crate) fn round(&self, scale: i64, rounding: Rounding) -> Result<Self> {
         let scale = scale.clamp((-MAX_WHOLE_DIGITS - 1).into(), MAX_SCALE.into()) as i32;
+        if let (Some((unscaled, own)), 0..) = (self.short(), scale)
+            && let Some(rounded) = rounding.quotient(unscaled.into(), 1, scale - own)
+        {
+            return Ok(Self::pack(Decimal::new(rounded, scale)));
+        }
         self.finite()
             .map_or_else(|| Ok(self.clone()), |decimal| Self::finish(decimal.rescaled(scale, rounding)))
     }
@@ -266,6 +345,13 @@ impl Numeric {
         Self::parse(&format!("{float:.*e}", crate::float::sure_digits(ty) as usize - 1))?.trimmed()
     }
 
+    fn compare_long(&self, other: &Self) -> Ordering {
+        match (self.finite(), other.finite()) {
+            (Some(a), Some(b)) => a.compare(&b),
+            _ => self.class().cmp(&other.class()),
+        }
+    }
+
     /// Orders -Infinity, the finite numbers, Infinity and NaN.
     fn class(&self) -> i32 {
         match self.0 {
@@ -274,6 +360,16 @@ impl Numeric {
             _ => 0,
         }
     }
+}
+
+/// The position and value of the first digit in base 10,000, on which PostgreSQL's scales depend.
+#[inline]
+fn leading_group((magnitude, scale): (u64, i32)) -> (i32, u64) {
+    let Some(log) = magnitude.checked_ilog10() else { return (0, 0) };
+    let weight = (log as i32 - scale).div_euclid(4);
+    let places = scale + 4 * weight;
+    let power = POWERS_OF_TEN[places.unsigned_abs() as usize] as u64;
+    (weight, if places <= 0 { magnitude * power } else { magnitude / power })
 }
 
 /// The scale for an inexact result of about `10^exponent`, from operands with at most `scale` places.
@@ -297,17 +393,9 @@ impl From<i64> for Numeric {
 }
 
 impl Ord for Numeric {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        if let (Repr::Short { unscaled: a, scale }, Repr::Short { unscaled: b, scale: same }) =
-            (&self.0, &other.0)
-            && scale == same
-        {
-            return a.cmp(b);
-        }
-        match (self.finite(), other.finite()) {
-            (Some(a), Some(b)) => a.compare(&b),
-            _ => self.class().cmp(&other.class()),
-        }
+        self.aligned(other).map_or_else(|| self.compare_long(other), |(a, b, _)| a.cmp(&b))
     }
 }
 

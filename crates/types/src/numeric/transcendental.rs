@@ -17,7 +17,10 @@ const MAX_EXP_ARGUMENT: f64 = 6000.0;
 
 impl Numeric {
     pub(crate) fn sqrt(&self) -> Result<Self> {
-        self.sqrt_to(self.finite().map_or(0, |x| inexact_scale(2 * x.leading_group().0 + 1, x.scale)))
+        self.sqrt_to(
+            self.finite()
+                .map_or(0, |x| inexact_scale(2 * super::leading_group(x.leading_digits()).0 + 1, x.scale)),
+        )
     }
 
     pub(crate) fn sqrt_to(&self, scale: i32) -> Result<Self> {

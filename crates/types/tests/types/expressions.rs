@@ -149,7 +149,7 @@ impl<'a> Evaluator<'a> {
         };
         let call = Call { context: self.session, args: &resolved.args, result: resolved.result };
         let values = match resolved.function.body {
-            Body::Scalar(_) => vec![resolved.function.call(&row(0), &call)?],
+            Body::Scalar(_) | Body::Binary(_) => vec![resolved.function.call(&row(0), &call)?],
             Body::Set(body) => body(&row(0), &call)?.collect::<Result<_>>()?,
             Body::Aggregate(start) => {
                 let mut accumulator = start(&resolved.args);

@@ -43,6 +43,7 @@ fn every_function_is_reachable_and_takes_extreme_arguments() {
             let args: Vec<_> = types.iter().map(|&ty| draw(&mut rng, ty)).collect();
             let outcome = match function.body {
                 Body::Scalar(body) => body(&args, &call),
+                Body::Binary(body) => body(&args[0], &args[1], &call),
                 Body::Set(body) => {
                     body(&args, &call).and_then(|rows| rows.take(3).last().unwrap_or(Ok(Value::Null)))
                 }

@@ -12,6 +12,9 @@ use crate::json::{self, Node, Raw};
 use crate::ty::names::{BOOL, INT4, JSON, JSONB, RECORD, TEXT};
 use crate::{Type, Value};
 
+/// How many strings of a contained document are looked for in the text of the other.
+const SOUGHT_STRINGS: usize = 8;
+
 /// Each type with its own name for a function that both have.
 macro_rules! both {
     ($name:literal) => {
@@ -25,8 +28,8 @@ pub(super) fn register(t: &mut Table) {
     change::register(t);
     for ty in [JSON, JSONB] {
         for (field, path, result) in [("->", "#>", ty), ("->>", "#>>", TEXT)] {
-            t.scalar(field, &[ty, TEXT], result, |a, call| {
-                output(member(raw(&a[0]), a[1].as_str())?, call.result)
+            t.binary(field, [ty, TEXT], result, |document, key, call| {
+                output(raw(document).member(key.as_bytes(), call.args[0] == JSONB)?, call.result)
             });
             t.scalar(field, &[ty, INT4], result, |a, call| {
                 // To these operators alone, a jsonb scalar is an array of itself.
@@ -56,8 +59,8 @@ pub(super) fn register(t: &mut Table) {
         });
     }
     t.scalar("jsonb_pretty", &[JSONB], TEXT, |a, _| tree(&a[0])?.to_text(true));
-    t.scalar("@>", &[JSONB; 2], BOOL, |a, _| contains(&a[0], &a[1]));
-    t.scalar("<@", &[JSONB; 2], BOOL, |a, _| contains(&a[1], &a[0]));
+    t.binary("@>", [JSONB; 2], BOOL, |whole, part, _| contains(whole, part));
+    t.binary("<@", [JSONB; 2], BOOL, |part, whole, _| contains(whole, part));
     for name in ["?", "jsonb_exists"] {
         t.scalar(name, &[JSONB, TEXT], BOOL, |a, _| Ok(has_keys(&a[0], &a[1..])?.any(|has| has).into()));
     }
@@ -122,19 +125,13 @@ fn tree(value: &Value) -> Result<Node<'_>> {
 }
 
 /// A part of a document as a value of the document's type, or as text.
+#[inline]
 fn output(part: Option<Raw>, ty: Type) -> Result<Value> {
     Ok(match part {
         Some(Raw(text)) if ty != TEXT => text.into(),
         None | Some(Raw("null")) => Value::Null,
         Some(part) => (*part.unquoted()?).into(),
     })
-}
-
-/// Of equal keys, the last counts.
-fn member<'a>(object: Raw<'a>, wanted: &str) -> Result<Option<Raw<'a>>> {
-    object
-        .members()
-        .try_fold(None, |found, (key, value)| Ok(if key.unquoted()? == wanted { Some(value) } else { found }))
 }
 
 /// A negative index counts from the end.
@@ -150,7 +147,7 @@ fn follow(document: &Value, path: &[Value], call: &Call) -> Result<Value> {
             Some(array) if array.is_array() => {
                 step.as_str().parse::<i32>().ok().and_then(|at| element(array, at.into()))
             }
-            Some(other) => member(other, step.as_str())?,
+            Some(other) => other.member(step.as_bytes(), call.args[0] == JSONB)?,
             None => None,
         };
     }
@@ -158,6 +155,11 @@ fn follow(document: &Value, path: &[Value], call: &Call) -> Result<Value> {
 }
 
 fn contains(whole: &Value, part: &Value) -> Result<Value> {
+    // A jsonb spells equal strings alike, so most documents are ruled out without being parsed.
+    let strings = raw(part).tokens().filter(|token| token.starts_with('"'));
+    if !strings.take(SOUGHT_STRINGS).all(|string| whole.as_str().contains(string)) {
+        return Ok(false.into());
+    }
     Ok(match (tree(whole)?, tree(part)?) {
         (Node::Array(items), scalar) if scalar.is_scalar() => items.contains(&scalar),
         (whole, part) => whole.contains(&part),
@@ -212,8 +214,11 @@ fn to_record(object: Raw, model: &Value, call: &Call) -> Result<Value> {
     let Value::Record(model) = model else { return Ok(Value::Null) };
     let mut record = (**model).clone();
     for (index, &ty) in model.types.iter().enumerate() {
-        record.values[index] =
-            json::read(ty, member(object, &model.name(index))?.unwrap_or(Raw("null")), call.context)?;
+        record.values[index] = json::read(
+            ty,
+            object.member(model.name(index).as_bytes(), false)?.unwrap_or(Raw("null")),
+            call.context,
+        )?;
     }
     Ok(Value::Record(record.into()))
 }
