@@ -50,6 +50,7 @@ use cohort_types::Value;
 use cohort_types::function::Volatility;
 use cohort_wire::{Error, Result, error};
 
+pub use self::hash_table::HashTable;
 use self::lock::StoredRow;
 use self::lookup::Lookup;
 pub use self::merge_sort::MergeSort;

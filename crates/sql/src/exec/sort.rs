@@ -3,6 +3,8 @@
 //! Under a `LIMIT n`, only the best `n` rows so far are kept, with room for as many again. When that
 //! is full they are sorted and cut back to `n`, and the last key becomes a bar that later rows must beat.
 
+use std::ops::RangeInclusive;
+
 use cohort_types::key::{self, Order};
 use cohort_wire::Result;
 
@@ -10,14 +12,14 @@ use super::packing::Packer;
 use super::{Consumer, Executor, Flow, MergeSort};
 use crate::plan::{Expr, Sort};
 
-/// The least room for rows beyond the limit.
-const SPARE_ROWS: usize = 256;
+/// The least room for rows beyond the limit. It starts small so that there is soon a bar, and doubles.
+const SPARE_ROWS: RangeInclusive<usize> = 16..=256;
 
 impl<'a> Executor<'a> {
     pub(super) fn sort(&mut self, sort: &Sort, out: &mut Consumer<'_, 'a>) -> Flow {
         let bound = sort.bound.map(|slot| &self.frame[slot]).filter(|bound| !bound.is_null());
         let bound = bound.map_or(usize::MAX, |bound| bound.as_int() as usize);
-        let capacity = bound.saturating_add(bound.max(SPARE_ROWS));
+        let mut spare = *SPARE_ROWS.start();
         let (mut rows, mut count, mut packer) = (self.merge_sort(), 0, Packer::default());
         let (mut key, mut bar) = (Vec::new(), None::<Vec<u8>>);
         // For the scan's sake, each row then starts with its first key.
@@ -34,8 +36,8 @@ impl<'a> Executor<'a> {
                 slots.iter().try_for_each(|&slot| packer.pack(row, &executor.frame[slot]))
             })?;
             count += 1;
-            if count == capacity {
-                count = 0;
+            if count == bound.saturating_add(bound.max(spare)) {
+                (count, spare) = (0, (2 * spare).min(*SPARE_ROWS.end()));
                 std::mem::replace(&mut rows, executor.merge_sort()).drain(|key, row| {
                     if count == bound {
                         return Ok(());

@@ -15,7 +15,11 @@ use super::watch::{Watch, is_exempt};
 use super::{Updater, Writer, for_each_row};
 use crate::catalog::{Action, Catalog, ForeignKey, Index, Table};
 use crate::engine_error::OrSql;
+use crate::exec::HashTable;
 use crate::session::Session;
+
+/// How many keys a validation remembers, so as not to look for their parents again.
+const MAX_PASSED_KEYS: usize = 1 << 15;
 
 /// How a child's value is compared with a parent's.
 #[derive(Clone, Copy)]
@@ -258,11 +262,19 @@ impl Link {
     pub fn validate(&self, session: &Session) -> Result<()> {
         let snapshot = session.txn.latest_snapshot().sql()?;
         let (mut values, mut buffer) = (Vec::new(), Vec::new());
+        let types = self.key.columns.iter().map(|&column| self.child.table.columns[column].ty);
+        let mut passed = HashTable::new(session, types, 0);
         for_each_row(&session.txn, &self.child.table, &snapshot, |row| {
             let values = self.child.watch.key_of(session, row.data, &mut values)?;
+            if passed.contains(values) {
+                return Ok(());
+            }
             let find =
                 |values: &[Value]| self.parent.find(session, &snapshot, values, &mut buffer, |_| Ok(true));
             if is_exempt(&self.key, values) || self.as_parent(session, values, find)? {
+                if passed.len() < MAX_PASSED_KEYS && !passed.is_full(0) {
+                    passed.insert(values, [])?;
+                }
                 return Ok(());
             }
             Err(self.orphan(session, values))
