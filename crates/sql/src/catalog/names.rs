@@ -145,6 +145,14 @@ impl SessionCatalog {
         {
             return Ok(array);
         }
+        // The standard's domains stand for the types that they are over.
+        match (name.schema.as_deref(), name.name.as_str()) {
+            (Some("information_schema"), "sql_identifier") => return Ok(Type::NAME),
+            (Some("information_schema"), "character_data" | "yes_or_no") => return Ok(Type::VARCHAR),
+            (Some("information_schema"), "cardinal_number") => return Ok(Type::INT4),
+            (Some("information_schema"), "time_stamp") => return Ok(Type::TIMESTAMPTZ),
+            _ => {}
+        }
         if name.schema.as_ref().is_some_and(|schema| schema != "pg_catalog") {
             self.check_schema(name)?;
             return Err(error!(UNDEFINED_OBJECT, "type \"{name}\" does not exist"));

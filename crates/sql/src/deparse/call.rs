@@ -102,6 +102,11 @@ impl Printer<'_> {
             ("overlay", [text, part, start, count]) => {
                 format!("OVERLAY({text} PLACING {part} FROM {start} FOR {count})")
             }
+            ("cohort_json_array", _) => format!("JSON_ARRAY({} RETURNING json)", texts.join(", ")),
+            ("cohort_jsonb_array", _) => format!("JSON_ARRAY({} RETURNING jsonb)", texts.join(", ")),
+            (_, [_]) if let Some(test) = name.strip_prefix("cohort_is_") => {
+                format!("({} IS {})", operand(0), test.replace('_', " ").to_ascii_uppercase())
+            }
             ("overlaps", [a, b, c, d]) => format!("(({a}, {b}) OVERLAPS ({c}, {d}))"),
             _ => return None,
         })

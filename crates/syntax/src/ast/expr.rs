@@ -286,7 +286,10 @@ impl Expr {
             | ExprKind::Cast { operand: inner, .. }
             | ExprKind::Collate { operand: inner, .. }
             | ExprKind::Case { otherwise: Some(inner), .. } => inner.own_name(),
-            ExprKind::Call(call) => Some(&call.name.name),
+            ExprKind::Call(call) => match call.name.name.as_str() {
+                "cohort_json_array" | "cohort_jsonb_array" => Some("json_array"),
+                name => Some(name).filter(|name| !name.starts_with("cohort_is_json")),
+            },
             ExprKind::Subquery(query) => Some(first_column_name(query).unwrap_or("?column?")),
             ExprKind::Exists(_) => Some("exists"),
             ExprKind::Array(_) | ExprKind::ArrayQuery(_) => Some("array"),

@@ -1,4 +1,4 @@
-//! The standard's `JSON_OBJECT` and `JSON_ARRAY`, read as calls of the functions that build the same values.
+//! The standard's `JSON_OBJECT`, `JSON_ARRAY` and `IS JSON`, read as calls of functions that do the same.
 //!
 //! `JSON_OBJECT('a' VALUE 1 RETURNING jsonb)` becomes `jsonb_build_object('a', 1)`.
 
@@ -28,17 +28,28 @@ impl Parser<'_> {
         self.eat("null on null");
         self.refuse_any("JSON_OBJECT", &["with unique"])?;
         self.eat_any(&["without unique keys", "without unique"]);
-        self.json_result("object", args, name.offset)
+        Ok(builtin_call(&format!("{}_build_object", self.json_result()?), args, name.offset))
     }
 
     pub(super) fn json_array(&mut self) -> Result<ExprKind> {
         let offset = self.callee()?.name.offset;
         self.refuse_any("JSON_ARRAY over", &["select", "with", "values", "table"])?;
         let args = if self.at_json_clause() { Vec::new() } else { self.list(Self::expr)? };
-        if !args.is_empty() && !self.eat("null on null") {
-            return Err(self.unsupported("JSON_ARRAY without NULL ON NULL"));
+        self.refuse_any("JSON_ARRAY with", &["format json"])?;
+        if args.is_empty() || self.eat("null on null") {
+            return Ok(builtin_call(&format!("{}_build_array", self.json_result()?), args, offset));
         }
-        self.json_result("array", args, offset)
+        self.eat("absent on null");
+        Ok(builtin_call(&format!("cohort_{}_array", self.json_result()?), args, offset))
+    }
+
+    /// What follows `IS [NOT] JSON`.
+    pub(super) fn json_test(&mut self, operand: Expr, offset: u32) -> Result<ExprKind> {
+        let kinds = [("value", ""), ("scalar", "_scalar"), ("array", "_array"), ("object", "_object")];
+        let kind = self.choose(&kinds).unwrap_or_default();
+        self.refuse_any("IS JSON", &["with unique"])?;
+        self.eat_any(&["without unique keys", "without unique"]);
+        Ok(builtin_call(&format!("cohort_is_json{kind}"), vec![operand], offset))
     }
 
     fn at_json_clause(&self) -> bool {
@@ -46,11 +57,11 @@ impl Parser<'_> {
     }
 
     /// `[RETURNING {json | jsonb}])`
-    fn json_result(&mut self, shape: &str, args: Vec<Expr>, offset: u32) -> Result<ExprKind> {
+    fn json_result(&mut self) -> Result<&'static str> {
         let ty = self.choose(&[("returning jsonb", "jsonb"), ("returning json", "json")]).unwrap_or("json");
         self.refuse("returning", "a JSON constructor that returns a type other than json or jsonb")?;
         self.refuse_any("RETURNING with", &["format json"])?;
         self.expect(")")?;
-        Ok(builtin_call(&format!("{ty}_build_{shape}"), args, offset))
+        Ok(ty)
     }
 }

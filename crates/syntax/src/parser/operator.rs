@@ -277,7 +277,11 @@ impl Parser<'_> {
         {
             return Ok(ExprKind::Is { operand, test, negated });
         }
-        self.refuse_any("IS", &["json", "document"])?;
+        if self.eat("json") {
+            let call = self.json_test(*operand, offset)?;
+            return self.not_if(negated, call, offset);
+        }
+        self.refuse_any("IS", &["document"])?;
         let mut args = vec![*operand];
         args.extend(self.normal_form());
         self.expect("normalized")?;

@@ -62,7 +62,7 @@ fn missing_features_are_named() {
         CREATE TYPE c AS (a int)                                    ⇒ a composite type
         ALTER TABLE t ENABLE ROW LEVEL SECURITY                     ⇒ ALTER TABLE ... ENABLE ROW LEVEL SECURITY
         SELECT xmlelement(NAME a)                                   ⇒ XMLELEMENT
-        SELECT a IS JSON                                            ⇒ IS JSON
+        SELECT a IS JSON WITH UNIQUE KEYS                           ⇒ IS JSON WITH UNIQUE
         SELECT * FROM t TABLESAMPLE system (1)                      ⇒ TABLESAMPLE
         COPY t FROM 'file'                                          ⇒ COPY with a file on the server
     ";

@@ -28,6 +28,17 @@ pub(super) fn register(t: &mut Table) {
             t.scalar(name, args, ty, |a, call| object(["{", "}"], a, call)).variadic().lenient().stable();
         }
     }
+    for (ty, name) in [(JSON, "cohort_json_array"), (JSONB, "cohort_jsonb_array")] {
+        t.scalar(name, &[ANY], ty, |a, call| {
+            let present =
+                a.iter().cloned().zip(call.args.iter().copied()).filter(|(value, _)| !value.is_null());
+            let (values, types): (Vec<_>, Vec<_>) = present.unzip();
+            list(["[", ", ", "]"], &values, &Call { args: &types, ..*call })
+        })
+        .variadic()
+        .lenient()
+        .stable();
+    }
     for (ty, name) in both!("object") {
         t.scalar(name, &[Type::TEXT_ARRAY], ty, |a, call| {
             if a[0].elements().len() % 2 == 1 {

@@ -5,7 +5,7 @@ mod change;
 
 use std::rc::Rc;
 
-use cohort_wire::{Error, Result, error};
+use cohort_wire::{Error, Result, SqlState, error};
 
 use super::{Call, Rows, Table};
 use crate::json::{self, Node, Raw};
@@ -70,7 +70,22 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("?&", &[JSONB, Type::TEXT_ARRAY], BOOL, |a, _| {
         Ok(has_keys(&a[0], a[1].elements())?.all(|has| has).into())
     });
+    for ty in [TEXT, JSON, JSONB] {
+        t.scalar("cohort_is_json", &[ty], BOOL, |a, _| is_json(&a[0], |_| true));
+        t.scalar("cohort_is_json_array", &[ty], BOOL, |a, _| is_json(&a[0], |kind| kind == "array"));
+        t.scalar("cohort_is_json_object", &[ty], BOOL, |a, _| is_json(&a[0], |kind| kind == "object"));
+        t.scalar("cohort_is_json_scalar", &[ty], BOOL, |a, _| {
+            is_json(&a[0], |kind| !matches!(kind, "array" | "object"))
+        });
+    }
     register_sets(t);
+}
+
+fn is_json(text: &Value, is_wanted: fn(&str) -> bool) -> Result<Value> {
+    match json::parse(JSON, text.as_str()) {
+        Err(error) if error.code == SqlState::STATEMENT_TOO_COMPLEX => Err(error),
+        parsed => Ok((parsed.is_ok() && is_wanted(raw(text).kind())).into()),
+    }
 }
 
 fn register_sets(t: &mut Table) {
