@@ -199,8 +199,8 @@ fn register_floats(t: &mut Table) {
         "atan" => |x| Ok(x.atan()),
         "sind" => |x| within_domain(x, sine_of_degrees),
         "cosd" => |x| within_domain(x, cosine_of_degrees),
-        "asind" => |x| within_domain(x, |x| if matches!(x.abs(), 0.5) { 60.0 * x } else { x.asin().to_degrees() }),
-        "acosd" => |x| within_domain(x, |x| if matches!(x.abs(), 0.5) { 90.0 - 60.0 * x } else { x.acos().to_degrees() }),
+        "asind" => |x| within_domain(x, |x| if x.abs().total_cmp(&0.5).is_eq() { 60.0 * x } else { x.asin().to_degrees() }),
+        "acosd" => |x| within_domain(x, |x| if x.abs().total_cmp(&0.5).is_eq() { 90.0 - 60.0 * x } else { x.acos().to_degrees() }),
         "atand" => |x| Ok(x.atan().to_degrees()),
     }
     t.scalar("atan2", &[FLOAT8, FLOAT8], FLOAT8, |a, _| Ok(a[0].as_float().atan2(a[1].as_float()).into()));
