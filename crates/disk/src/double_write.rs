@@ -70,7 +70,7 @@ impl<'a> DoubleWrite<'a> {
         self.offset += len;
         self.unsynced.extend(keys.iter().map(|&key| self.homes.locate(key).0));
         // A home left half written would be forgotten by the next lap, so recovery must mend it.
-        self.homes.write_sealed(keys, pages).unwrap_or_else(|error| error.fatal());
+        self.homes.write_sealed(keys, pages).unwrap_or_else(|error| self.homes.folder().halt(&error));
         Ok(())
     }
 

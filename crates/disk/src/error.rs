@@ -19,10 +19,9 @@ impl Error {
         matches!(self, Self::Io { source, .. } if matches!(source.kind(), StorageFull | QuotaExceeded))
     }
 
-    /// Ends the process. The supervisor then recovers from the WAL.
-    pub fn fatal(&self) -> ! {
+    pub(crate) fn halt(&self, device: &dyn crate::Device) -> ! {
         tracing::error!("{self}");
-        std::process::abort()
+        device.halt()
     }
 }
 

@@ -1,28 +1,48 @@
 //! A directory that only its owner can enter.
 
-use std::fs::{self, DirBuilder, OpenOptions, Permissions, TryLockError};
 use std::io::ErrorKind;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use crate::error::Context;
-use crate::{File, Result};
+use crate::{Device, Error, File, Handle, Os, Result};
+
+const LOCK_POLL: Duration = Duration::from_millis(10);
 
 #[derive(Clone)]
 pub struct Folder {
+    device: Arc<dyn Device>,
     path: PathBuf,
 }
 
+impl std::fmt::Debug for Folder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.path.fmt(f)
+    }
+}
+
 impl Folder {
-    /// Opens the directory, after creating it durably if need be.
+    /// Names a directory of the real disk, which need not exist.
+    pub fn at(path: &Path) -> Self {
+        Self { device: Arc::new(Os), path: path.into() }
+    }
+
+    /// Opens a directory of the real disk, after creating it durably if need be.
     pub fn open(path: &Path) -> Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(path).context("create directory", path)?;
-        fs::set_permissions(path, Permissions::from_mode(0o700)).context("restrict directory", path)?;
-        let path = path.canonicalize().context("open directory", path)?;
-        if let Some(Ok(parent)) = path.parent().map(fs::File::open) {
-            parent.sync_all().context("fsync the parent of", &path)?;
+        Os.create_folder(path).context("create directory", path)?;
+        Self::on(Arc::new(Os), &path.canonicalize().context("open directory", path)?)
+    }
+
+    /// The same on any device.
+    pub fn on(device: Arc<dyn Device>, path: &Path) -> Result<Self> {
+        device.create_folder(path).context("create directory", path)?;
+        match path.parent().map_or(Ok(()), |parent| device.sync_folder(parent)) {
+            // Then somebody else made the directory for us.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {}
+            synced => synced.context("fsync the parent of", path)?,
         }
-        Ok(Self { path })
+        Ok(Self { device, path: path.into() })
     }
 
     pub fn path(&self) -> &Path {
@@ -30,42 +50,52 @@ impl Folder {
     }
 
     pub fn child(&self, name: &str) -> Result<Self> {
-        Self::open(&self.path.join(name))
+        Self::on(self.device.clone(), &self.path.join(name))
     }
 
-    fn open_file(&self, name: &str, create: bool) -> (std::io::Result<fs::File>, PathBuf) {
-        let path = self.path.join(name);
-        (OpenOptions::new().read(true).write(true).create(create).mode(0o600).open(&path), path)
+    /// Reports the error and ends the process. The supervisor then recovers from the WAL.
+    pub fn halt(&self, error: &Error) -> ! {
+        error.halt(&*self.device)
+    }
+
+    fn wrap(&self, handle: Box<dyn Handle>, path: PathBuf) -> File {
+        File { device: self.device.clone(), handle, path }
     }
 
     /// Opens a file, creating it if need be. A new name is durable only after [`Self::sync`].
     pub fn file(&self, name: &str) -> Result<File> {
-        let (opened, path) = self.open_file(name, true);
-        Ok(File { inner: opened.context("open file", &path)?, path })
+        let path = self.path.join(name);
+        Ok(self.wrap(self.device.open(&path, true).context("open file", &path)?, path))
     }
 
     pub fn existing_file(&self, name: &str) -> Result<Option<File>> {
-        match self.open_file(name, false) {
-            (Err(error), _) if error.kind() == ErrorKind::NotFound => Ok(None),
-            (opened, path) => Ok(Some(File { inner: opened.context("open file", &path)?, path })),
+        let path = self.path.join(name);
+        match self.device.open(&path, false) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            opened => Ok(Some(self.wrap(opened.context("open file", &path)?, path))),
         }
     }
 
     /// A file without a name, which is gone once it is closed, or after a crash.
     pub fn temporary_file(&self) -> Result<File> {
-        let inner = tempfile::tempfile_in(&self.path).context("create a temporary file in", &self.path)?;
-        Ok(File { inner, path: self.path.join("(temporary file)") })
+        let handle = self.device.temporary(&self.path).context("create a temporary file in", &self.path)?;
+        Ok(self.wrap(handle, self.path.join("(temporary file)")))
     }
 
     /// Locks the file `name` until this process and all its children have closed it. `None` if
-    /// somebody else has the lock.
+    /// somebody else has a lock.
     pub fn try_lock(&self, name: &str) -> Result<Option<File>> {
         let file = self.file(name)?;
-        match file.inner.try_lock() {
-            Ok(()) => Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error).context("lock file", &file.path),
+        Ok(file.handle.try_lock(true).context("lock file", &file.path)?.then_some(file))
+    }
+
+    /// Waits for a lock that keeps out only [`Self::try_lock`].
+    pub fn lock_shared(&self, name: &str) -> Result<File> {
+        let file = self.file(name)?;
+        while !file.handle.try_lock(false).context("lock file", &file.path)? {
+            std::thread::sleep(LOCK_POLL);
         }
+        Ok(file)
     }
 
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
@@ -92,22 +122,19 @@ impl Folder {
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
         let from = self.path.join(from);
-        fs::rename(&from, self.path.join(to)).context("rename file", &from)
+        self.device.rename(&from, &self.path.join(to)).context("rename file", &from)
     }
 
     pub fn remove(&self, name: &str) -> Result<()> {
         let path = self.path.join(name);
-        match fs::remove_file(&path) {
+        match self.device.remove(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             outcome => outcome.context("remove file", &path),
         }
     }
 
     pub fn names(&self) -> Result<Vec<String>> {
-        let names = fs::read_dir(&self.path).and_then(|entries| {
-            entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
-        });
-        names.context("read directory", &self.path)
+        self.device.names(&self.path).context("read directory", &self.path)
     }
 
     /// The numbers of the files that are named by one, in order.
@@ -119,7 +146,8 @@ impl Folder {
 
     /// Makes creations, renames and removals durable. A failure is fatal, as in [`File::sync`].
     pub fn sync(&self) {
-        let synced = fs::File::open(&self.path).and_then(|directory| directory.sync_all());
-        synced.context("fsync directory", &self.path).unwrap_or_else(|error| error.fatal());
+        if let Err(error) = self.device.sync_folder(&self.path).context("fsync directory", &self.path) {
+            self.halt(&error);
+        }
     }
 }

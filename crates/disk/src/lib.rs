@@ -2,18 +2,22 @@
 
 #![forbid(unsafe_code)]
 
+mod device;
 mod double_write;
 mod error;
 mod file;
 mod folder;
+mod os;
 pub mod page;
 mod page_folder;
 mod read_ahead;
 
+pub use device::{Device, Handle};
 pub use double_write::DoubleWrite;
 pub use error::{Error, Result};
 pub use file::File;
 pub use folder::Folder;
+pub use os::Os;
 pub use page_folder::PageFolder;
 
 /// The CRC-32C of `bytes`, bound to the place where they belong, so that bytes which are intact

@@ -1,6 +1,5 @@
 //! Everything that a server's processes share. The supervisor builds it, then forks.
 
-use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use cohort_disk::{Folder, PageFolder, page};
@@ -29,7 +28,7 @@ pub(crate) const BACKGROUND_SLOTS: usize = 4;
 /// Sizes are in bytes.
 #[derive(Clone, Debug)]
 pub struct Config {
-    pub data: PathBuf,
+    pub data: Folder,
     pub backends: usize,
     pub max_connections: usize,
     pub max_prepared_transactions: usize,
@@ -79,9 +78,9 @@ fn leak<T>(value: T) -> &'static T {
 }
 
 impl Cluster {
-    /// Creates the data folder if it is new, and a fresh shared segment. Recovery must run next.
+    /// Fills the data folder if it is new, and creates a fresh shared segment. Recovery must run next.
     pub fn new(config: &Config) -> Result<&'static Self> {
-        let folder = Folder::open(&config.data)?;
+        let folder = config.data.clone();
         let control = Control::read(&folder)?.map_or_else(|| initialize(&folder, config), Ok)?;
 
         let frames = config.shared_buffers as usize / page::SIZE;

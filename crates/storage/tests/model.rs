@@ -133,7 +133,7 @@ fn commit(txn: &Txn) {
 
 fn config(directory: &tempfile::TempDir) -> Config {
     Config {
-        data: directory.path().into(),
+        data: cohort_storage::Folder::at(directory.path()),
         backends: 0,
         max_connections: 4,
         max_prepared_transactions: 0,

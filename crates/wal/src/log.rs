@@ -163,7 +163,7 @@ impl Wal {
         // More may have become whole during the wait for the latch.
         let whole = whole.max(self.shared.insertion.wait_until_whole(0));
         let start = Instant::now();
-        self.write_and_sync(flushed, whole).unwrap_or_else(|error| error.fatal());
+        self.write_and_sync(flushed, whole).unwrap_or_else(|error| self.segments.folder.halt(&error));
         self.shared.flushes.count(1);
         self.shared
             .flush_micros

@@ -23,7 +23,7 @@ struct Shared {
 }
 
 pub struct Segments {
-    folder: Folder,
+    pub(crate) folder: Folder,
     size: u64,
     shared: &'static Shared,
 }

@@ -59,7 +59,7 @@ pub fn supervise(settings: Settings, data: &Path) -> Outcome {
     handled.thread_block()?;
     let signals = SignalFd::with_flags(&handled, SfdFlags::SFD_NONBLOCK)?;
     let (config, listeners) =
-        (settings.engine_config(folder.path()), Listener::open_all(&settings, folder.path())?);
+        (settings.engine_config(folder.clone()), Listener::open_all(&settings, folder.path())?);
 
     let mut supervisor = Supervisor { settings, signals, listeners, children: Vec::new(), has_served: false };
     let outcome = loop {

@@ -1,11 +1,10 @@
 //! The server's settings: defaults that suit the machine, then a TOML file and the command line.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use cohort_storage::Config;
+use cohort_storage::{Config, Folder};
 use cohort_wire::{Result, error};
 use serde::Deserialize;
 
@@ -156,10 +155,10 @@ impl Settings {
         Duration::from_secs(self.count(Id::AuthenticationTimeout))
     }
 
-    pub fn engine_config(&self, data: &Path) -> Config {
+    pub fn engine_config(&self, data: Folder) -> Config {
         let shared_buffers = self.bytes(Id::SharedBuffers);
         Config {
-            data: data.into(),
+            data,
             backends: self.backends(),
             max_connections: self.max_connections(),
             max_prepared_transactions: self.count(Id::MaxPreparedTransactions) as usize,
@@ -193,7 +192,7 @@ mod tests {
         settings.load(file).unwrap();
         settings.set("PORT", "2").unwrap();
         settings.set("checkpoint_timeout", "30min").unwrap();
-        let config = settings.engine_config(Path::new("data"));
+        let config = settings.engine_config(Folder::at("data".as_ref()));
         assert_eq!((config.shared_buffers, config.checkpoint_timeout.as_secs()), (4 << 30, 1800));
         assert_eq!((settings.port(), settings.listen_addresses()), (2, vec!["::1".into(), "db".into()]));
         assert_eq!(settings.get(&Name::parse("App.Region").unwrap()), Some(&"north".into()));

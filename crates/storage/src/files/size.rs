@@ -92,7 +92,7 @@ impl Engine {
         // No checkpoint may pass the record while the disk still has the old pages.
         let _unfinished = self.cluster.checkpoints.delay();
         self.log_truncation(&[part], pages);
-        self.cut(part, state, pages).unwrap_or_else(|error| error.fatal());
+        self.cut(part, state, pages).unwrap_or_else(|error| self.cluster.folder.halt(&error));
     }
 
     pub(crate) fn cut(&self, part: Part, state: &FileState, pages: u32) -> cohort_disk::Result<()> {
