@@ -22,6 +22,7 @@ mod savepoints;
 mod scripts;
 mod session_ends;
 mod sessions;
+mod soak;
 mod synchronous_commit;
 mod tpcb;
 mod two_phase;

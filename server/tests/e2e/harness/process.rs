@@ -11,7 +11,7 @@ use nix::unistd::Pid;
 use super::{PATIENCE, wait_until};
 
 /// A server is killed after this long, which ends a test that hangs where no other limit applies.
-const LONGEST_LIFE: Duration = PATIENCE.saturating_mul(5);
+pub const LONGEST_LIFE: Duration = PATIENCE.saturating_mul(5);
 
 #[derive(Clone, Debug)]
 pub struct Process {
@@ -50,9 +50,9 @@ impl Process {
 pub struct Group(Child);
 
 impl Group {
-    pub fn new() -> Self {
+    pub fn new(life: Duration) -> Self {
         let mut shell = Command::new("sh");
-        let script = format!("timeout --foreground {} cat; kill -KILL 0", LONGEST_LIFE.as_secs());
+        let script = format!("timeout --foreground {} cat; kill -KILL 0", life.as_secs());
         shell.args(["-c", &script]).stdin(Stdio::piped()).process_group(0);
         Self(shell.spawn().expect("a shell to lead the process group"))
     }

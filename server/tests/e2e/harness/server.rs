@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
 
 use nix::sys::signal::{self, Signal};
 use nix::unistd::Pid;
@@ -11,7 +12,7 @@ use tempfile::TempDir;
 
 use super::log::Log;
 use super::port::Port;
-use super::process::{Group, Process};
+use super::process::{Group, LONGEST_LIFE, Process};
 use super::{Address, Session, wait_for, wait_until};
 
 /// The password of the role `postgres`.
@@ -30,6 +31,7 @@ const DEFAULT_SETTINGS: &[&str] = &[
 pub struct Server {
     running: Option<Running>,
     settings: BTreeMap<String, String>,
+    life: Duration,
     log: Log,
     port: Port,
     home: TempDir,
@@ -50,7 +52,7 @@ impl Server {
     pub fn with(settings: &[&str]) -> Self {
         let home = tempfile::Builder::new().prefix("cohort-test-").tempdir().expect("a temporary folder");
         let log = Log::new(home.path().join("log"));
-        let mut server = Self { running: None, settings: BTreeMap::new(), log, port: Port::reserve(), home };
+        let mut server = Self { running: None, settings: BTreeMap::new(), life: LONGEST_LIFE, log, port: Port::reserve(), home };
         DEFAULT_SETTINGS.iter().chain(settings).for_each(|setting| server.set(setting));
         server.start();
         server
@@ -60,6 +62,11 @@ impl Server {
     pub fn set(&mut self, setting: &str) {
         let (name, value) = setting.split_once('=').expect("a setting of the form name=value");
         self.settings.insert(name.to_owned(), value.to_owned());
+    }
+
+    /// Changes how long the server may run before it is taken to hang, from the next start on.
+    pub fn let_live(&mut self, life: Duration) {
+        self.life = life;
     }
 
     /// Tolerates warnings and errors in the log that contain `fragment`.
@@ -101,6 +108,11 @@ impl Server {
     /// The supervisor's living children.
     pub fn children(&self) -> Vec<Process> {
         self.running.as_ref().map_or_else(Vec::new, |running| Process::children_of(running.pid()))
+    }
+
+    /// The supervisor and its children.
+    pub fn pids(&self) -> Vec<i32> {
+        self.running.iter().map(Running::pid).chain(self.children().iter().map(|child| child.pid)).collect()
     }
 
     pub fn start(&mut self) {
@@ -183,16 +195,21 @@ impl Server {
     }
 
     fn spawn(&self, port: u16, log: &Log) -> Running {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cohort"));
+        let mut command = Command::new(binary());
         command.arg("serve").arg("--data").arg(self.data()).args(["--port", &port.to_string()]);
         for (name, value) in &self.settings {
             command.args(["--set", &format!("{name}={value}")]);
         }
         command.env("COHORT_PASSWORD", PASSWORD).env("NO_COLOR", "1").env("RUST_BACKTRACE", "1");
         command.current_dir(&self.home).stdin(Stdio::null()).stdout(log.writer()).stderr(log.writer());
-        let group = Group::new();
+        let group = Group::new(self.life);
         Running { supervisor: group.spawn(&mut command), group }
     }
+}
+
+/// The build under test: Cargo's, unless `COHORT_TEST_BIN` names another.
+fn binary() -> PathBuf {
+    std::env::var_os("COHORT_TEST_BIN").map_or_else(|| env!("CARGO_BIN_EXE_cohort").into(), PathBuf::from)
 }
 
 impl Running {
