@@ -11,6 +11,7 @@ mod copies;
 mod copy;
 mod crash;
 mod drivers;
+mod full_disk;
 mod group_commit;
 mod harness;
 mod list_append;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -35,6 +35,7 @@ pub struct Server {
     log: Log,
     port: Port,
     home: TempDir,
+    data: PathBuf,
 }
 
 struct Running {
@@ -50,9 +51,22 @@ impl Server {
 
     /// A running server with further settings, each as `name=value`.
     pub fn with(settings: &[&str]) -> Self {
+        Self::at("data", settings)
+    }
+
+    /// Like `with`, on the data folder `data`. A relative one lies in the server's temporary folder.
+    pub fn at(data: impl AsRef<Path>, settings: &[&str]) -> Self {
         let home = tempfile::Builder::new().prefix("cohort-test-").tempdir().expect("a temporary folder");
         let log = Log::new(home.path().join("log"));
-        let mut server = Self { running: None, settings: BTreeMap::new(), life: LONGEST_LIFE, log, port: Port::reserve(), home };
+        let mut server = Self {
+            running: None,
+            settings: BTreeMap::new(),
+            life: LONGEST_LIFE,
+            log,
+            port: Port::reserve(),
+            data: home.path().join(data),
+            home,
+        };
         DEFAULT_SETTINGS.iter().chain(settings).for_each(|setting| server.set(setting));
         server.start();
         server
@@ -75,7 +89,7 @@ impl Server {
     }
 
     pub fn data(&self) -> PathBuf {
-        self.home.path().join("data")
+        self.data.clone()
     }
 
     pub fn port(&self) -> u16 {

@@ -95,7 +95,16 @@ pub struct Client<'a> {
 impl<'a> Client<'a> {
     pub fn new(id: u32, shared: &'a Shared) -> Self {
         let random = Rng::with_seed(seed() << 32 | u64::from(id));
-        Self { id, random, shared, session: None, opened_at: 0, acknowledged: 0, unanswered: 0, is_prepared: false }
+        Self {
+            id,
+            random,
+            shared,
+            session: None,
+            opened_at: 0,
+            acknowledged: 0,
+            unanswered: 0,
+            is_prepared: false,
+        }
     }
 
     pub fn run(mut self) -> Self {
@@ -149,7 +158,11 @@ impl<'a> Client<'a> {
     /// Every value that `sql` gives. A lone statement uses either protocol.
     pub fn query(&mut self, sql: &str) -> Result<Vec<i64>, Failure> {
         let session = self.session.as_mut().expect("a session");
-        if !sql.contains(';') && self.random.bool() { session.send_extended(sql) } else { session.send(sql) }
+        if !sql.contains(';') && self.random.bool() {
+            session.send_extended(sql)
+        } else {
+            session.send(sql)
+        }
         Ok(session.finish()?.iter().flatten().map(|value| value.parse().expect("an integer")).collect())
     }
 
@@ -199,7 +212,8 @@ impl<'a> Client<'a> {
     /// Commits the transaction that an earlier session left prepared, if there is one.
     fn finish_prepared(&mut self) -> Result<(), Failure> {
         let id = self.id;
-        let exists = self.query(&format!("SELECT count(*) FROM pg_prepared_xacts WHERE gid = '{id}'"))? == [1];
+        let exists =
+            self.query(&format!("SELECT count(*) FROM pg_prepared_xacts WHERE gid = '{id}'"))? == [1];
         assert!(exists || !self.is_prepared, "client {id} has lost a prepared transaction");
         self.is_prepared = false;
         if exists {

@@ -143,7 +143,8 @@ fn go_off_call(client: &mut Client<'_>) -> Outcome {
     let doctor = client.random.i64(0..2 * TEAMS);
     client.transaction("SERIALIZABLE", |client| {
         let team = doctor / 2;
-        let on_call = client.query(&format!("SELECT count(*) FROM doctors WHERE team = {team} AND on_call"))?[0];
+        let on_call =
+            client.query(&format!("SELECT count(*) FROM doctors WHERE team = {team} AND on_call"))?[0];
         assert!(on_call > 0, "team {team} has nobody on call");
         client.query(&format!("UPDATE doctors SET on_call = {} WHERE id = {doctor}", on_call == 1))?;
         Ok(0)
@@ -209,7 +210,8 @@ fn leave(client: &mut Client<'_>) -> Outcome {
 }
 
 fn hold_a_snapshot(client: &mut Client<'_>) -> Outcome {
-    const READ: &str = "SELECT sum(balance * id) FROM accounts; SELECT sum(fee), count(*) FROM jobs WHERE id > 0;
+    const READ: &str =
+        "SELECT sum(balance * id) FROM accounts; SELECT sum(fee), count(*) FROM jobs WHERE id > 0;
                         SELECT sum(commits) FROM clients; SELECT sum(length(body)) FROM documents";
     client.query("BEGIN ISOLATION LEVEL REPEATABLE READ")?;
     let first = client.query(READ)?;
