@@ -1,0 +1,206 @@
+//! A real session on an engine inside this process. Each input runs in a transaction that is rolled
+//! back, so that no input changes what the next one meets.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+
+use bytes::BytesMut;
+use cohort_sql::{Backend, Client, Flow, Login, Session, Settings};
+use cohort_storage::fiber::{Fiber, Step};
+use cohort_storage::{Engine, Folder, Signal};
+use cohort_syntax::ast::StatementKind;
+use cohort_wire::frontend::Message;
+use cohort_wire::{Result, error};
+use postgres_protocol::message::frontend;
+use tempfile::TempDir;
+
+/// An input that runs for longer is ended. If it does not end then, libFuzzer reports a time-out.
+const TIME_LIMIT: Duration = Duration::from_millis(100);
+const INPUTS_BETWEEN_CHORES: u32 = 500;
+
+const SETTINGS: [(&str, &str); 6] = [
+    ("backends", "1"),
+    ("max_connections", "4"),
+    ("shared_buffers", "16MB"),
+    ("wal_segment_size", "1MB"),
+    ("max_wal_size", "16MB"),
+    ("work_mem", "64kB"),
+];
+
+const SCHEMA: &str = "
+    CREATE TYPE mood AS ENUM ('sad', 'glad');
+    CREATE TABLE t (id int PRIMARY KEY, v int, name text);
+    INSERT INTO t VALUES (1, 10, 'one'), (2, 20, NULL), (3, NULL, 'three');
+    CREATE TABLE wide (a int, b text, c numeric(6, 2), d timestamptz, e bytea, f jsonb, g int[], h mood, i varchar(3) DEFAULT 'x');
+    CREATE INDEX ON wide (b);
+    INSERT INTO wide VALUES (1, E'a,\"b\"\\n\\\\.', 1.5, '2020-02-03 04:05', '\\x00ff', '{\"k\": [1]}', '{1,NULL}', 'sad'), (NULL, '', NULL, NULL, NULL, NULL, NULL, NULL)";
+
+pub fn settings() -> Settings {
+    let mut settings = Settings::default();
+    for (name, value) in SETTINGS {
+        settings.set(name, value).unwrap();
+    }
+    settings
+}
+
+/// An engine on `folder`, recovered and with a catalog.
+pub struct Server {
+    engine: &'static Engine,
+    backend: Rc<Backend>,
+    inputs: Cell<u32>,
+    _home: TempDir,
+}
+
+thread_local! {
+    static SERVER: Server = Server::new();
+}
+
+impl Server {
+    fn new() -> Self {
+        let (home, settings) = (tempfile::tempdir().unwrap(), settings());
+        let engine = Engine::open(&settings.engine_config(Folder::open(home.path()).unwrap())).unwrap();
+        cohort_sql::start_up(engine, String::new).unwrap();
+        let backend = Backend::new(engine, Rc::new(settings));
+        let server = Self { engine, backend, inputs: Cell::new(0), _home: home };
+        server.administer(&[SCHEMA]);
+        server
+    }
+
+    fn open(&self) -> Sandbox {
+        let (user, database, peer) = ("postgres".into(), "postgres".into(), Rc::new(Peer::default()));
+        let login = Login { user, database, settings: Vec::new(), secret: vec![0; 4] };
+        Sandbox { session: Session::open(&self.backend, peer.clone(), login).unwrap(), peer }
+    }
+
+    fn administer(&self, commands: &[&str]) {
+        let sandbox = self.open();
+        for sql in commands {
+            assert!(sandbox.query(sql), "{sql}: {}", sandbox.peer.output.borrow().escape_ascii());
+        }
+        sandbox.session.close();
+    }
+}
+
+/// The client's end of the connection.
+#[derive(Default)]
+struct Peer {
+    input: RefCell<VecDeque<BytesMut>>,
+    /// The reply to the last message.
+    output: RefCell<Vec<u8>>,
+}
+
+impl Client for Peer {
+    fn send(&self, session: &Session) -> Result<()> {
+        let sent = session.poll_send(&mut Context::from_waker(Waker::noop()), |_, bytes| {
+            self.output.borrow_mut().extend(bytes);
+            Poll::Ready(Ok(bytes.len()))
+        });
+        assert!(sent.is_ready(), "a reply waits for a flush that nobody will do");
+        session.check_interrupts()
+    }
+
+    fn receive(&self, _: &Session) -> Result<BytesMut> {
+        self.input.borrow_mut().pop_front().ok_or_else(|| error!(CONNECTION_FAILURE, "no more input"))
+    }
+}
+
+pub struct Sandbox {
+    session: Rc<Session>,
+    peer: Rc<Peer>,
+}
+
+pub fn query_message(sql: &str) -> BytesMut {
+    let mut message = BytesMut::new();
+    frontend::query(&sql.replace('\0', " "), &mut message).unwrap();
+    message
+}
+
+impl Sandbox {
+    /// Handles one message, and says whether that went without an error. `None` if the session is over.
+    fn handle(&self, message: &[u8]) -> Option<bool> {
+        self.peer.output.borrow_mut().clear();
+        if self.session.handle(message).ok()? == Flow::Close {
+            return None;
+        }
+        self.peer.send(&self.session).ok()?;
+        let output = self.peer.output.borrow();
+        let errors: Vec<_> = replies(&output).filter(|reply| reply.0 == b'E').map(|reply| reply.1).collect();
+        for error in &errors {
+            let is_internal = error.split(|&byte| byte == 0).any(|field| field.starts_with(b"CXX"));
+            assert!(!is_internal, "{}", error.escape_ascii());
+        }
+        Some(errors.is_empty())
+    }
+
+    fn query(&self, sql: &str) -> bool {
+        self.handle(&query_message(sql)) == Some(true)
+    }
+
+    fn converse(&self) -> Option<()> {
+        self.query("BEGIN; SAVEPOINT sandbox");
+        loop {
+            let message = self.peer.receive(&self.session).ok()?;
+            if controls_the_transaction(&message) {
+                continue;
+            }
+            if !self.handle(&message)? {
+                self.handle(b"S\0\0\0\x04")?;
+                self.query("ROLLBACK TO sandbox");
+            } else if message[0] == b'Q' {
+                self.query("SAVEPOINT sandbox");
+            }
+        }
+    }
+}
+
+/// The type and the body of each message in a server's output, which must be well framed.
+fn replies(mut output: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+    std::iter::from_fn(move || {
+        let &[tag, a, b, c, d] = output.first_chunk()?;
+        Some((tag, &output.split_off(..=u32::from_be_bytes([a, b, c, d]) as usize).expect("a whole reply")[5..]))
+    })
+}
+
+fn controls_the_transaction(message: &[u8]) -> bool {
+    let sql = match Message::decode(message) {
+        Ok(Message::Query(sql)) => sql,
+        Ok(Message::Parse(parse)) => parse.sql,
+        _ => return false,
+    };
+    cohort_syntax::parse(sql).is_ok_and(|all| all.iter().any(|it| matches!(it.kind, StatementKind::Transaction(_))))
+}
+
+/// Gives whole messages to a new session. After an error it goes on with the next.
+pub fn play(messages: impl IntoIterator<Item = BytesMut>) {
+    SERVER.with(|server| {
+        if server.inputs.replace(server.inputs.get() + 1) % INPUTS_BETWEEN_CHORES == 0 {
+            server.administer(&["VACUUM", "CHECKPOINT"]);
+        }
+        let sandbox = server.open();
+        sandbox.peer.input.borrow_mut().extend(messages);
+        let (session, deadline) = (Rc::clone(&sandbox.session), Instant::now() + TIME_LIMIT);
+        let mut fiber = Fiber::new(move || catch_unwind(AssertUnwindSafe(|| sandbox.converse())));
+        let outcome = loop {
+            match fiber.poll(Waker::noop()) {
+                Step::Done(outcome) => break outcome,
+                Step::Yield if Instant::now() < deadline => {}
+                _ => _ = server.engine.signal(session.txn.pid(), None, Signal::Terminate),
+            }
+        };
+        session.close();
+        _ = outcome.map_err(|panic| resume_unwind(panic));
+    });
+}
+
+/// The data that a `COPY ... TO STDOUT` gives.
+pub fn copy_out(sql: &str) -> Vec<u8> {
+    let sandbox = SERVER.with(Server::open);
+    sandbox.query(sql);
+    sandbox.session.close();
+    let output = sandbox.peer.output.take();
+    replies(&output).filter(|reply| reply.0 == b'd').flat_map(|reply| reply.1).copied().collect()
+}
