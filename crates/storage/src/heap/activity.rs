@@ -19,7 +19,10 @@ const MIN_DEAD: u64 = 500;
 const MIN_INSERTED: u64 = 10_000;
 /// when the table has changed and then been left alone for this long,
 const QUIET: Duration = Duration::from_secs(5);
-/// and when it holds back this many XIDs of the clog.
+/// and when it holds back more XIDs than the clog's cache has room for, plus this many for each
+/// page that vacuum would have to read,
+const FLOOR_AGE_PER_PAGE: u64 = 1024;
+/// or this many in any case.
 const MAX_FLOOR_AGE: u64 = 16 << 20;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -144,12 +147,13 @@ impl Engine {
         let dead = activity.deleted.load() + if is_released { activity.held.load() } else { 0 };
         let inserted = activity.inserted.load().saturating_sub(activity.deleted.load());
         let floor = activity.xid_floor.load();
+        let cached = self.cluster.config.transaction_buffers * 4;
+        let age = MAX_FLOOR_AGE.min(cached + u64::from(state.pages.load()) * FLOOR_AGE_PER_PAGE);
         floor == 0
             || dead > MIN_DEAD + rows / 10
             || inserted > MIN_INSERTED + rows / 2
             || activity.has_gone_quiet(dead + inserted + activity.hot_updated.load())
-            || transactions.next_xid().0 - floor > MAX_FLOOR_AGE
-                && self.oldest_running_xid() - floor > MAX_FLOOR_AGE
+            || transactions.next_xid().0 - floor > age && self.oldest_running_xid() - floor > age
     }
 }
 
