@@ -52,7 +52,9 @@ pub fn prepare(name: &str, seeds: fn() -> Vec<Vec<u8>>) {
         fs::write(corpus.join("dictionary"), dictionary).unwrap();
     }
     if keeps_going() {
-        panic::set_hook(Box::new(|panic| PANIC.set((panic.location().unwrap().to_string(), panic.to_string()))));
+        panic::set_hook(Box::new(|panic| {
+            PANIC.set((panic.location().unwrap().to_string(), panic.to_string()))
+        }));
     }
 }
 

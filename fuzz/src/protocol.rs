@@ -23,13 +23,16 @@ pub fn seeds() -> Vec<Vec<u8>> {
     write::cancel_request(1, 2, &mut packets[1]);
     write::ssl_request(&mut packets[2]);
     write::sasl_initial_response("SCRAM-SHA-256", b"n,,n=,r=abc", &mut packets[3]).unwrap();
-    let exchanges = STATEMENTS.into_iter().flat_map(|sql| [("", 0), ("c", 1)].map(|(name, format)| exchange(sql, name, format)));
+    let exchanges = STATEMENTS
+        .into_iter()
+        .flat_map(|sql| [("", 0), ("c", 1)].map(|(name, format)| exchange(sql, name, format)));
     packets.into_iter().chain(exchanges).map(Vec::from).collect()
 }
 
 fn exchange(sql: &str, name: &str, format: i16) -> BytesMut {
     let mut out = BytesMut::new();
-    let values: &[&[u8]] = if sql.contains('$') { &[if format == 0 { b"1" } else { b"\0\0\0\x01" }, b"a"] } else { &[] };
+    let values: &[&[u8]] =
+        if sql.contains('$') { &[if format == 0 { b"1" } else { b"\0\0\0\x01" }, b"a"] } else { &[] };
     write::parse(name, sql, [23, 0].into_iter().take(values.len()), &mut out).unwrap();
     write::describe(b'S', name, &mut out).unwrap();
     let put = |value: &&[u8], out: &mut BytesMut| {
@@ -57,5 +60,7 @@ pub fn run(input: &[u8]) {
         _ = startup::sasl_initial_response(&input[frontend::HEADER_BYTES..length]);
     }
     let mut rest = BytesMut::from(input);
-    sandbox::play(std::iter::from_fn(|| Some(frontend::frame(&rest).ok()??).map(|length| rest.split_to(length))));
+    sandbox::play(std::iter::from_fn(|| {
+        Some(frontend::frame(&rest).ok()??).map(|length| rest.split_to(length))
+    }));
 }

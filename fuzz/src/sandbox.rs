@@ -161,7 +161,10 @@ impl Sandbox {
 fn replies(mut output: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     std::iter::from_fn(move || {
         let &[tag, a, b, c, d] = output.first_chunk()?;
-        Some((tag, &output.split_off(..=u32::from_be_bytes([a, b, c, d]) as usize).expect("a whole reply")[5..]))
+        Some((
+            tag,
+            &output.split_off(..=u32::from_be_bytes([a, b, c, d]) as usize).expect("a whole reply")[5..],
+        ))
     })
 }
 
@@ -171,7 +174,8 @@ fn controls_the_transaction(message: &[u8]) -> bool {
         Ok(Message::Parse(parse)) => parse.sql,
         _ => return false,
     };
-    cohort_syntax::parse(sql).is_ok_and(|all| all.iter().any(|it| matches!(it.kind, StatementKind::Transaction(_))))
+    cohort_syntax::parse(sql)
+        .is_ok_and(|all| all.iter().any(|it| matches!(it.kind, StatementKind::Transaction(_))))
 }
 
 /// Gives whole messages to a new session. After an error it goes on with the next.

@@ -9,7 +9,8 @@ const WORD_LENGTHS: std::ops::Range<usize> = 2..40;
 /// The SQL of each script, without comments, expected output, directives and session names.
 pub fn all() -> Vec<String> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../server/tests/sql");
-    let files = root.read_dir().unwrap().flatten().flat_map(|area| area.path().read_dir()).flatten().flatten();
+    let files =
+        root.read_dir().unwrap().flatten().flat_map(|area| area.path().read_dir()).flatten().flatten();
     let sql = |text: String| {
         let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with(['-', '\\']));
         let bare = |line| match str::split_once(line, ": ") {
@@ -33,7 +34,8 @@ pub fn literals() -> BTreeSet<String> {
 /// Keywords, names and numbers, with the numbers at which arithmetic overflows.
 pub fn words() -> BTreeSet<String> {
     let scripts = all();
-    let words = scripts.iter().flat_map(|script| script.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+    let words =
+        scripts.iter().flat_map(|script| script.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
     let edges = [15, 16, 31, 32, 63, 64, 127].into_iter().flat_map(|bits| {
         let edge = 1u128 << bits;
         [format!("{}", edge - 1), format!("{edge}"), format!("-{edge}")]

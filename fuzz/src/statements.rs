@@ -9,7 +9,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
     for script in scripts::all() {
         let mut makers = Vec::<(&str, &str)>::new();
         for sql in script.split(";\n") {
-            let is_named = |name| sql.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+            let is_named =
+                |name| sql.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
             let needed = makers.iter().filter(|maker| is_named(maker.0)).map(|maker| maker.1).take(3);
             seeds.push(needed.chain([sql]).collect::<Vec<_>>().join(";").into_bytes());
             if sql.starts_with("CREATE ") || sql.starts_with("INSERT ") {

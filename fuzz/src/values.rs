@@ -20,8 +20,10 @@ fn split(input: &[u8]) -> Option<(Type, &[u8])> {
 fn seeds(form: impl Fn(Type, &str, &Value) -> Vec<u8>) -> Vec<Vec<u8>> {
     let (literals, mut seeds) = (crate::scripts::literals(), Vec::new());
     for (number, &ty) in types().iter().enumerate() {
-        let accepted: Vec<_> =
-            literals.iter().filter_map(|it| Some(form(ty, it, &text::parse(ty, it, CONTEXT).ok()?))).collect();
+        let accepted: Vec<_> = literals
+            .iter()
+            .filter_map(|it| Some(form(ty, it, &text::parse(ty, it, CONTEXT).ok()?)))
+            .collect();
         let spread = accepted.iter().step_by(accepted.len() / SEEDS_PER_TYPE + 1);
         seeds.extend(spread.map(|value| [&[number as u8], &value[..]].concat()));
     }

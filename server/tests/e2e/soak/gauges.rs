@@ -23,7 +23,7 @@ const GAUGES: [Gauge; 8] = [
     Gauge { name: "descriptors", slack: 50, read: descriptors },
     Gauge { name: "WAL kB", slack: 4096, read: |server| files(server, "wal").sum() },
     Gauge { name: "clog kB", slack: 256, read: |server| files(server, "clog").sum() },
-    Gauge { name: "clog XIDs", slack: 50_000, read: xids_in_clog },
+    Gauge { name: "clog XIDs", slack: 250_000, read: xids_in_clog },
     Gauge { name: "tables kB", slack: 2048, read: |server| files(server, "pages").sum() },
     Gauge { name: "table files", slack: 50, read: |server| files(server, "pages").count() as u64 },
 ];
@@ -41,9 +41,10 @@ fn descriptors(server: &Server) -> u64 {
     lists.flatten().count() as u64
 }
 
-/// The kB that each file of a folder takes.
+/// The kB that each file of a folder takes, but for the double-write area, whose size has a fixed limit.
 fn files(server: &Server, folder: &str) -> impl Iterator<Item = u64> + use<> {
     let entries = fs::read_dir(server.data().join(folder)).expect("a folder").flatten();
+    let entries = entries.filter(|entry| entry.file_name() != "double-write");
     entries.filter_map(|entry| entry.metadata().ok()).map(|file| file.blocks() / 2)
 }
 

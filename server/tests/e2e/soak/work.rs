@@ -20,7 +20,7 @@ const DOCUMENTS: i64 = 200;
 const TEAMS: i64 = 4;
 
 /// Each kind, with its share of the whole.
-const KINDS: [(u32, &str, Work); 13] = [
+const KINDS: [(u32, &str, Work); 14] = [
     (3000, "transfer", transfer),
     (1500, "queue", take_and_add_a_job),
     (1500, "upsert", upsert),
@@ -28,6 +28,7 @@ const KINDS: [(u32, &str, Work); 13] = [
     (1000, "savepoint", forge_and_take_back),
     (1000, "serializable", go_off_call),
     (1300, "new query text", ask_in_new_words),
+    (100, "burst of XIDs", use_up_xids),
     (60, "private DDL", remake_a_table),
     (3, "shared DDL", alter_a_busy_table),
     (100, "temporary table", use_a_temporary_table),
@@ -156,6 +157,12 @@ fn ask_in_new_words(client: &mut Client<'_>) -> Outcome {
     let (id, word) = (account(&mut client.random), client.random.u32(..));
     assert_eq!(client.query(&format!("SELECT id AS name_{word} FROM accounts WHERE id = {id}"))?, [id]);
     Ok(())
+}
+
+/// Fills the commit log fast enough that several of its files come and go.
+fn use_up_xids(client: &mut Client<'_>) -> Outcome {
+    let burst = "SELECT WHERE pg_current_xact_id() IS NULL; ROLLBACK AND CHAIN;".repeat(500);
+    client.query(&format!("BEGIN; {burst} ROLLBACK")).map(drop)
 }
 
 /// Clients share a few names, so that the catalog's size does not depend on the length of the run.
