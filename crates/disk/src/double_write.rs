@@ -17,7 +17,7 @@
 //! | 8 | 8 | the lap's random identifier, which tells its batches from those of earlier laps |
 //! | 16 | 12 each | a page's key, and its checksum, which tells it from an earlier lap's copy |
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::page::{self, Page};
 use crate::{File, PageFolder, Result};
@@ -106,8 +106,8 @@ fn new_lap() -> u64 {
 }
 
 /// Where the area holds the newest whole copy of each page that the last lap wrote.
-fn newest_copies(area: &File) -> Result<HashMap<u64, u64>> {
-    let mut copies = HashMap::new();
+fn newest_copies(area: &File) -> Result<BTreeMap<u64, u64>> {
+    let mut copies = BTreeMap::new();
     let (mut header, mut page) = ([0; page::SIZE], [0; page::SIZE]);
     let (mut offset, mut lap) = (0, None);
     loop {

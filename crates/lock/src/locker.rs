@@ -1,7 +1,6 @@
 //! One session's side of the lock manager: sleeping in a queue, and letting go.
 
 use std::cell::{Cell, RefCell};
-use std::time::Instant;
 
 use cohort_txn::{Csn, Error, Interrupts, ProcId, Result};
 
@@ -41,7 +40,7 @@ impl Locker {
     /// error it is in no queue.
     pub fn sleep(&self, interrupts: &Interrupts) -> Result<()> {
         let limits = interrupts.limits.get();
-        let start = Instant::now();
+        let start = cohort_shmem::host::now();
         let give_up = limits.lock_timeout.map(|timeout| start + timeout);
         // A cycle can also close later, when a queue moves on, so the search is repeated.
         let mut search_after = limits.deadlock_timeout;
@@ -52,7 +51,7 @@ impl Locker {
                 if manager.queues.waits[self.proc.index()].state != State::Asleep {
                     return Ok(());
                 }
-                let now = Instant::now();
+                let now = cohort_shmem::host::now();
                 if give_up.is_some_and(|give_up| now >= give_up) {
                     outcome = Err(Error::LockTimeout);
                 } else if now >= start + search_after {

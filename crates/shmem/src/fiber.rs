@@ -128,6 +128,15 @@ fn suspend(why: Suspension) {
     RUNNING.set(Some(running));
 }
 
+pub(crate) fn set_aside<T>(during: impl FnOnce() -> T) -> T {
+    let _running = Restore(RUNNING.take());
+    let (waker, slice_end) = (waker(), SLICE_END.take());
+    let result = during();
+    WAKER.set(waker);
+    SLICE_END.set(slice_end);
+    result
+}
+
 /// Whether the caller may [`wait`]. If not, it has to block its process.
 #[inline]
 pub fn can_wait() -> bool {

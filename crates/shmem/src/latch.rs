@@ -32,6 +32,13 @@ pub(crate) fn any_held() -> bool {
     HELD.get() != 0
 }
 
+pub(crate) fn set_aside<T>(during: impl FnOnce() -> T) -> T {
+    let held = HELD.take();
+    let result = during();
+    HELD.set(held);
+    result
+}
+
 /// Forbids suspending the session while it lives.
 struct Held(PhantomData<*const ()>);
 

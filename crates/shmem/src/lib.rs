@@ -16,6 +16,7 @@ mod byte_ring;
 pub mod fiber;
 mod fork;
 mod futex;
+pub mod host;
 mod latch;
 #[cfg(feature = "model")]
 pub mod model;

@@ -8,12 +8,12 @@
 //! If either load could pass the store before it, the waiter might see the old condition while
 //! the notifier sees no waiter. So the change must be a full barrier: `store`, not `store_release`.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use zerocopy::FromZeros;
 
 use crate::atomic::AtomicU32;
-use crate::futex;
+use crate::{futex, host};
 
 /// About two microseconds: longer than most latches are held, shorter than a sleep costs.
 const SPINS: u32 = 100;
@@ -42,7 +42,10 @@ pub fn yield_until(mut ready: impl FnMut() -> bool) {
             crate::model::yield_now();
             continue;
         }
-        std::thread::yield_now();
+        match host::simulation() {
+            Some(host) => host.wait(None, Some(Duration::ZERO)),
+            None => std::thread::yield_now(),
+        }
     }
 }
 
@@ -56,14 +59,14 @@ pub struct WaitList {
 impl WaitList {
     /// Blocks the process until `ready` holds or `timeout` passes, and tells whether it holds.
     pub fn wait(&self, timeout: Option<Duration>, mut ready: impl FnMut() -> bool) -> bool {
-        let deadline = timeout.map(|timeout| Instant::now() + timeout);
+        let deadline = timeout.map(|timeout| host::now() + timeout);
         self.waiters.fetch_add(1);
         let outcome = loop {
             let seen = self.notifications.load();
             if ready() {
                 break true;
             }
-            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(host::now()));
             if left == Some(Duration::ZERO) {
                 break false;
             }

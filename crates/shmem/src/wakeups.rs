@@ -20,6 +20,7 @@ use rustix::event::{EventfdFlags, eventfd};
 use zerocopy::FromZeros;
 
 use crate::atomic::{AtomicU32, AtomicU64};
+use crate::host::{self, Event};
 use crate::{Padded, Segment, WaitList, fiber};
 
 #[derive(FromZeros)]
@@ -99,7 +100,7 @@ impl Wakeups {
             fiber::wait(deadline);
         } else {
             let sleeper = &self.sleepers[session];
-            let timeout = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            let timeout = deadline.map(|deadline| deadline.saturating_duration_since(host::now()));
             sleeper.wait_list.wait(timeout, || sleeper.woken.swap(0) != 0);
         }
     }
@@ -124,6 +125,9 @@ impl Wakeups {
         let Mailbox { flags, doorbell, .. } = &self.mailboxes[backend];
         flags.has_mail.store(1);
         if flags.asleep.load() != 0 && flags.asleep.swap(0) != 0 {
+            if let Some(host) = host::simulation() {
+                return host.wake(Event::Doorbell(backend));
+            }
             rustix::io::write(doorbell, &1u64.to_ne_bytes()).expect("the doorbell's count cannot overflow");
         }
     }
@@ -150,6 +154,14 @@ impl Wakeups {
         }
         true
     }
+}
+
+pub(crate) fn set_aside<T>(during: impl FnOnce() -> T) -> T {
+    let (backend, wakers) = (THIS_BACKEND.take(), WAKERS.take());
+    let result = during();
+    THIS_BACKEND.set(backend);
+    WAKERS.set(wakers);
+    result
 }
 
 fn wake_here(session: usize) {

@@ -5,7 +5,7 @@
 //! held across a commit. Backends empty the ring into their own memory as soon as they are rung.
 
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cohort_shmem::atomic::AtomicU64;
 use cohort_shmem::{ByteRing, Latch, Segment, fiber};
@@ -72,7 +72,7 @@ impl Engine {
                 .listeners()
                 .for_each(|(backend, _)| self.cluster.transactions.procs.wakeups.ring(backend));
             if !messages.is_empty() {
-                fiber::wait(Some(Instant::now() + FULL_RING_WAIT));
+                fiber::wait(Some(cohort_shmem::host::now() + FULL_RING_WAIT));
             }
         }
     }

@@ -11,7 +11,7 @@
 use std::time::{Duration, Instant};
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
-use cohort_shmem::{Latch, Shared, WaitList};
+use cohort_shmem::{Latch, Shared, WaitList, host};
 use cohort_txn::{Error, Result};
 use cohort_wal::Lsn;
 use zerocopy::FromZeros;
@@ -90,7 +90,7 @@ impl Cluster {
     /// The log holds up to two such distances.
     fn progress(&self, since: Instant, redo: u64) -> f64 {
         let by_wal = (self.wal.reserved().0 - redo) as f64 / (self.config.max_wal_size / 2) as f64;
-        by_wal.max(since.elapsed().div_duration_f64(self.config.checkpoint_timeout))
+        by_wal.max((host::now() - since).div_duration_f64(self.config.checkpoint_timeout))
     }
 
     /// Keeps frames clean until `is_over` holds or `timeout` passes.
@@ -100,7 +100,7 @@ impl Cluster {
     }
 
     pub(crate) fn checkpoint(&self, cleaner: &mut Cleaner, is_paced: bool, is_last: bool) -> Result<()> {
-        let (start, clog) = (Instant::now(), &self.transactions.clog);
+        let (start, clog) = (host::now(), &self.transactions.clog);
         // Read first, so that the pruning which earned it lies before the redo point.
         let xid_floor = clog.floor();
         let redo = self.transactions.between_groups(|| self.wal.reserved());
@@ -143,7 +143,10 @@ impl Cluster {
 
         self.wal.segments().recycle(redo, Lsn(redo.0 + self.config.max_wal_size))?;
         clog.truncate(xid_floor)?;
-        tracing::debug!("checkpoint complete: {total} pages in {:.1?}, redo point {redo}", start.elapsed());
+        tracing::debug!(
+            "checkpoint complete: {total} pages in {:.1?}, redo point {redo}",
+            host::now() - start
+        );
         Ok(())
     }
 }
@@ -154,7 +157,7 @@ impl Engine {
         let cluster = self.cluster;
         let state = cluster.checkpoints;
         let mut cleaner = Cleaner::new(&cluster.pool, cluster.wal)?;
-        let mut last = Instant::now();
+        let mut last = host::now();
         while state.stopping.load() == 0 {
             let is_due = || {
                 cluster.wal.reserved().0 > state.redo.load()
@@ -164,14 +167,14 @@ impl Engine {
             let requested = state.requested.load();
             let is_requested = requested > state.attempted.load();
             if is_requested || is_due() {
-                last = Instant::now();
+                last = host::now();
                 outcome = cluster.checkpoint(&mut cleaner, !is_requested, false);
                 outcome.iter().for_each(|()| state.succeeded.store(requested));
                 state.attempted.store(requested);
             }
             if let Err(error) = outcome {
                 tracing::warn!("{error}");
-                std::thread::sleep(RETRY_DELAY);
+                host::sleep(RETRY_DELAY);
             }
         }
         cluster.checkpoint(&mut cleaner, false, true)

@@ -1,6 +1,6 @@
 //! Everything that a server's processes share. The supervisor builds it, then forks.
 
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use cohort_disk::{Folder, PageFolder, page};
 use cohort_lock::{Locks, Ssi};
@@ -70,6 +70,7 @@ pub struct Cluster {
     pub(crate) checkpoints: &'static Checkpoints,
     pub(crate) unique_keys: &'static [Padded<Latch<()>>],
     pub(crate) started_at: SystemTime,
+    pub(crate) started: Instant,
     segment: Segment,
 }
 
@@ -118,6 +119,7 @@ impl Cluster {
             files: Registry::new(&mut segment),
             pool: Pool::new(&mut segment, PageFolder::new(folder.child("pages")?, PAGE_BITS), frames),
             started_at: SystemTime::now(),
+            started: cohort_shmem::host::now(),
             folder,
             segment,
         }))

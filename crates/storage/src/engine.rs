@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::os::fd::BorrowedFd;
 use std::task::{Poll, Waker};
 
-use cohort_shmem::{WatermarkWaiters, fiber};
+use cohort_shmem::{WaitList, WatermarkWaiters, fiber, host};
 use cohort_txn::{DurableCounter, Error, Result, SnapshotSlots, Xid};
 use cohort_wal::Lsn;
 use cohort_wal::record::{Kind, Payload};
@@ -195,13 +195,15 @@ impl Engine {
         let Cluster { wal, transactions, checkpoints, config, .. } = self.cluster;
         let wal: &'static _ = *wal;
         let segments = wal.segments();
-        let filler = std::thread::spawn(move || {
+        let filler: &'static WaitList = Box::leak(Box::default());
+        host::spawn(move || {
             loop {
+                let segment = wal.flushed().0 / segments.size();
                 if let Err(error) = segments.prepare(Lsn(wal.reserved().0 + SPARE_SEGMENTS * segments.size()))
                 {
                     tracing::warn!("{error}");
                 }
-                std::thread::park();
+                filler.wait(None, || wal.flushed().0 / segments.size() != segment);
             }
         });
         let (mut served, mut segment) = (Lsn::default(), 0);
@@ -209,7 +211,7 @@ impl Engine {
             wal.serve_requests(&mut served, config.wal_writer_delay);
             transactions.visibility.advance();
             if std::mem::replace(&mut segment, wal.flushed().0 / segments.size()) != segment {
-                filler.thread().unpark();
+                filler.notify();
                 checkpoints.wake();
             }
         }

@@ -37,7 +37,7 @@ pub use btree::{Btree, Builder, KeyRange, MAX_KEY};
 pub use cluster::{Cluster, Config, Role};
 pub use cohort_disk::{File, Folder};
 pub use cohort_lock::{LockMode, LockTag, RowMode, Scope};
-pub use cohort_shmem::{fiber, fork};
+pub use cohort_shmem::{fiber, fork, host};
 pub use cohort_txn::{Error, Limits, Result, Signal};
 pub use engine::Engine;
 pub use files::FileId;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use cohort_shmem::atomic::AtomicU32;
-use cohort_shmem::{Wakeups, fiber};
+use cohort_shmem::{Wakeups, fiber, host};
 
 use crate::{Error, ProcArray, ProcId, Result};
 
@@ -60,8 +60,7 @@ impl Interrupts {
             return Err(Error::Cancelled);
         }
         let limits = self.limits.get();
-        let has_passed =
-            |deadline: Option<Instant>| deadline.is_some_and(|deadline| deadline <= Instant::now());
+        let has_passed = |deadline: Option<Instant>| deadline.is_some_and(|deadline| deadline <= host::now());
         if has_passed(limits.transaction_deadline) {
             Err(Error::TransactionTimeout)
         } else if has_passed(limits.statement_deadline) {
@@ -91,7 +90,7 @@ impl Interrupts {
             return Ok(());
         }
         self.ticks.set(0);
-        fiber::share_cpu(Instant::now());
+        fiber::share_cpu(host::now());
         self.check()
     }
 

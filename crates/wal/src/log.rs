@@ -7,11 +7,11 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cohort_disk::{File, Result};
 use cohort_shmem::atomic::AtomicU64;
-use cohort_shmem::{ByteRing, Latch, Padded, Segment, WaitList, Wakeups, Watermark};
+use cohort_shmem::{ByteRing, Latch, Padded, Segment, WaitList, Wakeups, Watermark, host};
 use zerocopy::FromZeros;
 
 use crate::insertion_locks::{Insertion, InsertionLocks};
@@ -162,12 +162,12 @@ impl Wal {
         }
         // More may have become whole during the wait for the latch.
         let whole = whole.max(self.shared.insertion.wait_until_whole(0));
-        let start = Instant::now();
+        let start = host::now();
         self.write_and_sync(flushed, whole).unwrap_or_else(|error| self.segments.folder.halt(&error));
         self.shared.flushes.count(1);
-        self.shared
-            .flush_micros
-            .store_release((7 * self.shared.flush_micros.load() + start.elapsed().as_micros() as u64) / 8);
+        self.shared.flush_micros.store_release(
+            (7 * self.shared.flush_micros.load() + (host::now() - start).as_micros() as u64) / 8,
+        );
         self.flushed.raise(whole);
     }
 

@@ -24,7 +24,7 @@ pub struct Timing {
 }
 
 fn after(timeout: Option<Duration>) -> Option<Instant> {
-    timeout.map(|timeout| Instant::now() + timeout)
+    timeout.map(|timeout| cohort_storage::host::now() + timeout)
 }
 
 impl Session {

@@ -4,10 +4,10 @@
 //! just an atomic counter, goes round: it lowers each frame's usage, and takes the first clean one
 //! whose usage has run out. The cleaner works a little ahead of the hand, so there usually is one.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
-use cohort_shmem::{Latch, Padded, fiber, use_huge_pages, yield_until};
+use cohort_shmem::{Latch, Padded, fiber, host, use_huge_pages, yield_until};
 use cohort_txn::{Error, Result};
 use zerocopy::FromZeros;
 
@@ -110,9 +110,9 @@ impl Engine {
                 return Err(Error::DiskFull("no buffer is free, and dirty pages cannot be written".into()));
             }
             if fiber::can_wait() {
-                fiber::wait(Some(Instant::now() + CLEANER_WAIT));
+                fiber::wait(Some(host::now() + CLEANER_WAIT));
             } else {
-                std::thread::sleep(CLEANER_WAIT);
+                host::sleep(CLEANER_WAIT);
             }
         }
     }

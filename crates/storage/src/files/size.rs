@@ -5,7 +5,7 @@
 //! page and not the cleaner that writes it later. Growth is not logged: replaying a page's first
 //! change grows the file again.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::BuildHasher;
 
 use cohort_disk::page;
@@ -128,7 +128,7 @@ impl Engine {
         let parts = self.cluster.pool.files.folder().numbers()?.into_iter().map(Part);
         let unnamed = [vec![FileId::CATALOG, FileId::CATALOG_INDEX], self.cluster.prepared_files()].concat();
         let is_orphan = |file: &FileId| !live.contains(file) && !unnamed.contains(file);
-        let orphans: HashSet<_> = parts.map(Part::file).filter(is_orphan).collect();
+        let orphans: BTreeSet<_> = parts.map(Part::file).filter(is_orphan).collect();
         self.remove_files(orphans);
         Ok(())
     }

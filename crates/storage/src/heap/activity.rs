@@ -1,6 +1,6 @@
 //! How much has happened in a heap: estimates for the planner, and the decision to vacuum.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use cohort_shmem::atomic::AtomicU64;
 use zerocopy::FromZeros;
@@ -105,8 +105,8 @@ impl Activity {
     }
 
     /// Whether `total` is not 0, and has stood still for a while.
-    fn has_gone_quiet(&self, total: u64) -> bool {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+    fn has_gone_quiet(&self, total: u64, uptime: Duration) -> bool {
+        let now = uptime.as_millis() as u64;
         if self.last_total.swap(total) != total {
             self.last_change_ms.store(now);
         }
@@ -152,7 +152,10 @@ impl Engine {
         floor == 0
             || dead > MIN_DEAD + rows / 10
             || inserted > MIN_INSERTED + rows / 2
-            || activity.has_gone_quiet(dead + inserted + activity.hot_updated.load())
+            || activity.has_gone_quiet(
+                dead + inserted + activity.hot_updated.load(),
+                cohort_shmem::host::now() - self.cluster.started,
+            )
             || transactions.next_xid().0 - floor > age && self.oldest_running_xid() - floor > age
     }
 }

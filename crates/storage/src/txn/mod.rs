@@ -10,7 +10,7 @@ mod two_phase;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::task::{Poll, Waker};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cohort_lock::{Locker, Tracker};
 use cohort_txn::{Csn, Error, Fate, Interrupts, Limits, ProcId, Result, Transactions, View, Xid};
@@ -155,8 +155,8 @@ impl Txn {
     }
 
     pub fn sleep(&self, time: Duration) -> Result<()> {
-        let end = Instant::now().checked_add(time);
-        while end.is_none_or(|end| Instant::now() < end) {
+        let end = cohort_shmem::host::now().checked_add(time);
+        while end.is_none_or(|end| cohort_shmem::host::now() < end) {
             self.interrupts.park(end)?;
         }
         Ok(())

@@ -81,7 +81,7 @@ impl Txn {
                 |_, version| is_recent(version.xmin(), version.cmin.get()),
                 |version| is_recent(version.xmax(), version.cmax.get()),
             )?;
-            cohort_shmem::fiber::share_cpu(std::time::Instant::now());
+            cohort_shmem::fiber::share_cpu(cohort_shmem::host::now());
         }
         self.undo_effects(savepoint.effects);
         self.locker.release(savepoint.command, self.needs.get());
