@@ -1,0 +1,204 @@
+//! One life of the server: recovery, then the same processes that the real supervisor starts.
+
+use std::cell::{Cell, RefCell};
+use std::fmt::Display;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Wake, Waker};
+use std::time::{Duration, Instant};
+
+use cohort_sql::{Backend, Settings};
+use cohort_storage::fiber::{Fiber, Step};
+use cohort_storage::host::{self, Event, Host};
+use cohort_storage::{Cluster, Config, Engine, Folder, Role};
+
+use crate::chance::{self, micros, one_in, pick, within};
+use crate::connection::Connection;
+use crate::disk::Disk;
+use crate::faults::{self, Ending, Phase};
+use crate::model::{Model, WRITERS};
+use crate::scheduler::scheduler;
+use crate::{check, workload};
+
+const BACKENDS: usize = 2;
+const PAGE: u64 = 8192;
+const XIDS_PER_CLOG_PAGE: u64 = 32_592;
+const POLL: Duration = Duration::from_millis(1);
+
+/// What outlasts the server's lives.
+pub struct Server {
+    model: RefCell<Model>,
+    settings: Rc<Settings>,
+    clog_page: Cell<u64>,
+    cluster: Cell<Option<&'static Cluster>>,
+}
+
+/// A process that meets an error gives up, and the supervisor starts over.
+fn or_halt<T>(outcome: Result<T, impl Display>) -> T {
+    outcome.unwrap_or_else(|error| {
+        assert!(faults::explains(&error.to_string()), "{} failed: {error}", scheduler().running());
+        faults::end(Ending::Halt)
+    })
+}
+
+fn sleep_until(is_over: impl Fn() -> bool) {
+    while !is_over() {
+        host::sleep(POLL);
+    }
+}
+
+impl Server {
+    pub fn new() -> &'static Self {
+        let (model, settings) = (RefCell::new(Model::new()), Rc::default());
+        Box::leak(Box::new(Self { model, settings, clog_page: Cell::new(0), cluster: Cell::new(None) }))
+    }
+
+    /// Runs until the planned fault, or a shutdown.
+    pub fn live(&'static self, is_thorough: bool) {
+        scheduler().run(move || self.supervise(is_thorough));
+        if let Some(cluster) = self.cluster.take() {
+            for (name, count) in Engine::attach(cluster, Role::Recovery).counters() {
+                if name != "clog_floor" {
+                    chance::add(&format!("engine: {}", name.replace('_', " ")), count);
+                }
+            }
+            cluster.discard().expect("the segment can be freed");
+        }
+    }
+
+    /// Everything is tiny, so that a short life sees evictions, checkpoints and recycled segments.
+    /// XIDs jump ahead to just before a new page of the clog, at times in a new file.
+    fn config(&self, data: Folder) -> Config {
+        self.clog_page.update(|page| page + pick(&[0, 1, 2, 20]));
+        Config {
+            backends: BACKENDS,
+            max_connections: 16,
+            max_prepared_transactions: WRITERS,
+            shared_buffers: pick(&[48, 64, 256]) * PAGE,
+            transaction_buffers: pick(&[2, 3]) * PAGE,
+            wal_buffers: pick(&[8, 32]) * PAGE,
+            wal_segment_size: pick(&[64 << 10, 256 << 10]),
+            max_wal_size: pick(&[512 << 10, 2 << 20]),
+            checkpoint_timeout: micros(20_000..500_000),
+            wal_writer_delay: micros(2000..50_000),
+            first_xid: (self.clog_page.get() * XIDS_PER_CLOG_PAGE).saturating_sub(within(0..40)).max(3),
+            ..self.settings.engine_config(data)
+        }
+    }
+
+    fn supervise(&'static self, is_thorough: bool) {
+        let config = self.config(or_halt(Folder::on(Arc::new(Disk), Path::new("/data"))));
+        let cluster = or_halt(Cluster::new(&config));
+        self.cluster.set(Some(cluster));
+        let engine = Engine::attach(cluster, Role::Recovery);
+        or_halt(engine.recover());
+        or_halt(cohort_sql::start_up(engine, String::new));
+        or_halt(engine.finish_start_up());
+        faults::enter(Phase::Check);
+
+        let start = |name, role, body: Box<dyn FnOnce(&'static Engine)>| {
+            scheduler().start(name, move || body(Engine::attach(cluster, role)));
+        };
+        start("wal", Role::WalWriter, Box::new(|engine| engine.write_wal()));
+        start("checkpointer", Role::Checkpointer, Box::new(|engine| or_halt(engine.run_checkpoints())));
+        if one_in(2) {
+            start("vacuum", Role::Vacuum, Box::new(|engine| self.vacuum(engine)));
+        }
+        for number in 0..BACKENDS {
+            start(
+                "backend",
+                Role::Backend(number),
+                Box::new(move |engine| self.serve(engine, number, is_thorough)),
+            );
+        }
+
+        sleep_until(faults::wants_stop);
+        faults::enter(Phase::Stop);
+        sleep_until(|| !scheduler().is_alive("backend") && !scheduler().is_alive("vacuum"));
+        self.model.borrow_mut().loses_notes = false;
+        cluster.stop_checkpointer();
+        sleep_until(|| !scheduler().is_alive("checkpointer"));
+        self.model.borrow_mut().stop_cleanly();
+        faults::end(Ending::CleanStop)
+    }
+
+    fn vacuum(&self, engine: &'static Engine) {
+        let backend = Backend::new(engine, self.settings.clone());
+        while faults::phase() < Phase::Stop {
+            host::sleep(micros(0..40_000));
+            if let Err(error) = cohort_sql::autovacuum_round(&backend) {
+                assert!(
+                    faults::has_failed() || faults::may_refuse_writes(),
+                    "automatic vacuum failed: {error}"
+                );
+            }
+        }
+    }
+
+    fn serve(&'static self, engine: &'static Engine, number: usize, is_thorough: bool) {
+        engine.doorbell();
+        let (backend, model) = (Backend::new(engine, self.settings.clone()), &self.model);
+        let client = |body: Box<dyn FnOnce(&Connection)>| {
+            let backend = backend.clone();
+            Fiber::new(move || body(&Connection::open(&backend)))
+        };
+        if number == 0 {
+            let checker = client(Box::new(move |it| check::after_recovery(it, model, is_thorough)));
+            run_sessions(engine, number, vec![checker]);
+            faults::enter(Phase::Work);
+        }
+        sleep_until(|| faults::phase() >= Phase::Work);
+        let writer =
+            |owner| client(Box::new(move |connection| workload::Writer { connection, model, owner }.run()));
+        let mut clients: Vec<_> = (number..WRITERS).step_by(BACKENDS).map(writer).collect();
+        let other = if number == 0 { workload::administer } else { workload::read };
+        clients.push(client(Box::new(move |connection| other(connection, model))));
+        run_sessions(engine, number, clients);
+    }
+}
+
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+struct Task {
+    fiber: Fiber<()>,
+    woken: Arc<Woken>,
+    deadline: Option<Instant>,
+}
+
+/// A backend's event loop, until all of `fibers` are done.
+fn run_sessions(engine: &Engine, number: usize, fibers: Vec<Fiber<()>>) {
+    let task = |fiber| Task { fiber, woken: Arc::new(Woken(true.into())), deadline: None };
+    let mut tasks: Vec<_> = fibers.into_iter().map(task).collect();
+    while !tasks.is_empty() {
+        let now = host::now();
+        engine.set_asleep(true);
+        engine.collect_mail();
+        let is_ready = |task: &Task| task.woken.0.load(Relaxed) || task.deadline.is_some_and(|at| at <= now);
+        let ready: Vec<_> = (0..tasks.len()).filter(|&index| is_ready(&tasks[index])).collect();
+        if ready.is_empty() && !engine.wants_flush() {
+            let deadline = tasks.iter().filter_map(|task| task.deadline).min();
+            scheduler().wait(Some(Event::Doorbell(number)), deadline.map(|deadline| deadline - now));
+        }
+        engine.set_asleep(false);
+        if ready.is_empty() || one_in(4) {
+            engine.start_flush(ready.is_empty() && one_in(2));
+        } else {
+            let index = pick(&ready);
+            let task = &mut tasks[index];
+            task.woken.0.store(false, Relaxed);
+            match task.fiber.poll(&Waker::from(task.woken.clone())) {
+                Step::Done(()) => drop(tasks.remove(index)),
+                Step::Wait(deadline) => task.deadline = deadline,
+                Step::Yield => task.deadline = Some(now),
+            }
+        }
+    }
+}
