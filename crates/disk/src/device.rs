@@ -33,6 +33,10 @@ pub trait Handle: Send + Sync {
     /// Sets space aside without changing the size.
     fn reserve(&self, offset: u64, len: u64) -> Result<()>;
     fn truncate(&self, len: u64) -> Result<()>;
+    /// Empties a file that has been removed. That may finish later.
+    fn discard(&self) -> Result<()> {
+        self.truncate(0)
+    }
     fn sync(&self) -> Result<()>;
     /// Asks that writes pass the cache by. They are not durable for that.
     fn bypass_cache(&self);

@@ -8,6 +8,8 @@
 //! A page is written home only while a durable copy is in the area, and that copy is overwritten
 //! only after the home is synced. So whenever a home is torn, the current lap has the page whole.
 //!
+//! The space for one batch is reserved for good. On a full disk laps get short, but pages still go home.
+//!
 //! The area is a sequence of batches, each a header block followed by its pages:
 //!
 //! | Offset | Size | |
@@ -37,14 +39,16 @@ pub struct DoubleWrite<'a> {
 }
 
 impl<'a> DoubleWrite<'a> {
-    pub const MAX_BATCH: usize = 512;
+    const MAX_BATCH: usize = 512;
 
-    /// Every home must be whole and synced: by [`Self::recover`], or by the last user's `sync`.
-    pub fn new(homes: &'a PageFolder, capacity: u64) -> Result<Self> {
+    /// Takes up to `batch` pages at a time, and `capacity` bytes in a lap. Every home must be whole and
+    /// synced: by [`Self::recover`], or by the last user's `sync`.
+    pub fn new(homes: &'a PageFolder, batch: usize, capacity: u64) -> Result<Self> {
         let area = homes.folder().file(AREA)?;
         if area.size()? == 0 {
             homes.folder().sync();
         }
+        area.reserve(0, (batch as u64 + 1) * BLOCK)?;
         Ok(Self { homes, area, capacity, lap: new_lap(), offset: 0, unsynced: BTreeSet::new() })
     }
 
@@ -52,7 +56,9 @@ impl<'a> DoubleWrite<'a> {
     pub fn write(&mut self, keys: &[u64], pages: &mut [Page]) -> Result<()> {
         assert!(keys.len() == pages.len() && keys.len() <= Self::MAX_BATCH);
         let len = (keys.len() as u64 + 1) * BLOCK;
-        if self.offset + len > self.capacity {
+        if self.offset > 0
+            && (self.offset + len > self.capacity || self.area.reserve(self.offset, len).is_err())
+        {
             self.sync()?;
         }
         let mut header = [0; page::SIZE];
@@ -84,19 +90,25 @@ impl<'a> DoubleWrite<'a> {
     /// Mends the torn homes, syncs every file of the folder, and returns how many it mended.
     pub fn recover(homes: &PageFolder) -> Result<usize> {
         let area = homes.folder().file(AREA)?;
-        let mut page = [0; page::SIZE];
-        let mut mended = 0;
+        area.sync();
+        area.forget_cache();
+        let (mut page, mut mended) = ([0; page::SIZE], 0);
         for (key, offset) in newest_copies(&area)? {
             homes.read_unchecked(key, &mut page)?;
             if !page::is_valid(key, &page) {
                 area.read_at(offset, &mut page)?;
-                homes.write_sealed(&[key], &[page])?;
                 mended += 1;
+            }
+            // A whole home is written again too. After a failed sync it may be whole only in the cache.
+            if !page::is_blank(&page) {
+                homes.write_sealed(&[key], &[page])?;
             }
         }
         homes.sync(homes.folder().numbers()?)?;
-        area.truncate(0)?;
-        area.sync();
+        if area.size()? > 0 {
+            area.write_at(0, &[0; page::SIZE])?;
+            area.sync();
+        }
         Ok(mended)
     }
 }
@@ -138,7 +150,7 @@ mod tests {
     fn a_torn_page_is_refused_and_then_mended_from_its_newest_copy() {
         let directory = tempfile::tempdir().unwrap();
         let homes = PageFolder::new(Folder::open(directory.path()).unwrap(), 32);
-        let mut writer = DoubleWrite::new(&homes, 5 * BLOCK).unwrap();
+        let mut writer = DoubleWrite::new(&homes, 1, 5 * BLOCK).unwrap();
         for fill in 1..=3 {
             writer.write(&[7], &mut [[fill; page::SIZE]]).unwrap();
         }

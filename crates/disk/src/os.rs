@@ -10,6 +10,9 @@ use rustix::io::{Errno, ReadWriteFlags};
 
 use crate::{Device, Handle};
 
+/// Freeing a file of this size takes milliseconds, for which no backend should stand still.
+const SLOW_TO_FREE: u64 = 16 << 20;
+
 pub struct Os;
 
 impl Device for Os {
@@ -74,6 +77,14 @@ impl Handle for fs::File {
 
     fn truncate(&self, len: u64) -> Result<()> {
         self.set_len(len)
+    }
+
+    fn discard(&self) -> Result<()> {
+        if self.size()? < SLOW_TO_FREE {
+            return self.set_len(0);
+        }
+        let file = self.try_clone()?;
+        std::thread::Builder::new().spawn(move || file.set_len(0)).map(drop)
     }
 
     fn sync(&self) -> Result<()> {

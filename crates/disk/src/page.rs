@@ -7,7 +7,7 @@
 //! | 12 | 8148 | body, laid out by the page's owner |
 //! | 8160 | 32 | zeros, set aside for a nonce and a tag |
 //!
-//! A page of nothing but zeros has never been written, and is valid.
+//! A page of nothing but zeros is blank. That is damage unless its owner knows it to be unwritten.
 
 pub const SIZE: usize = 8192;
 pub const BODY_START: usize = 12;
@@ -35,5 +35,9 @@ pub(crate) fn is_sealed(key: u64, page: &Page) -> bool {
 }
 
 pub(crate) fn is_valid(key: u64, page: &Page) -> bool {
-    is_sealed(key, page) || *page == [0; SIZE]
+    is_sealed(key, page) || is_blank(page)
+}
+
+pub fn is_blank(page: &Page) -> bool {
+    *page == [0; SIZE]
 }

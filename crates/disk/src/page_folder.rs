@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::error::Context;
 use crate::page::{self, Page};
 use crate::{Error, File, Folder, Result, read_ahead};
 
@@ -59,12 +60,12 @@ impl PageFolder {
     }
 
     /// Other processes may have the file open, so its number must never be used again. It is
-    /// emptied first, which frees its space all the same.
+    /// emptied too, which frees its space all the same.
     pub fn remove(&self, number: u64) -> Result<()> {
         let Some(file) = self.existing_file(number)? else { return Ok(()) };
         self.open_files().remove(&number);
-        file.truncate(0)?;
-        self.folder.remove(&number.to_string())
+        self.folder.remove(&number.to_string())?;
+        file.handle.discard().context("truncate file", &file.path)
     }
 
     pub(crate) fn read_unchecked(&self, key: u64, page: &mut Page) -> Result<()> {
@@ -73,14 +74,35 @@ impl PageFolder {
         self.existing_file(number)?.map_or(Ok(()), |file| file.read_at(offset, page))
     }
 
-    fn verify(&self, key: u64, page: &Page) -> Result<()> {
-        if page::is_valid(key, page) {
-            return Ok(());
-        }
+    /// Reports a damaged page with its place.
+    pub fn damage(&self, key: u64, problem: &str) -> Error {
         let (number, offset) = self.locate(key);
-        let path = self.folder.path().join(number.to_string());
-        let block = offset / page::SIZE as u64;
-        Err(Error::Corrupt(format!("invalid page in block {block} of file \"{}\"", path.display())))
+        let (path, block) = (self.folder.path().join(number.to_string()), offset / page::SIZE as u64);
+        Error::Corrupt(format!("invalid page in block {block} of file \"{}\": {problem}", path.display()))
+    }
+
+    /// Reports a page that was written, and now reads as zeros.
+    pub fn loss(&self, key: u64) -> Error {
+        let (number, offset) = self.locate(key);
+        let size = self.existing_file(number).and_then(|file| file.map(|file| file.size()).transpose());
+        self.damage(
+            key,
+            match size {
+                Ok(None) => "the file is missing",
+                Ok(Some(size)) if size <= offset => "the file has been cut short",
+                _ => "it is all zeros",
+            },
+        )
+    }
+
+    fn verify(&self, key: u64, page: &Page) -> Result<()> {
+        if page::is_valid(key, page) { Ok(()) } else { Err(self.damage(key, "its checksum is wrong")) }
+    }
+
+    /// Sets disk space aside for `count` pages of one file.
+    pub fn reserve(&self, first: u64, count: u64) -> Result<()> {
+        let (number, offset) = self.locate(first);
+        self.file(number)?.reserve(offset, count * page::SIZE as u64)
     }
 
     /// Blocks the process until the disk answers.

@@ -79,7 +79,12 @@ impl Manager<'_> {
 
 impl Locker {
     /// Gives `owner` a copy of each of the transaction's locks, and has them logged before they can change.
-    pub fn share_with(&self, owner: ProcId, xid: Xid, log: impl FnOnce(&[SavedLock])) -> Result<()> {
+    pub fn share_with(
+        &self,
+        owner: ProcId,
+        xid: Xid,
+        log: impl FnOnce(&[SavedLock]) -> Result<()>,
+    ) -> Result<()> {
         let mut manager = self.locks.manager();
         let mut locks = manager.listed(self.proc);
         let objects = self.objects.borrow();
@@ -91,7 +96,7 @@ impl Locker {
         if !manager.holds.has_room_for(locks.len()) {
             return Err(Error::OutOfSharedMemory("locks"));
         }
-        log(&locks);
+        log(&locks)?;
         manager.prepared[owner.index()] = xid.0;
         locks.into_iter().try_for_each(|lock| manager.grant(owner, lock))
     }

@@ -1,9 +1,13 @@
 //! Checkpoints, which bound how much WAL recovery must replay, and the process that runs them.
 //!
-//! 1. Note the redo point, between two commit groups.
+//! 1. Note the redo point, between two commit groups, and then the size of each file.
 //! 2. Write every page that was dirty then, and the clog, and sync them.
-//! 3. Put the redo point in the control file.
-//! 4. Recycle the WAL before it, and truncate the clog.
+//! 3. Log the checkpoint's record, and put the redo point in the control file.
+//! 4. Recycle the WAL before it, and truncate the clog, unless a backup is being made.
+//!
+//! The record holds the number of files, each one's name and pages, and then the `Prepare` record of
+//! each pending two-phase transaction. None of this needs new disk space, so a checkpoint is how a
+//! server on a full disk gets room for more WAL.
 //!
 //! Step 2 is spread out, to be done shortly before the next checkpoint is due. All the while the
 //! same process keeps the frames ahead of the clock hand clean.
@@ -13,13 +17,16 @@ use std::time::{Duration, Instant};
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
 use cohort_shmem::{Latch, Shared, WaitList, host};
 use cohort_txn::{Error, Result};
-use cohort_wal::Lsn;
+use cohort_wal::record::{HEADER, Kind, Payload};
+use cohort_wal::{Lsn, Need};
 use zerocopy::FromZeros;
 
 use crate::buffer::Cleaner;
 use crate::control::Control;
 use crate::{Cluster, Engine, Txn};
 
+/// While somebody has this file locked, no WAL and no clog is removed.
+pub(crate) const RETENTION: &str = "retention";
 /// The share of the time or WAL between checkpoints by which one aims to finish.
 const COMPLETION_TARGET: f64 = 0.8;
 const PACING_STEP: Duration = Duration::from_millis(20);
@@ -35,6 +42,8 @@ pub(crate) struct Checkpoints {
     succeeded: AtomicU64,
     completed: AtomicU64,
     redo: AtomicU64,
+    /// Where the WAL ends if it has nothing but the checkpoint's record since the redo point.
+    idle_end: AtomicU64,
     last_crash: AtomicU64,
     stopping: AtomicU32,
     checkpointer: WaitList,
@@ -46,7 +55,8 @@ impl Checkpoints {
         self.checkpointer.notify();
     }
 
-    /// No checkpoint completes while this is held.
+    /// No checkpoint gets past step 1 while this is held. Whoever cuts a file holds it, since a redo
+    /// point must not pass the record while the file still has its old size.
     pub fn delay(&self) -> Shared<'_, ()> {
         self.delays.shared()
     }
@@ -55,8 +65,9 @@ impl Checkpoints {
         self.completed.load()
     }
 
-    pub fn set_redo(&self, redo: Lsn) {
+    pub fn set_redo(&self, redo: Lsn, record_size: u64) {
         self.redo.store(redo.0);
+        self.idle_end.store(redo.0 + record_size);
     }
 
     /// Where the WAL ended at the last crash. Unlogged changes to older pages may have been lost.
@@ -93,6 +104,13 @@ impl Cluster {
         by_wal.max((host::now() - since).div_duration_f64(self.config.checkpoint_timeout))
     }
 
+    /// Whether the disk has no room for more WAL, and a checkpoint would free a segment.
+    fn is_short_of_wal(&self) -> bool {
+        let segment = |lsn: u64| lsn / self.wal.segments().size();
+        self.wal.segments().is_disk_full()
+            && segment(self.checkpoints.redo.load()) < segment(self.wal.reserved().0)
+    }
+
     /// Keeps frames clean until `is_over` holds or `timeout` passes.
     fn clean_for(&self, cleaner: &mut Cleaner, timeout: Duration, is_over: impl Fn() -> bool) -> Result<()> {
         self.checkpoints.checkpointer.wait(Some(timeout), || self.pool.needs_cleaning() || is_over());
@@ -104,6 +122,18 @@ impl Cluster {
         // Read first, so that the pruning which earned it lies before the redo point.
         let xid_floor = clog.floor();
         let redo = self.transactions.between_groups(|| self.wal.reserved());
+        let sizes = {
+            let _no_cuts = self.checkpoints.delays.exclusive();
+            self.files.sizes()
+        };
+        let mut control = Control::new(self.wal.segments().file_size());
+        control.stopped_cleanly = u32::from(is_last).into();
+        (control.redo, control.xid_floor) = (redo.0.into(), xid_floor.0.into());
+        (control.xid_limit, control.oid_limit) =
+            (self.transactions.xids.limit().into(), self.oids.limit().into());
+        // After the limit: an XID that has no page yet then lies in a range that recovery hears of.
+        control.clog_pages = clog.created().into();
+        control.last_crash = self.checkpoints.last_crash().0.into();
 
         let mut pending = cleaner.dirty_pages();
         pending.retain(|key| is_last || key.part().is_logged());
@@ -113,6 +143,7 @@ impl Cluster {
             let is_behind = || {
                 !is_paced
                     || self.checkpoints.is_urgent()
+                    || self.is_short_of_wal()
                     || self.progress(start, redo.0) >= done * COMPLETION_TARGET
             };
             self.clean_for(cleaner, PACING_STEP, is_behind)?;
@@ -123,26 +154,27 @@ impl Cluster {
             }
         }
         clog.write_all()?;
-        self.save_prepared()?;
         cleaner.sync()?;
         if is_last {
             self.pool.files.sync(self.pool.files.folder().numbers()?)?;
         }
 
-        let mut control = Control::new(self.wal.segments().size());
-        control.stopped_cleanly = u32::from(is_last).into();
-        (control.redo, control.xid_floor) = (redo.0.into(), xid_floor.0.into());
-        (control.xid_limit, control.oid_limit) =
-            (self.transactions.xids.limit().into(), self.oids.limit().into());
-        control.last_crash = self.checkpoints.last_crash().0.into();
-        drop(self.checkpoints.delays.exclusive());
-        self.wal.flush(redo);
+        let mut record = Payload::new(Kind::Checkpoint);
+        record.int(sizes.len() as u64);
+        sizes.iter().for_each(|&(part, pages)| _ = record.int(part.0).int(pages));
+        self.save_prepared(&mut record);
+        let (end, size) =
+            (self.wal.try_append(&record, Need::FreeingSpace)?, (HEADER + record.as_bytes().len()) as u64);
+        self.wal.flush(end);
+        control.checkpoint = (end.0 - size).into();
         control.write(&self.folder)?;
-        self.checkpoints.set_redo(redo);
+        self.checkpoints.set_redo(redo, size);
         self.checkpoints.completed.count(1);
 
-        self.wal.segments().recycle(redo, Lsn(redo.0 + self.config.max_wal_size))?;
-        clog.truncate(xid_floor)?;
+        if let Some(_no_backup) = self.folder.try_lock(RETENTION)? {
+            self.wal.segments().recycle(redo, Lsn(redo.0 + self.config.max_wal_size))?;
+            clog.truncate(xid_floor)?;
+        }
         tracing::debug!(
             "checkpoint complete: {total} pages in {:.1?}, redo point {redo}",
             host::now() - start
@@ -160,8 +192,8 @@ impl Engine {
         let mut last = host::now();
         while state.stopping.load() == 0 {
             let is_due = || {
-                cluster.wal.reserved().0 > state.redo.load()
-                    && cluster.progress(last, state.redo.load()) >= 1.0
+                cluster.wal.reserved().0 > state.idle_end.load()
+                    && (cluster.progress(last, state.redo.load()) >= 1.0 || cluster.is_short_of_wal())
             };
             let mut outcome = cluster.clean_for(&mut cleaner, RETRY_DELAY, || state.is_urgent() || is_due());
             let requested = state.requested.load();

@@ -21,6 +21,9 @@ use crate::txn::PreparedTable;
 const FIXED_SPACE: usize = 2 << 30;
 const PROCESS_SPACE: usize = 8 << 20;
 const SESSION_SPACE: usize = 4 << 10;
+/// The most WAL that each process, and each transaction, may write once it has seen that there is room.
+const PROCESS_WAL: usize = 4 * page::SIZE;
+const COMMIT_WAL: usize = 32;
 const UNIQUE_KEY_LATCHES: usize = 1024;
 /// Slots for the sessions of vacuum and of start-up.
 pub(crate) const BACKGROUND_SLOTS: usize = 4;
@@ -102,7 +105,8 @@ impl Cluster {
 
         let wakeups = leak(Wakeups::new(&mut segment, config.backends, sizes.proc_slots).map_err(failed)?);
         let segments = Segments::new(&mut segment, folder.child("wal")?, control.segment_size.get());
-        let wal = leak(Wal::new(&mut segment, wakeups, segments, config.wal_buffers as usize));
+        let margin = 2 * (sizes.processes * PROCESS_WAL + sizes.proc_slots * COMMIT_WAL) as u64;
+        let wal = leak(Wal::new(&mut segment, wakeups, segments, config.wal_buffers as usize, margin));
         let transactions = leak(Transactions::new(&mut segment, wakeups, wal, folder.child("clog")?, sizes));
         Ok(leak(Self {
             config: config.clone(),

@@ -1,4 +1,5 @@
-//! The control file, which says where recovery starts. It is replaced whole at each checkpoint.
+//! The control file, which says where recovery starts. It fits one sector, so it is overwritten in
+//! place, which works on a full disk too.
 //!
 //! | Offset | Size | |
 //! |---|---|---|
@@ -8,12 +9,15 @@
 //! | 16 | 8 | size of a WAL segment |
 //! | 24 | 8 | redo point: every change before it is in the data files |
 //! | 32 | 8 + 8 | the XID and the OID from which counting may resume |
-//! | 48 | 8 | the clog's floor |
-//! | 56 | 8 | where the WAL ended at the last crash |
-//! | 64 | 4 | checksum of all the above |
+//! | 48 | 8 + 8 | the clog's floor, and its first page that has not been created |
+//! | 64 | 8 | where the WAL ended at the last crash |
+//! | 72 | 8 | where the checkpoint's record starts, or 0 if there has been none |
+//! | 80 | 8 | 0, or exactly where the WAL ends: in a backup, and while recovery erases what follows |
+//! | 88 | 4 | checksum of all the above |
 
 use cohort_disk::{Folder, checksum};
 use cohort_txn::{Error, Result};
+use cohort_wal::sector;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 
@@ -32,21 +36,18 @@ pub(crate) struct Control {
     pub xid_limit: U64,
     pub oid_limit: U64,
     pub xid_floor: U64,
+    pub clog_pages: U64,
     pub last_crash: U64,
+    pub checkpoint: U64,
+    pub log_end: U64,
 }
 
 impl Control {
     /// For a new folder. The log starts with its second segment, so that no LSN is 0.
     pub fn new(segment_size: u64) -> Self {
+        let redo = (segment_size / sector::SIZE * sector::CAPACITY).into();
         let (version, segment_size) = (FORMAT_VERSION.into(), segment_size.into());
-        Self {
-            magic: MAGIC,
-            version,
-            stopped_cleanly: 1.into(),
-            segment_size,
-            redo: segment_size,
-            ..Self::new_zeroed()
-        }
+        Self { magic: MAGIC, version, stopped_cleanly: 1.into(), segment_size, redo, ..Self::new_zeroed() }
     }
 
     pub fn read(folder: &Folder) -> Result<Option<Self>> {
@@ -68,6 +69,9 @@ impl Control {
 
     pub fn write(&self, folder: &Folder) -> Result<()> {
         let bytes = [self.as_bytes(), &checksum(0, self.as_bytes()).to_le_bytes()].concat();
-        Ok(folder.replace(NAME, |file| file.write_at(0, &bytes))?)
+        Ok(match folder.existing_file(NAME)? {
+            Some(file) => file.write_at(0, &bytes).map(|()| file.sync()),
+            None => folder.replace(NAME, |file| file.write_at(0, &bytes)),
+        }?)
     }
 }

@@ -18,8 +18,6 @@ use crate::{Cluster, Config, Role};
 
 /// OIDs below this belong to built-in objects.
 pub(crate) const FIRST_OID: u64 = 16_384;
-/// The WAL writer keeps this many segments ready beyond the one in use.
-const SPARE_SEGMENTS: u64 = 1;
 
 pub struct Engine {
     pub(crate) cluster: &'static Cluster,
@@ -64,11 +62,14 @@ impl Engine {
         Ok(engine)
     }
 
-    /// Applies changes to latched pages and logs them as one record.
-    pub(crate) fn change_pages(&self, pages: &mut [(&mut PageMut, &[Change<'_>])]) {
+    /// Applies changes to latched pages and logs them as one record. On a full disk nothing changes.
+    pub(crate) fn change_pages(&self, pages: &mut [(&mut PageMut, &[Change<'_>])]) -> Result<()> {
+        let is_logged = pages[0].0.key().part().is_logged();
+        if is_logged {
+            self.cluster.wal.make_room()?;
+        }
         let mut record = self.record.borrow_mut();
         record.restart(Kind::Pages);
-        let is_logged = pages[0].0.key().part().is_logged();
         for (page, changes) in pages.iter_mut() {
             let key = page.key();
             changes.iter().for_each(|change| change.apply(page.dirty(), key.number()));
@@ -81,16 +82,20 @@ impl Engine {
             let lsn = self.cluster.wal.append(&record);
             pages.iter_mut().for_each(|(page, _)| cohort_disk::page::set_lsn(page.dirty(), lsn.0));
         }
+        Ok(())
     }
 
     #[inline]
-    pub(crate) fn change(&self, page: &mut PageMut, changes: &[Change<'_>]) {
-        self.change_pages(&mut [(page, changes)]);
+    pub(crate) fn change(&self, page: &mut PageMut, changes: &[Change<'_>]) -> Result<()> {
+        self.change_pages(&mut [(page, changes)])
     }
 
-    /// Appends a record whose fields `fill` writes.
-    pub(crate) fn log(&self, kind: Kind, fill: impl FnOnce(&mut Payload) -> &mut Payload) -> Lsn {
-        self.cluster.wal.append(fill(self.record.borrow_mut().restart(kind)))
+    /// Runs a reader's tidying of what it passes, which a full disk must not turn into an error.
+    pub(crate) fn in_passing(&self, tidy: impl FnOnce() -> Result<()>) -> Result<()> {
+        match self.cluster.wal.has_room().then(tidy) {
+            None | Some(Err(Error::DiskFull(_))) => Ok(()),
+            Some(outcome) => outcome,
+        }
     }
 
     pub fn allocate_oid(&self) -> Result<u32> {
@@ -193,15 +198,15 @@ impl Engine {
     /// The WAL writer's life. A thread of its own fills segments, so that commits never wait for that.
     pub fn write_wal(&self) -> ! {
         let Cluster { wal, transactions, checkpoints, config, .. } = self.cluster;
-        let wal: &'static _ = *wal;
+        let (wal, checkpoints): (&'static _, &'static _) = (*wal, *checkpoints);
         let segments = wal.segments();
         let filler: &'static WaitList = Box::leak(Box::default());
         host::spawn(move || {
             loop {
                 let segment = wal.flushed().0 / segments.size();
-                if let Err(error) = segments.prepare(Lsn(wal.reserved().0 + SPARE_SEGMENTS * segments.size()))
-                {
+                if let Err(error) = wal.make_spare_room() {
                     tracing::warn!("{error}");
+                    checkpoints.wake();
                 }
                 filler.wait(None, || wal.flushed().0 / segments.size() != segment);
             }

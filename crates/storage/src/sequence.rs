@@ -70,12 +70,13 @@ impl Sequence {
         Ok((page, item))
     }
 
-    fn log(txn: &Txn, page: &mut PageMut, item: Item) {
+    fn log(txn: &Txn, page: &mut PageMut, item: Item) -> Result<()> {
         txn.engine().change(
             page,
             &[Change::init(PageKind::Sequence, 0), Change::InsertEntry { index: 0, entry: item.as_bytes() }],
-        );
+        )?;
         txn.depend_on_record(Lsn(page::lsn(page)));
+        Ok(())
     }
 
     /// `step` gives the value that follows a state, or `None` at the sequence's bound.
@@ -95,16 +96,19 @@ impl Sequence {
             let values =
                 std::iter::successors(Some(value), |&last| step(SequenceState { last, is_called: true }));
             let (left, end) = values.take(RANGE).enumerate().last().unwrap_or((0, value));
-            Self::log(txn, &mut page, Item { range_end: end.into(), left: (left as u16).into(), ..item });
+            Self::log(txn, &mut page, Item { range_end: end.into(), left: (left as u16).into(), ..item })?;
         }
         Ok(Some(value))
     }
 
     pub fn get(self, txn: &Txn, initial: SequenceState) -> Result<SequenceState> {
+        if txn.engine().pages(self.0.main()) == 0 {
+            return Ok(initial);
+        }
         self.open(txn, initial).map(|(_, item)| item.state())
     }
 
     pub fn set(self, txn: &Txn, state: SequenceState) -> Result<()> {
-        self.open(txn, state).map(|(mut page, _)| Self::log(txn, &mut page, Item::at(state)))
+        self.open(txn, state).and_then(|(mut page, _)| Self::log(txn, &mut page, Item::at(state)))
     }
 }

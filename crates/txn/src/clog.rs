@@ -4,6 +4,8 @@
 //! first: 0 is unknown, 1 committed, 2 aborted. A file holds 32 pages. A transaction that is not
 //! running and has no status was cut off by a crash, and counts as aborted.
 //!
+//! A page is created before any of its XIDs is handed out, so one that is blank has been lost.
+//!
 //! Vacuum erases aborted XIDs from rows. Below the `floor` that it has reached in every table, any
 //! XID still found in a row is committed, so that part of the log is removed. Rows are never frozen.
 
@@ -23,6 +25,8 @@ const ABORTED: u8 = 2;
 pub struct Clog {
     slru: Slru,
     floor: &'static AtomicU64,
+    /// The first page that has not been created.
+    created: &'static AtomicU64,
 }
 
 /// The page, the byte and the shift of an XID's status.
@@ -47,11 +51,38 @@ impl Clog {
         Self {
             slru: Slru::new(segment, wal, PageFolder::new(folder, FILE_BITS), buffers),
             floor: segment.shared(),
+            created: segment.shared(),
         }
     }
 
-    pub fn mend_torn_pages(&self) -> Result<usize> {
-        Ok(DoubleWrite::recover(&self.slru.files)?)
+    /// At start-up, with what the last checkpoint knew. Returns how many torn pages it mended.
+    pub fn open(&self, floor: Xid, created: u64, after_crash: bool) -> Result<usize> {
+        self.raise_floor(floor);
+        self.created.store(created);
+        let mended = if after_crash { DoubleWrite::recover(&self.slru.files)? } else { 0 };
+        self.slru.double_write()?;
+        Ok(mended)
+    }
+
+    /// The pages below this that have XIDs are on disk after the next [`Self::write_all`].
+    pub fn created(&self) -> u64 {
+        self.created.load()
+    }
+
+    #[inline]
+    pub(crate) fn reaches(&self, end: u64) -> bool {
+        end <= self.created() * Self::XIDS_PER_PAGE
+    }
+
+    /// Creates the pages for XIDs that may be handed out, or that may have been before a crash.
+    pub fn cover(&self, xids: std::ops::Range<u64>) -> Result<()> {
+        for number in
+            (xids.start / Self::XIDS_PER_PAGE).max(self.created())..xids.end.div_ceil(Self::XIDS_PER_PAGE)
+        {
+            self.slru.create(number)?;
+            self.created.fetch_max(number + 1);
+        }
+        Ok(())
     }
 
     #[inline]
@@ -60,7 +91,9 @@ impl Clog {
             return Ok(true);
         }
         let (number, byte, shift) = locate(xid);
-        self.slru.read(number, |page| page[byte] >> shift & 3 == COMMITTED)
+        let status = self.slru.read(number, |page| page[byte] >> shift & 3 == COMMITTED);
+        // The floor may have passed meanwhile, and the page have gone with it.
+        status.or_else(|error| if xid < self.floor() { Ok(true) } else { Err(error) })
     }
 
     /// Brings in the page for `xid`, and keeps it there until [`Self::commit_pinned`].

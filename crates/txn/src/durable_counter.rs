@@ -28,7 +28,7 @@ impl DurableCounter {
     pub const XIDS: u8 = 0;
     pub const OIDS: u8 = 1;
     /// How many values one flush pays for.
-    const RANGE: u64 = 16_384;
+    pub const RANGE: u64 = 16_384;
 
     /// Skips ahead to `next`, if that is ahead.
     pub fn resume_at(&self, next: u64) {

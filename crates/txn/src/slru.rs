@@ -101,7 +101,7 @@ impl Slru {
                 return Ok(use_it(&bank.buffers[index], &bank.pages[index]));
             }
             drop(bank);
-            self.load(number)?;
+            self.load(number, false)?;
         }
     }
 
@@ -115,8 +115,21 @@ impl Slru {
         self.access(number, |buffer, _| _ = buffer.pins.fetch_add(1))
     }
 
+    /// Sees to it that a page which may never have been written will be, and has disk space.
+    pub fn create(&self, number: u64) -> Result<()> {
+        self.files.reserve(number, 1)?;
+        while self.lock_bank(self.bank_of(number)).page_mut(number).is_none() {
+            self.load(number, true)?;
+        }
+        Ok(())
+    }
+
+    pub fn double_write(&self) -> cohort_disk::Result<DoubleWrite<'_>> {
+        DoubleWrite::new(&self.files, BANK_SIZE, u64::MAX)
+    }
+
     #[cold]
-    fn load(&self, number: u64) -> Result<()> {
+    fn load(&self, number: u64, may_be_new: bool) -> Result<()> {
         let _io = self.io.exclusive();
         let latch = &self.banks[self.bank_of(number)];
         if latch.shared().find(number).is_some() {
@@ -124,6 +137,9 @@ impl Slru {
         }
         let mut page = [0; page::SIZE];
         self.files.read(number, &mut page)?;
+        if !may_be_new && page::is_blank(&page) {
+            return Err(self.files.loss(number).into());
+        }
         self.counters.reads.count(1);
         let unpinned = |bank: &Bank| {
             let candidates = (0..self.bank_size).filter(|&index| bank.buffers[index].pins.load() == 0);
@@ -160,7 +176,7 @@ impl Slru {
 
         // WAL before data: a status on disk must never outlive its commit record.
         self.wal.flush(Lsn(newest));
-        let written = DoubleWrite::new(&self.files, u64::MAX).and_then(|mut writer| {
+        let written = self.double_write().and_then(|mut writer| {
             writer.write(&keys, &mut pages)?;
             writer.sync()
         });

@@ -6,7 +6,17 @@ use crate::{DurableCounter, Fate, ProcId, Result, Transactions, Xid};
 
 impl Transactions {
     pub fn assign_xid(&self, proc: ProcId) -> Result<Xid> {
-        let mut turn = self.xids.turn();
+        // Whoever has an XID must be able to commit, even if the disk fills up.
+        self.wal.make_room()?;
+        let mut turn = loop {
+            let turn = self.xids.turn();
+            let upcoming = self.xids.next()..self.xids.next() + DurableCounter::RANGE;
+            if self.clog.reaches(upcoming.end) {
+                break turn;
+            }
+            drop(turn);
+            self.clog.cover(upcoming)?;
+        };
         let xid = Xid(self.xids.next());
         if xid.0.is_multiple_of(RETIREMENT_BATCH) {
             // Read before the snapshots: any that is missed has a CSN at least this high.
@@ -21,6 +31,12 @@ impl Transactions {
             self.procs.get(proc).xid.store_release(xid.0);
         });
         Ok(xid)
+    }
+
+    /// In recovery: the range of XIDs that ends at `limit` may have been used.
+    pub fn redo_xid_limit(&self, limit: u64) -> Result<()> {
+        self.xids.resume_at(limit);
+        self.clog.cover(limit.saturating_sub(DurableCounter::RANGE)..limit)
     }
 
     #[inline]

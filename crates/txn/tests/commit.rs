@@ -30,9 +30,9 @@ impl World {
         let mut segment = Segment::new(1 << 26).unwrap();
         let wakeups = leak(Wakeups::new(&mut segment, 0, SLOTS).unwrap());
         let segments = Segments::new(&mut segment, folder.child("wal").unwrap(), SEGMENT);
-        let wal = leak(Wal::new(&mut segment, wakeups, segments, 1 << 16));
-        wal.start_at(Lsn(SEGMENT));
-        wal.open().unwrap();
+        let wal = leak(Wal::new(&mut segment, wakeups, segments, 1 << 16, 4096));
+        wal.segments().create(1).unwrap();
+        wal.open(Lsn(wal.segments().size())).unwrap();
         let sizes = Sizes { processes: 2, proc_slots: SLOTS, clog_buffers };
         let txns = leak(Transactions::new(&mut segment, wakeups, wal, folder.child("clog").unwrap(), sizes));
         txns.start();
@@ -53,7 +53,8 @@ impl World {
 
     fn logged_commits(&self) -> Vec<(Xid, Csn)> {
         self.wal.flush(self.wal.reserved());
-        let (mut reader, mut commits) = (Reader::new(self.wal.segments(), Lsn(SEGMENT)), Vec::new());
+        let (mut reader, mut commits) =
+            (Reader::new(self.wal.segments(), Lsn(self.wal.segments().size())), Vec::new());
         while let Some((lsn, payload)) = reader.next_record().unwrap() {
             let (kind, mut fields) = Fields::parse(payload).unwrap();
             while kind == Kind::Commit && !fields.is_empty() {
@@ -128,7 +129,7 @@ fn a_group_spans_clog_pages_one_of_which_was_evicted() {
                 next_page();
                 world.commit_one();
             }
-            assert_eq!(world.counter("clog_evictions"), 1);
+            assert!(world.counter("clog_evictions") >= 2);
             (earlier, [old, world.begin()])
         });
         let results = commit_concurrently(&world, &running);

@@ -7,7 +7,7 @@
 //! ```
 //!
 //! [`insertion_locks`] decides who copies where, `log` owns the buffers and flushes them,
-//! `segments` keeps the files, [`record`] is the format, and [`Reader`] reads it back.
+//! `segments` keeps the files, [`record`] and [`sector`] are the format, and [`Reader`] reads it back.
 
 #![forbid(unsafe_code)]
 
@@ -15,9 +15,10 @@ pub mod insertion_locks;
 mod log;
 mod reader;
 pub mod record;
+pub mod sector;
 mod segments;
 
-pub use log::Wal;
+pub use log::{Need, Wal};
 pub use reader::Reader;
 pub use segments::Segments;
 

@@ -4,6 +4,17 @@
 //! flush takes everything that is whole, so one fsync serves all the commits that have gathered.
 //! Unless flushes are quick, backends leave them to the WAL writer:
 //! they [`Wal::request_flush`] and carry on.
+//!
+//! A record that is in the ring must reach the disk, because shared memory already depends on it. So
+//! a full disk has to show before: work starts only if the segments have room for it and for a margin.
+//!
+//! ```text
+//!  ── reserved ──┼── new work ──┼── freeing space ──┼── finishing ──┤ end of the segments
+//!                               └─────────────── margin ────────────┘
+//! ```
+//!
+//! Half the margin is for checkpoints and for removing files. The rest is for what cannot be refused
+//! any more, such as the commits of the transactions that are running.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -12,20 +23,32 @@ use std::time::Duration;
 use cohort_disk::{File, Result};
 use cohort_shmem::atomic::AtomicU64;
 use cohort_shmem::{ByteRing, Latch, Padded, Segment, WaitList, Wakeups, Watermark, host};
-use zerocopy::FromZeros;
+use zerocopy::{FromBytes, FromZeros};
 
 use crate::insertion_locks::{Insertion, InsertionLocks};
 use crate::record::{self, Payload};
+use crate::sector::{self, CAPACITY, Sector};
 use crate::{Lsn, Segments};
 
-/// The most that is handed to the kernel in one call.
-const WRITE_SIZE: u64 = 256 << 10;
+/// Flushes write whole blocks, each with this much of the log.
+const BLOCK: u64 = File::BLOCK / sector::SIZE * CAPACITY;
+/// The most blocks that are handed to the kernel in one call.
+const WRITE_BLOCKS: u64 = 64;
 const QUICK_FLUSH_MICROS: u64 = 400;
 const QUICK_FLUSH_BYTES: u64 = 64 << 10;
+
+/// What room in the log is wanted for.
+#[derive(Clone, Copy)]
+pub enum Need {
+    NewWork,
+    FreeingSpace,
+}
 
 #[derive(FromZeros)]
 #[repr(C)]
 struct Shared {
+    /// The bytes of the records that have been given room, and are about to take it.
+    promised: Padded<AtomicU64>,
     insertion: InsertionLocks,
     flusher: Padded<Latch<()>>,
     requested: AtomicU64,
@@ -48,37 +71,42 @@ pub struct Wal {
     /// Below this one's block the ring may be overwritten. It rises only under `flusher`.
     flushed: Watermark,
     segments: Segments,
+    margin: u64,
     favourite_lock: AtomicUsize,
     output: Mutex<Output>,
 }
 
 impl Wal {
-    pub fn new(segment: &mut Segment, wakeups: &'static Wakeups, segments: Segments, buffers: usize) -> Self {
+    pub fn new(
+        segment: &mut Segment,
+        wakeups: &'static Wakeups,
+        segments: Segments,
+        buffers: usize,
+        margin: u64,
+    ) -> Self {
         Self {
             shared: segment.shared(),
             ring: ByteRing::new(segment, buffers),
             flushed: Watermark::new(segment, wakeups),
             segments,
+            margin,
             favourite_lock: AtomicUsize::new(0),
             output: Mutex::default(),
         }
     }
 
-    /// Says that the files hold the log, durably, up to `end`, and that appends go there.
-    pub fn start_at(&self, end: Lsn) {
+    /// Gets ready to append at `end`. The files must hold the log, durably, up to there and no further.
+    pub fn open(&self, end: Lsn) -> Result<()> {
         self.shared.insertion.start_at(end.0);
         self.flushed.raise(end.0);
-    }
-
-    /// Gets ready to append where [`Self::start_at`] said.
-    pub fn open(&self) -> Result<()> {
-        let (end, size) = (self.flushed.get(), self.segments.size());
         // A flush writes whole blocks, so the ring needs the start of the last one.
-        let mut tail = vec![0; (end % File::BLOCK) as usize];
-        let start = end - end % File::BLOCK;
-        self.segments.existing(end / size)?.map_or(Ok(()), |file| file.read_at(start % size, &mut tail))?;
-        self.ring.write(start, &tail);
-        self.segments.adopt(Lsn(end))
+        let (start, mut sectors) = (end.0 - end.0 % BLOCK, Vec::new());
+        self.segments.read(start / CAPACITY, (end.0 - start).div_ceil(CAPACITY), &mut sectors)?;
+        for (number, sector) in (start / CAPACITY..).zip(&sectors) {
+            // What is garbled here lies before the redo point, where nothing needs it.
+            self.ring.write(number * CAPACITY, sector.contents(number).unwrap_or_default());
+        }
+        self.segments.adopt(end)
     }
 
     pub fn set_process_number(&self, number: usize) {
@@ -114,14 +142,46 @@ impl Wal {
         self.shared.flushes.load()
     }
 
-    /// Appends a record and returns its LSN. It blocks only if the ring is full.
+    #[inline]
+    fn room_wanted(&self, need: Need) -> Lsn {
+        let margin = if matches!(need, Need::NewWork) { self.margin } else { self.margin / 2 };
+        Lsn(self.shared.promised.load() + self.reserved().0 + margin)
+    }
+
+    /// Whether [`Self::make_room`] would have nothing to do.
+    #[inline]
+    pub fn has_room(&self) -> bool {
+        self.segments.is_ready(self.room_wanted(Need::NewWork))
+    }
+
+    /// Must come before work that will append a record of a few pages at most.
+    #[inline]
+    pub fn make_room(&self) -> Result<()> {
+        if self.has_room() { Ok(()) } else { self.segments.prepare(self.room_wanted(Need::NewWork)) }
+    }
+
+    /// Fills segments before anybody has to wait for them.
+    pub fn make_spare_room(&self) -> Result<()> {
+        self.segments.prepare(Lsn(self.reserved().0 + self.segments.size().max(2 * self.margin)))
+    }
+
+    /// Appends a record of any size, unless the disk is full.
+    pub fn try_append(&self, payload: &Payload, need: Need) -> Result<Lsn> {
+        let len = payload.as_bytes().len() as u64;
+        self.shared.promised.fetch_add(len);
+        let appended = self.segments.prepare(self.room_wanted(need)).map(|()| self.append(payload));
+        self.shared.promised.fetch_sub(len);
+        appended
+    }
+
+    /// Appends a record that has room, and returns its LSN. It blocks only if the ring is full.
     pub fn append(&self, payload: &Payload) -> Lsn {
         let payload = payload.as_bytes();
         assert!((1..=record::MAX_PAYLOAD).contains(&payload.len()));
         let len = (record::HEADER + payload.len()) as u64;
         let insertion = self.shared.insertion.reserve(self.favourite_lock.load(Relaxed), len);
         let start = insertion.start;
-        self.copy_in(&insertion, start, &record::header(start, payload));
+        self.copy_in(&insertion, start, &(payload.len() as u32).to_le_bytes());
         self.copy_in(&insertion, start + record::HEADER as u64, payload);
         drop(insertion);
         // Each quarter of the ring is written out while the next ones fill.
@@ -134,8 +194,7 @@ impl Wal {
     #[inline]
     fn copy_in(&self, insertion: &Insertion<'_>, mut position: u64, mut bytes: &[u8]) {
         loop {
-            let room = (self.flushed.get() / File::BLOCK * File::BLOCK + self.ring.capacity())
-                .saturating_sub(position);
+            let room = (self.flushed.get() / BLOCK * BLOCK + self.ring.capacity()).saturating_sub(position);
             let (now, later) = bytes.split_at(bytes.len().min(room as usize));
             self.ring.write(position, now);
             if later.is_empty() {
@@ -171,11 +230,12 @@ impl Wal {
         self.flushed.raise(whole);
     }
 
-    fn write_and_sync(&self, start: u64, end: u64) -> Result<()> {
-        let mut position = start - start % File::BLOCK;
+    fn write_and_sync(&self, mut durable: u64, end: u64) -> Result<()> {
+        self.segments.prepare(Lsn(end))?;
+        let mut position = durable - durable % BLOCK;
         let mut output = self.output.lock().unwrap_or_else(PoisonError::into_inner);
         let Output { segment, chunk } = &mut *output;
-        chunk.resize((WRITE_SIZE + File::BLOCK) as usize, 0);
+        chunk.resize(((WRITE_BLOCKS + 1) * File::BLOCK) as usize, 0);
         let aligned = chunk.as_ptr().align_offset(File::BLOCK as usize);
         let size = self.segments.size();
         while position < end {
@@ -186,15 +246,19 @@ impl Wal {
             };
             let stop = end.min((number + 1) * size);
             while position < stop {
-                let len = (stop - position).min(WRITE_SIZE);
-                let blocks = &mut chunk[aligned..][..len.next_multiple_of(File::BLOCK) as usize];
-                let (filled, padding) = blocks.split_at_mut(len as usize);
-                self.ring.read(position, filled);
-                padding.fill(0);
-                file.write_at(position % size, blocks)?;
-                position += len;
+                let count = (stop - position).div_ceil(BLOCK).min(WRITE_BLOCKS);
+                let blocks = &mut chunk[aligned..][..(count * File::BLOCK) as usize];
+                let offset = self.segments.offset(position / CAPACITY);
+                for sector in <[Sector]>::mut_from_bytes(blocks).expect("a block is whole sectors") {
+                    let used = stop.saturating_sub(position).min(CAPACITY);
+                    self.ring.read(position, &mut sector.bytes[..used as usize]);
+                    sector.seal(position / CAPACITY, used, durable);
+                    position += CAPACITY;
+                }
+                file.write_at(offset, blocks)?;
             }
             file.sync();
+            durable = stop;
         }
         Ok(())
     }

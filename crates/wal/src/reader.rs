@@ -1,11 +1,15 @@
-//! Reading the log back from its files.
+//! Reading the log back from its files, and telling its end from damage. A server may be writing it.
 
-use cohort_disk::Result;
+use cohort_disk::{Error, Folder, Result};
 
 use crate::record::{self, HEADER};
+use crate::sector::{CAPACITY, Sector};
+use crate::segments::CHUNK;
 use crate::{Lsn, Segments};
 
-const READ_SIZE: u64 = 1 << 20;
+/// How many sectors of each later segment are asked whether the log went on.
+const SAMPLE: u64 = 128;
+const COPY_ATTEMPTS: usize = 5;
 
 pub struct Reader<'a> {
     segments: &'a Segments,
@@ -14,46 +18,137 @@ pub struct Reader<'a> {
     /// `window[consumed..]` holds the log from `position` on.
     window: Vec<u8>,
     consumed: usize,
+    /// The files have nothing that follows the window.
+    has_run_out: bool,
+    known_end: Option<Lsn>,
+    sectors: Vec<Sector>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(segments: &'a Segments, start: Lsn) -> Self {
-        Self { segments, position: start.0, window: Vec::new(), consumed: 0 }
+        let (window, sectors) = Default::default();
+        Self {
+            segments,
+            position: start.0,
+            window,
+            consumed: 0,
+            has_run_out: false,
+            known_end: None,
+            sectors,
+        }
+    }
+
+    /// Stops at `end`. If the log stops before, it is damaged.
+    pub fn until(self, end: Lsn) -> Self {
+        Self { known_end: Some(end), ..self }
     }
 
     pub fn position(&self) -> Lsn {
         Lsn(self.position)
     }
 
-    /// Gets `len` unread bytes into the window, unless the files run out.
+    fn window_end(&self) -> u64 {
+        self.position + (self.window.len() - self.consumed) as u64
+    }
+
+    /// Gets `len` unread bytes into the window, unless the log ends first.
+    #[inline]
     fn fill(&mut self, len: usize) -> Result<bool> {
         while self.window.len() - self.consumed < len {
-            self.window.drain(..std::mem::take(&mut self.consumed));
-            let (have, size) = (self.window.len(), self.segments.size());
-            let from = self.position + have as u64;
-            let Some(file) = self.segments.existing(from / size)? else { return Ok(false) };
-            self.window.resize(have + READ_SIZE.min(size - from % size) as usize, 0);
-            file.read_at(from % size, &mut self.window[have..])?;
+            if self.has_run_out {
+                return self.confirm_end().map(|()| false);
+            }
+            self.read_more()?;
         }
         Ok(true)
     }
 
+    fn read_more(&mut self) -> Result<()> {
+        self.window.drain(..std::mem::take(&mut self.consumed));
+        let (first, mut skipped) = (self.window_end() / CAPACITY, self.window_end() % CAPACITY);
+        self.segments.read(first, CHUNK, &mut self.sectors)?;
+        for (number, sector) in (first..).zip(&self.sectors) {
+            let contents = sector.contents(number).unwrap_or_default();
+            self.window.extend(contents.get(std::mem::take(&mut skipped) as usize..).unwrap_or_default());
+            if contents.len() < CAPACITY as usize {
+                self.has_run_out = true;
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes sure that a flush ended where the bytes run out, or was cut short there.
+    #[cold]
+    fn confirm_end(&mut self) -> Result<()> {
+        let end = self.window_end();
+        let went_on = self.known_end.is_some() || self.is_vouched_past(end)?;
+        self.segments.read(end / CAPACITY, 1, &mut self.sectors)?;
+        let sector = &self.sectors[0];
+        let used = sector.contents(end / CAPACITY).unwrap_or_default().len() as u64;
+        // If the sector has grown since it was first read, a server is writing it.
+        let has_grown = used > end % CAPACITY && self.known_end.is_none();
+        if has_grown || !went_on && used == end % CAPACITY && !sector.is_garbled() {
+            Ok(())
+        } else {
+            Err(self.segments.damage(Lsn(end)))
+        }
+    }
+
+    fn is_vouched_past(&mut self, end: u64) -> Result<bool> {
+        let (last, each) = (end / self.segments.size(), self.segments.sectors());
+        let rest = self.segments.chunks(end / CAPACITY).map(|first| (first, CHUNK));
+        let later = self.segments.folder.numbers()?.into_iter().filter(|&number| number > last);
+        for (first, count) in rest.chain(later.filter_map(|number| Some((number.checked_mul(each)?, SAMPLE))))
+        {
+            self.segments.read(first, count, &mut self.sectors)?;
+            if (first..).zip(&self.sectors).any(|(number, sector)| sector.vouches_past(number, end)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The next record's LSN and payload, or `None` at the end of the log.
+    #[inline]
     pub fn next_record(&mut self) -> Result<Option<(Lsn, &[u8])>> {
-        if !self.fill(HEADER)? {
+        if self.known_end.is_some_and(|end| self.position >= end.0) || !self.fill(HEADER)? {
             return Ok(None);
         }
-        let header: [u8; HEADER] = *self.window[self.consumed..].first_chunk().expect("just filled");
-        let len = u64::from_le_bytes(header) as u32 as usize;
-        if !(1..=record::MAX_PAYLOAD).contains(&len) || !self.fill(HEADER + len)? {
+        let len =
+            u32::from_le_bytes(*self.window[self.consumed..].first_chunk().expect("just filled")) as usize;
+        if !(1..=record::MAX_PAYLOAD).contains(&len) {
+            return Err(self.segments.damage(self.position()));
+        } else if !self.fill(HEADER + len)? {
             return Ok(None);
         }
         let payload = &self.window[self.consumed + HEADER..][..len];
-        if header != record::header(self.position, payload) {
-            return Ok(None);
-        }
         self.consumed += HEADER + len;
         self.position += (HEADER + len) as u64;
         Ok(Some((Lsn(self.position), payload)))
+    }
+
+    fn skip_to_end(mut self) -> Result<Lsn> {
+        while self.next_record()?.is_some() {}
+        Ok(self.position())
+    }
+}
+
+impl Segments {
+    /// Durably copies the log, from `from` to where it ends now, and returns that end.
+    pub fn copy(&self, to: &Folder, from: Lsn) -> Result<Lsn> {
+        let (mut attempts, copy) = (1, self.in_folder(to.clone()));
+        loop {
+            let copied = Reader::new(self, from).skip_to_end().and_then(|end| {
+                (from.0 / self.size()..=end.0 / self.size())
+                    .try_for_each(|number| self.copy_one(number, to))?;
+                Reader::new(&copy, from).until(end).skip_to_end()
+            });
+            match copied {
+                // The last sector can be caught while it is being written.
+                Err(Error::Corrupt(_)) if attempts < COPY_ATTEMPTS => attempts += 1,
+                done => return done,
+            }
+        }
     }
 }

@@ -1,18 +1,16 @@
-//! The format of a record. Records follow each other without padding, across segment files.
+//! The format of a record. Records follow each other without padding, across sectors and segments.
 //!
 //! | Offset | Size | |
 //! |---|---|---|
 //! | 0 | 4 | length of the payload, at least 1 |
-//! | 4 | 4 | checksum of the payload, bound to the record's position |
-//! | 8 | 1 | the payload's first byte: its [`Kind`] |
-//! | 9 | | fields, which the kind's owner defines: LEB128 integers and length-prefixed bytes |
+//! | 4 | 1 | the payload's first byte: its [`Kind`] |
+//! | 5 | | fields, which the kind's owner defines: LEB128 integers and length-prefixed bytes |
 //!
-//! The log ends at the first record that fails its checksum. A recycled segment is full of old
-//! records, and they fail because they were written for another position.
+//! A record has no checksum of its own, since each sector has one.
 
 use cohort_disk::{Error, Result};
 
-pub const HEADER: usize = 8;
+pub const HEADER: usize = 4;
 pub const MAX_PAYLOAD: usize = 1 << 30;
 const KEPT_CAPACITY: usize = 64 << 10;
 
@@ -24,7 +22,7 @@ pub enum Kind {
     CounterLimit,
     /// Changes to one or more pages, which happen together or not at all.
     Pages,
-    /// A file, and the number of pages that it keeps.
+    /// Files, each with the number of pages that it keeps.
     Truncate,
     /// A prefix and a content, from `pg_logical_emit_message`.
     Message,
@@ -32,10 +30,12 @@ pub enum Kind {
     Prepare,
     PreparedLock,
     AbortPrepared,
+    /// What recovery must know of the time before a redo point.
+    Checkpoint,
 }
 
 impl Kind {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::Commit,
         Self::CounterLimit,
         Self::Pages,
@@ -44,6 +44,7 @@ impl Kind {
         Self::Prepare,
         Self::PreparedLock,
         Self::AbortPrepared,
+        Self::Checkpoint,
     ];
 }
 
@@ -128,9 +129,4 @@ impl<'a> Fields<'a> {
         let len = self.int()?;
         self.0.split_off(..len).ok_or_else(malformed)
     }
-}
-
-#[inline]
-pub(crate) fn header(start: u64, payload: &[u8]) -> [u8; HEADER] {
-    (payload.len() as u64 | u64::from(cohort_disk::checksum(start, payload)) << 32).to_le_bytes()
 }

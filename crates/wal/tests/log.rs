@@ -6,9 +6,10 @@ use cohort_shmem::model::{check, spawn, unscheduled};
 use cohort_shmem::{Segment, Wakeups};
 use cohort_wal::insertion_locks::InsertionLocks;
 use cohort_wal::record::{Fields, Kind, Payload};
-use cohort_wal::{Lsn, Reader, Segments, Wal};
+use cohort_wal::{Lsn, Reader, Segments, Wal, sector};
 
-const SEGMENT: u64 = 4096;
+const FILE_SIZE: u64 = 4096;
+const SEGMENT: u64 = FILE_SIZE / sector::SIZE * sector::CAPACITY;
 const START: Lsn = Lsn(SEGMENT);
 
 fn leak<T>(value: T) -> &'static T {
@@ -18,10 +19,13 @@ fn leak<T>(value: T) -> &'static T {
 fn open(directory: &tempfile::TempDir, end: Lsn, buffers: usize) -> Wal {
     let mut segment = Segment::new(1 << 16).unwrap();
     let wakeups = leak(Wakeups::new(&mut segment, 0, 1).unwrap());
-    let segments = Segments::new(&mut segment, Folder::open(directory.path()).unwrap(), SEGMENT);
-    let wal = Wal::new(&mut segment, wakeups, segments, buffers);
-    wal.start_at(end);
-    wal.open().unwrap();
+    let folder = Folder::at(directory.path());
+    let segments = Segments::new(&mut segment, folder.clone(), FILE_SIZE);
+    if folder.numbers().unwrap().is_empty() {
+        segments.create(1).unwrap();
+    }
+    let wal = Wal::new(&mut segment, wakeups, segments, buffers, 0);
+    wal.open(end).unwrap();
     wal
 }
 
@@ -29,14 +33,25 @@ fn append(wal: &Wal, content: &[u8]) -> Lsn {
     wal.append(Payload::new(Kind::Message).bytes(content))
 }
 
-fn read(wal: &Wal, from: Lsn) -> Vec<Vec<u8>> {
+fn try_read(wal: &Wal, from: Lsn) -> Result<Vec<Vec<u8>>, String> {
     let mut reader = Reader::new(wal.segments(), from);
     let mut contents = Vec::new();
-    while let Some((_, payload)) = reader.next_record().unwrap() {
+    while let Some((_, payload)) = reader.next_record().map_err(|error| error.to_string())? {
         contents.push(Fields::parse(payload).unwrap().1.bytes().unwrap().to_vec());
     }
-    contents
+    Ok(contents)
 }
+
+fn read(wal: &Wal, from: Lsn) -> Vec<Vec<u8>> {
+    try_read(wal, from).unwrap()
+}
+
+fn overwrite(directory: &tempfile::TempDir, segment: &str, offset: u64, bytes: &[u8]) {
+    Folder::at(directory.path()).file(segment).unwrap().write_at(offset, bytes).unwrap();
+}
+
+/// With its header, a record of this fills one sector.
+const ONE_SECTOR: [u8; 489] = [7; _];
 
 #[test]
 fn records_larger_than_the_ring_and_a_segment_read_back() {
@@ -45,35 +60,62 @@ fn records_larger_than_the_ring_and_a_segment_read_back() {
     let contents: Vec<_> = [0, 1, 900, 20_000, 3].map(|len| vec![len as u8; len]).into();
     contents.iter().for_each(|content| wal.flush(append(&wal, content)));
     assert_eq!(read(&wal, START), contents);
+
+    let copy = tempfile::tempdir().unwrap();
+    assert_eq!(wal.segments().copy(&Folder::at(copy.path()), START).unwrap(), wal.flushed());
+    assert_eq!(read(&open(&copy, wal.flushed(), 8192), START), contents);
 }
 
 #[test]
 fn old_records_in_a_recycled_segment_are_not_part_of_the_log() {
     let directory = tempfile::tempdir().unwrap();
     let wal = open(&directory, START, 8192);
-    let fill_segment = || (0..64).map(|_| append(&wal, &[7; 54])).last().unwrap();
-    let end = fill_segment();
-    assert_eq!(end, Lsn(2 * SEGMENT));
-    wal.flush(end);
-    wal.segments().recycle(end, Lsn(10 * SEGMENT)).unwrap();
-    assert_eq!(Folder::open(directory.path()).unwrap().numbers().unwrap(), [2]);
-    wal.flush(append(&wal, &[8; 54]));
-    assert_eq!(read(&wal, end), [[8; 54]]);
+    let fill_segment = || (0..8).map(|_| append(&wal, &ONE_SECTOR)).last().unwrap();
+    assert_eq!(fill_segment(), Lsn(2 * SEGMENT));
+    wal.flush(wal.reserved());
+    wal.segments().recycle(wal.flushed(), Lsn(10 * SEGMENT)).unwrap();
+    assert_eq!(Folder::at(directory.path()).numbers().unwrap(), [2, 3]);
+    wal.flush(fill_segment());
+    assert_eq!(read(&wal, Lsn(2 * SEGMENT)).len(), 8);
 }
 
 #[test]
 fn records_beyond_a_torn_one_do_not_come_back() {
     let directory = tempfile::tempdir().unwrap();
     let wal = open(&directory, START, 8192);
-    append(&wal, b"torn");
+    append(&wal, &ONE_SECTOR);
     wal.flush(append(&wal, b"ghost"));
-    Folder::open(directory.path()).unwrap().file("1").unwrap().write_at(10, b"?").unwrap();
+    overwrite(&directory, "1", 0, &[0; 512]);
     assert!(read(&wal, START).is_empty());
 
     wal.segments().erase_after(START).unwrap();
-    let wal = open(&directory, START, 8192);
-    wal.flush(append(&wal, b"next"));
-    assert_eq!(read(&wal, START), [b"next"]);
+    assert_eq!(std::fs::read(directory.path().join("1")).unwrap(), [0; FILE_SIZE as usize]);
+}
+
+#[test]
+fn damage_is_never_taken_for_the_end() {
+    let damaged = |damage: &dyn Fn(&tempfile::TempDir)| {
+        let directory = tempfile::tempdir().unwrap();
+        let wal = open(&directory, START, 8192);
+        (0..20).for_each(|_| wal.flush(append(&wal, &ONE_SECTOR)));
+        damage(&directory);
+        try_read(&wal, START).unwrap_err()
+    };
+    for (segment, offset, bytes) in
+        [("1", 1024, &[0; 512][..]), ("2", 0, &[0; 4096]), ("3", 512, &[0; 512]), ("3", 1536, b"last flush")]
+    {
+        let error = damaged(&|directory| overwrite(directory, segment, offset, bytes));
+        assert!(
+            error.contains(&format!("/{segment}\" is damaged in the sector at offset {offset} ")),
+            "{error}"
+        );
+    }
+    for segment in ["1", "2", "3"] {
+        let error = damaged(&|directory| Folder::at(directory.path()).remove(segment).unwrap());
+        assert!(error.ends_with(&format!("/{segment}\" is missing")), "{error}");
+    }
+    let error = damaged(&|directory| Folder::at(directory.path()).file("3").unwrap().truncate(512).unwrap());
+    assert!(error.ends_with("has 512 bytes instead of 4096"), "{error}");
 }
 
 #[test]

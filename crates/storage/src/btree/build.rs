@@ -60,7 +60,8 @@ impl Builder<'_> {
         self.txn.interrupts.tick(node.count() as u32)?;
         engine.extend_to(part, ROOT + 1)?;
         let mut page = if is_root { engine.write(part.page(ROOT)) } else { engine.extend(part) }?;
-        engine.change(&mut page, &node_with(node.level(), (0..node.count()).map(|index| node.item(index))));
+        engine
+            .change(&mut page, &node_with(node.level(), (0..node.count()).map(|index| node.item(index))))?;
         Ok(page.key().number())
     }
 

@@ -41,11 +41,11 @@ impl NewNode {
         engine: &Engine,
         contents: &[Change<'_>],
         others: &mut [(&mut PageMut, &[Change<'_>])],
-    ) {
+    ) -> Result<()> {
         let mut pages: Vec<_> = others.iter_mut().map(|(page, changes)| (&mut **page, *changes)).collect();
         pages.push((&mut self.page, contents));
         pages.extend(self.free_list.as_mut().map(|(page, changes)| (page, &changes[..])));
-        engine.change_pages(&mut pages);
+        engine.change_pages(&mut pages)
     }
 }
 
@@ -55,20 +55,20 @@ impl Btree {
         leaf_entry(&mut entry, key, tid)?;
         let mut leaf = self.leaf_with_room(txn.engine(), &entry, &mut Fences::new())?;
         let index = Cut::Before(&entry).position(&leaf);
-        Self::put(txn.engine(), &mut leaf, index, &entry);
+        Self::put(txn.engine(), &mut leaf, index, &entry)?;
         drop(leaf);
         txn.track(|tracker| tracker.wrote_key(self.0.0, key))
     }
 
     /// An entry that is there already is not added again.
     #[inline]
-    pub(super) fn put(engine: &Engine, leaf: &mut PageMut, index: usize, entry: &[u8]) {
+    pub(super) fn put(engine: &Engine, leaf: &mut PageMut, index: usize, entry: &[u8]) -> Result<()> {
         if index < leaf.count() && leaf.item(index) == entry {
-            return;
+            return Ok(());
         }
         let changes = [Change::init(PageKind::Node, 0), Change::InsertEntry { index, entry }];
         let first = usize::from(!leaf.is_new());
-        engine.change(leaf, &changes[first..]);
+        engine.change(leaf, &changes[first..])
     }
 
     #[inline]
@@ -133,8 +133,7 @@ impl Btree {
         let link = [Change::InsertEntry { index: index + 1, entry: &entry }];
         let shorten = [Change::RemoveEntries { first, count: count - first }];
         let contents = node_with(level, (first..count).map(|index| old.item(index)));
-        right.commit(engine, &contents, &mut [(&mut parent, &link), (&mut node, &shorten)]);
-        Ok(())
+        right.commit(engine, &contents, &mut [(&mut parent, &link), (&mut node, &shorten)])
     }
 
     /// Moves the root's entries to a new only child, which can then be split like any other.
@@ -143,7 +142,6 @@ impl Btree {
         let child = self.new_node(engine)?;
         let entry = branch_entry(&[], child.page.key().number());
         let contents = node_with(old.level(), (0..old.count()).map(|index| old.item(index)));
-        child.commit(engine, &contents, &mut [(root, &node_with(old.level() + 1, [&entry[..]].into_iter()))]);
-        Ok(())
+        child.commit(engine, &contents, &mut [(root, &node_with(old.level() + 1, [&entry[..]].into_iter()))])
     }
 }

@@ -30,7 +30,7 @@ impl Btree {
             }
         }
         if !changes.is_empty() {
-            engine.change(&mut leaf, &changes);
+            engine.change(&mut leaf, &changes)?;
         }
         if leaf.count() > 0 || leaf.key().number() == ROOT {
             return Ok(());
@@ -74,8 +74,7 @@ impl Btree {
         let cut_off = [Change::RemoveEntries { first: index, count: 1 }];
         let mut pages: Vec<_> = doomed.iter_mut().zip(&links).map(|(page, link)| (page, &link[..])).collect();
         pages.push((&mut top, &cut_off));
-        engine.change_pages(&mut pages);
-        Ok(())
+        engine.change_pages(&mut pages)
     }
 
     /// Goes through the whole index, for as long as `carry_on` says so, and tells whether it finished.

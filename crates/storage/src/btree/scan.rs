@@ -118,8 +118,11 @@ impl<'a> Walk<'a> {
         is_unchanged: impl FnOnce() -> bool,
     ) -> Result<()> {
         let cut = self.batch_start();
-        let leaf: PageMut = self.tree.descend(engine, cut, self.backward, 0, &mut Fences::new())?;
-        if is_unchanged() {
+        engine.in_passing(|| {
+            let leaf: PageMut = self.tree.descend(engine, cut, self.backward, 0, &mut Fences::new())?;
+            if !is_unchanged() {
+                return Ok(());
+            }
             let (position, reach) = (cut.position(&leaf), 2 * self.tids.len());
             let range = if self.backward {
                 position.saturating_sub(reach)..position
@@ -129,8 +132,8 @@ impl<'a> Walk<'a> {
             dead.sort_unstable();
             self.tree.remove_from(engine, leaf, (cut, self.backward), range, |tid| {
                 dead.binary_search(&tid).is_ok()
-            })?;
-        }
+            })
+        })?;
         dead.clear();
         Ok(())
     }

@@ -163,7 +163,7 @@ impl Btree {
             (0..index).rev().take_while(has_key).chain((index..leaf.count()).take_while(has_key));
         let is_alone = neighbours.all(|index| is_cleared(tid_of(leaf.item(index))));
         if is_alone {
-            Self::put(engine, &mut leaf, index, entry);
+            Self::put(engine, &mut leaf, index, entry)?;
         }
         Ok(is_alone)
     }

@@ -27,7 +27,8 @@ impl Cleaner {
     pub const BATCH: usize = 256;
 
     pub fn new(pool: &'static Pool, wal: &'static Wal) -> Result<Self> {
-        let double_write = DoubleWrite::new(&pool.files, DOUBLE_WRITE_AREA)?;
+        let double_write =
+            DoubleWrite::new(&pool.files, Self::BATCH.min(pool.map.frames.len()), DOUBLE_WRITE_AREA)?;
         Ok(Self { pool, wal, double_write, position: 0, copies: Vec::new() })
     }
 

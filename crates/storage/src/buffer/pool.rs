@@ -1,6 +1,6 @@
 //! Latching pages, and reading in those that are not here.
 
-use cohort_disk::PageFolder;
+use cohort_disk::{PageFolder, page};
 use cohort_shmem::{Segment, fiber, yield_until};
 use cohort_txn::Result;
 
@@ -45,7 +45,7 @@ impl Pool {
     }
 
     /// Forgets the pages of `part` from `first` on, dirty or not. It has `pages` in all.
-    pub fn discard(&self, part: Part, first: u32, pages: u32) {
+    pub fn discard(&self, part: Part, first: u32, pages: u32, may_yield: bool) {
         let used = self.used_frames();
         let keys: Vec<_> = if (pages.saturating_sub(first) as usize) < used.len() {
             (first..pages).map(|number| part.page(number)).collect()
@@ -53,7 +53,10 @@ impl Pool {
             let keys = used.iter().map(|frame| PageKey(frame.tag.load()));
             keys.filter(|key| key.part() == part && key.number() >= first).collect()
         };
-        for key in keys {
+        for (index, key) in keys.into_iter().enumerate() {
+            if may_yield && index % 1024 == 1023 {
+                fiber::share_cpu(cohort_shmem::host::now());
+            }
             // The cleaner's pin is waited out, or its write could land after the file is cut.
             yield_until(|| {
                 self.resident::<PageMut>(key).is_none_or(|page| {
@@ -121,6 +124,8 @@ impl Engine {
             } else {
                 pool.files.try_read(key.0, page.hint())
             };
+            let read = read
+                .and_then(|is_read| if is_read { self.vet(key, &page).map(|()| true) } else { Ok(false) });
             if matches!(read, Ok(true)) {
                 pool.clock.reads.count(1);
                 return Ok(());
@@ -133,13 +138,26 @@ impl Engine {
         }
     }
 
+    /// Looks for the damage that a checksum does not show. Every page of a file starts out dirty, so
+    /// one that is read back has been written.
+    fn vet(&self, key: PageKey, page: &page::Page) -> cohort_disk::Result<()> {
+        let (files, part) = (&self.cluster.pool.files, key.part());
+        if page::is_blank(page) && !part.is_space_map() && key.number() < self.pages(part) {
+            Err(files.loss(key.0))
+        } else if page::lsn(page) > self.cluster.wal.reserved().0 {
+            Err(files.damage(key.0, "it is newer than the end of the WAL"))
+        } else {
+            Ok(())
+        }
+    }
+
     /// Makes `empty` the page `key`, which has never been written.
     pub(crate) fn create_page(&self, key: PageKey, mut empty: PageMut) -> Result<PageMut> {
-        if self.cluster.pool.map.insert(key, &empty) {
-            empty.hint().fill(0);
-            return Ok(empty);
+        if !self.cluster.pool.map.insert(key, &empty) {
+            self.cluster.pool.give_back(empty);
+            empty = self.write(key)?;
         }
-        self.cluster.pool.give_back(empty);
-        self.write(key)
+        empty.dirty().fill(0);
+        Ok(empty)
     }
 }

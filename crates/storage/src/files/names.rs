@@ -34,7 +34,7 @@ impl FileId {
 }
 
 /// One file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Part(pub u64);
 
 impl Part {

@@ -1,4 +1,4 @@
-//! What all processes know about each file that has pages. It is rebuilt from the folder at start-up.
+//! What all processes know about each file that has pages. It is rebuilt at start-up.
 
 use std::cell::Cell;
 
@@ -85,6 +85,16 @@ impl Registry {
         let state = self.follow(link).ok_or(Error::OutOfSharedMemory("tables and indexes"))?;
         state.part.store(part.0);
         Ok(state)
+    }
+
+    /// Every file that has pages, with their number.
+    pub fn sizes(&self) -> Vec<(Part, u32)> {
+        let table = self.table.shared();
+        let states = self.states[..*table.high_water as usize].iter();
+        states
+            .map(|state| (Part(state.part.load()), state.pages.load()))
+            .filter(|&(_, pages)| pages > 0)
+            .collect()
     }
 
     pub(super) fn remove(&self, part: Part) {

@@ -10,6 +10,7 @@ use std::hash::BuildHasher;
 
 use cohort_disk::page;
 use cohort_txn::{Error, Result};
+use cohort_wal::Need;
 use cohort_wal::record::{Kind, Payload};
 
 use super::{FileId, FileState, PAGE_BITS, Part};
@@ -29,77 +30,93 @@ impl Engine {
             if pages >= 1 << PAGE_BITS {
                 return Err(Error::Limit("a table or index cannot grow past 8 TB".into()));
             }
-            let wanted = pages + (pages / 4).min(MAX_GROWTH);
-            self.cluster.pool.files.file(part.0)?.reserve(bytes(*reserved), bytes(wanted - *reserved))?;
-            *reserved = wanted;
+            let files = &self.cluster.pool.files;
+            let up_to =
+                |end: u32| files.reserve(part.page(*reserved).0, (end - *reserved).into()).map(|()| end);
+            *reserved = up_to(pages + (pages / 4).min(MAX_GROWTH)).or_else(|_| up_to(pages))?;
         }
         Ok(())
     }
 
     /// Adds a page of zeros, which is latched before anybody else can learn of it.
     pub(crate) fn extend(&self, part: Part) -> Result<PageMut> {
+        Ok(self.extend_below(part, u32::MAX)?.expect("no file is that long"))
+    }
+
+    fn extend_below(&self, part: Part, limit: u32) -> Result<Option<PageMut>> {
         let state = self.file_or_add(part)?;
         let empty = self.empty_frame()?;
         let mut reserved = state.reserved.exclusive();
         let number = state.pages.load();
-        if let Err(error) = self.reserve(part, &mut reserved, number + 1) {
+        let outcome = self.reserve(part, &mut reserved, limit.min(number + 1));
+        if outcome.is_err() || number >= limit {
             self.cluster.pool.give_back(empty);
-            return Err(error);
+            return outcome.map(|()| None);
         }
         let page = self.create_page(part.page(number), empty)?;
         state.pages.store(number + 1);
-        Ok(page)
+        Ok(Some(page))
     }
 
     /// Gives the file at least `pages` pages.
     #[inline]
     pub(crate) fn extend_to(&self, part: Part, pages: u32) -> Result<()> {
-        let state = self.file_or_add(part)?;
-        if state.pages.load() < pages {
-            let mut reserved = state.reserved.exclusive();
-            self.reserve(part, &mut reserved, pages)?;
-            state.pages.fetch_max(pages);
+        while self.pages(part) < pages {
+            self.extend_below(part, pages)?;
         }
         Ok(())
     }
 
-    /// Takes stock of the folder. After a crash, what is not logged cannot be trusted and goes.
-    pub(crate) fn survey_files(&self, after_crash: bool) -> Result<()> {
-        let files = &self.cluster.pool.files;
-        for part in files.folder().numbers()?.into_iter().map(Part) {
-            if after_crash && !part.is_logged() {
-                files.remove(part.0)?;
-            } else if !part.is_space_map() {
-                let state = self.file_or_add(part)?;
-                state.pages.store(files.file(part.0)?.size()?.div_ceil(page::SIZE as u64) as u32);
-                *state.reserved.exclusive() = state.pages.load();
+    /// In recovery: the file is known to have had `pages` pages written.
+    pub(crate) fn adopt_written(&self, part: Part, pages: u32) -> Result<()> {
+        let state = self.file_or_add(part)?;
+        state.pages.store(pages);
+        *state.reserved.exclusive() = pages;
+        Ok(())
+    }
+
+    /// In recovery: takes in the file's pages below `pages`, which the disk may or may not have.
+    #[inline]
+    pub(crate) fn adopt(&self, part: Part, pages: u32) -> Result<()> {
+        let state = self.file_or_add(part)?;
+        for number in state.pages.load()..pages {
+            self.reserve(part, &mut state.reserved.exclusive(), number + 1)?;
+            match self.write(part.page(number)) {
+                Ok(mut page) if page::is_blank(&page) => _ = page.dirty(),
+                // Damage is reported to whoever needs the page.
+                Ok(_) | Err(Error::Corrupt(_)) => {}
+                Err(error) => return Err(error),
             }
+            state.pages.store(number + 1);
         }
-        files.folder().sync();
         Ok(())
     }
 
     /// Recovery must hear that pages are gone before they go, or it would miss them.
-    fn log_truncation(&self, parts: &[Part], pages: u32) {
-        let wal = self.cluster.wal;
-        let logged = parts.iter().filter(|part| part.is_logged());
-        let records = logged.map(|part| wal.append(Payload::new(Kind::Truncate).int(part.0).int(pages)));
-        records.max().into_iter().for_each(|lsn| wal.flush(lsn));
+    fn log_truncation(&self, parts: &[Part], pages: u32) -> Result<()> {
+        let (wal, mut record) = (self.cluster.wal, Payload::new(Kind::Truncate));
+        parts.iter().filter(|part| part.is_logged()).for_each(|part| _ = record.int(part.0).int(pages));
+        if record.as_bytes().len() > 1 {
+            wal.flush(wal.try_append(&record, Need::FreeingSpace)?);
+        }
+        Ok(())
     }
 
     /// Cuts a file that nobody else is using down to `pages`.
-    pub(crate) fn truncate(&self, part: Part, state: &FileState, pages: u32) {
-        // No checkpoint may pass the record while the disk still has the old pages.
+    pub(crate) fn truncate(&self, part: Part, state: &FileState, pages: u32) -> Result<()> {
         let _unfinished = self.cluster.checkpoints.delay();
-        self.log_truncation(&[part], pages);
+        self.log_truncation(&[part], pages)?;
         self.cut(part, state, pages).unwrap_or_else(|error| self.cluster.folder.halt(&error));
+        Ok(())
     }
 
     pub(crate) fn cut(&self, part: Part, state: &FileState, pages: u32) -> cohort_disk::Result<()> {
-        self.cluster.pool.discard(part, pages, state.pages.swap(pages));
+        let files = &self.cluster.pool.files;
+        self.cluster.pool.discard(part, pages, state.pages.swap(pages), false);
         *state.reserved.exclusive() = pages;
-        if let Some(file) = self.cluster.pool.files.existing_file(part.0)? {
-            file.truncate(bytes(pages).min(file.size()?))?;
+        if let Some(file) = files.existing_file(part.0)? {
+            // Growing the file to that size keeps the space of pages that have not been written yet.
+            file.truncate(bytes(pages))?;
             file.sync();
         }
         Ok(())
@@ -107,15 +124,22 @@ impl Engine {
 
     /// Removes tables and indexes that nobody can reach any more. One that is left behind, by a
     /// failure or a crash, is removed at the next start.
-    pub(crate) fn remove_files(&self, files: impl IntoIterator<Item = FileId>) {
+    pub(crate) fn remove_files(&self, files: impl IntoIterator<Item = FileId>, may_yield: bool) {
         let parts = files.into_iter().flat_map(|file| [file.main(), file.values()]);
         let parts: Vec<_> = parts.filter(|&part| self.file(part).is_some()).collect();
-        self.log_truncation(&parts, 0);
-        for part in parts {
-            let pages = self.pages(part);
-            self.cluster.files.remove(part);
+        if parts.is_empty() {
+            return;
+        }
+        let sizes: Vec<_> = parts.iter().map(|&part| self.pages(part)).collect();
+        let unfinished = self.cluster.checkpoints.delay();
+        if let Err(error) = self.log_truncation(&parts, 0) {
+            return tracing::warn!("{error}");
+        }
+        parts.iter().for_each(|&part| self.cluster.files.remove(part));
+        drop(unfinished);
+        for (part, pages) in parts.into_iter().zip(sizes) {
             for (part, pages) in [(part.space_map(), space_map_pages(pages)), (part, pages)] {
-                self.cluster.pool.discard(part, 0, pages);
+                self.cluster.pool.discard(part, 0, pages, may_yield);
                 if let Err(error) = self.cluster.pool.files.remove(part.0) {
                     tracing::warn!("{error}");
                 }
@@ -129,7 +153,7 @@ impl Engine {
         let unnamed = [vec![FileId::CATALOG, FileId::CATALOG_INDEX], self.cluster.prepared_files()].concat();
         let is_orphan = |file: &FileId| !live.contains(file) && !unnamed.contains(file);
         let orphans: BTreeSet<_> = parts.map(Part::file).filter(is_orphan).collect();
-        self.remove_files(orphans);
+        self.remove_files(orphans, false);
         Ok(())
     }
 }

@@ -68,7 +68,7 @@ fn fill_page(txn: &Txn, part: Part, rows: &[&[u8]], mut placed: impl FnMut(Tid))
         placed(Tid { page: key.number(), slot: slot.into() });
         count += 1;
     }
-    txn.engine().change(&mut page, &changes);
+    txn.engine().change(&mut page, &changes)?;
     txn.engine().tally(part, Tally { inserted: count as u32, ..Tally::default() });
     Ok(count)
 }

@@ -47,11 +47,14 @@ pub(super) fn try_prune(txn: &Txn, page: &mut PageMut) -> Result<()> {
 #[inline]
 pub(super) fn prune_in_passing(txn: &Txn, snapshot: &Snapshot, key: PageKey, ended: usize) -> Result<()> {
     let needs_hints = snapshot.has_missed_hint();
-    match (needs_hints || ended >= WORTH_PRUNING).then(|| txn.engine().cluster.pool.idle(key)).flatten() {
+    if !needs_hints && ended < WORTH_PRUNING {
+        return Ok(());
+    }
+    txn.engine().in_passing(|| match txn.engine().cluster.pool.idle(key) {
         Some(mut page) if needs_hints => prune(txn, &mut page).map(drop),
         Some(mut page) => try_prune(txn, &mut page),
         None => Ok(()),
-    }
+    })
 }
 
 /// The first survivor of the chain from `slot` on.
@@ -111,14 +114,14 @@ pub(super) fn prune(txn: &Txn, page: &mut PageMut) -> Result<Survivors> {
     drop(judge);
 
     if !dead.is_empty() || !reprieved.is_empty() {
-        remove(txn, page, [&dead, &reprieved, &linked]);
+        remove(txn, page, [&dead, &reprieved, &linked])?;
     }
     page.hint().set_extra(if has_ended_versions { visible + 1 } else { 0 });
     Ok(survivors)
 }
 
 /// `reprieved` have an aborted `xmax`, and `linked` are the survivors that lead to another slot.
-fn remove(txn: &Txn, page: &mut PageMut, [dead, reprieved, linked]: [&[u8]; 3]) {
+fn remove(txn: &Txn, page: &mut PageMut, [dead, reprieved, linked]: [&[u8]; 3]) -> Result<()> {
     let is_dead = &mut [false; MAX_SLOTS];
     dead.iter().for_each(|&slot| is_dead[usize::from(slot)] = true);
     let (mut freed, mut killed) = (Slots::new(), Slots::new());
@@ -153,5 +156,5 @@ fn remove(txn: &Txn, page: &mut PageMut, [dead, reprieved, linked]: [&[u8]; 3]) 
         (&freed, Change::FreeSlots(&freed)),
     ];
     changes.extend(lists.into_iter().filter(|(slots, _)| !slots.is_empty()).map(|(_, change)| change));
-    txn.engine().change(page, &changes);
+    txn.engine().change(page, &changes)
 }

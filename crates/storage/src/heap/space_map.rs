@@ -4,7 +4,7 @@
 //! high bit says that vacuum has nothing to do there: every version is committed and none has ended.
 //! The map is not logged. After a crash it is all zeros, and vacuum visits every page to refill it.
 
-use cohort_disk::page::{BODY_END, BODY_START};
+use cohort_disk::page::{self, BODY_END, BODY_START};
 use cohort_txn::Result;
 
 use crate::buffer::PageMut;
@@ -45,7 +45,14 @@ pub(super) fn before_write(txn: &Txn, page: &mut PageMut) -> Result<()> {
 pub(super) fn record(engine: &Engine, page: &mut PageMut, is_settled: bool) -> Result<()> {
     let (key, place) = locate(page.key());
     let room = if page.free_space() >= MIN_ROOM { page.free_space() / UNIT } else { 0 };
-    engine.write(key)?.dirty()[place] = room.min(127) as u8 | if is_settled { SETTLED } else { 0 };
+    let mut map = engine.write(key)?;
+    // Without disk space the page stays blank, which promises nothing.
+    if page::is_blank(&map) && engine.cluster.pool.files.reserve(key.0, 1).is_err() {
+        return Ok(());
+    }
+    // Any LSN keeps it from being blank.
+    page::set_lsn(map.dirty(), 1);
+    map.dirty()[place] = room.min(127) as u8 | if is_settled { SETTLED } else { 0 };
     page.set_noted_in_map(!is_settled);
     if room > 0 {
         engine.file(page.key().part()).inspect(|state| _ = state.room_from.fetch_min(page.key().number()));

@@ -21,7 +21,7 @@ pub(super) fn end_version(txn: &Txn, page: &mut PageMut, slot: u16, flags: u8, n
     let part = page.key().part();
     let stamp = txn.stamp(part)?;
     space_map::before_write(txn, page)?;
-    txn.engine().change(page, &[Change::EndRow { slot: slot as u8, stamp, flags, next }]);
+    txn.engine().change(page, &[Change::EndRow { slot: slot as u8, stamp, flags, next }])?;
     txn.engine().tally(part, Tally { deleted: 1, ..Tally::default() });
     Ok(())
 }
@@ -40,7 +40,7 @@ pub(crate) fn undo(
         created.extend(creation(slot, version).then_some(slot as u8));
         ended.extend(ending(version).then_some(slot as u8));
     }
-    txn.engine().change(&mut page, &[Change::ClearXmin(&created), Change::ClearXmax(&ended)]);
+    txn.engine().change(&mut page, &[Change::ClearXmin(&created), Change::ClearXmax(&ended)])?;
     txn.engine().tally(
         key.part(),
         Tally { inserted: ended.len() as u32, deleted: created.len() as u32, ..Tally::default() },
@@ -96,7 +96,7 @@ impl Heap {
                 if is_hot { flags | Flags::HOT } else { flags },
                 row,
             );
-            txn.engine().change(&mut page, &[change]);
+            txn.engine().change(&mut page, &[change])?;
             self.after_write(txn, tid)?;
             let moved = u32::from(!is_hot);
             txn.engine()

@@ -147,7 +147,7 @@ impl Vacuum<'_> {
                 return Ok(false);
             }
             let mut page = txn.engine().write(self.part.page(number))?;
-            txn.engine().change(&mut page, &[Change::FreeSlots(&slots)]);
+            txn.engine().change(&mut page, &[Change::FreeSlots(&slots)])?;
             self.tidy(&mut page)?;
         }
         Ok(true)
@@ -172,7 +172,7 @@ impl Vacuum<'_> {
         {
             return Ok(());
         }
-        let cut = self.pages_in_use().map(|kept| txn.engine().truncate(self.part, self.state, kept));
+        let cut = self.pages_in_use().and_then(|kept| txn.engine().truncate(self.part, self.state, kept));
         txn.unlock(self.lock, LockMode::AccessExclusive, Scope::Transaction);
         cut
     }

@@ -31,6 +31,6 @@ impl Engine {
     /// Removes the files that a commit, or else a rollback, leaves without an owner.
     pub(super) fn clear_away(&self, effects: &[Effect], committed: bool) {
         let kind = if committed { EffectKind::DroppedFile } else { EffectKind::CreatedFile };
-        self.remove_files(of_kind(effects, kind).map(FileId));
+        self.remove_files(of_kind(effects, kind).map(FileId), committed);
     }
 }

@@ -14,8 +14,8 @@ use std::time::Duration;
 
 use cohort_lock::{Locker, Tracker};
 use cohort_txn::{Csn, Error, Fate, Interrupts, Limits, ProcId, Result, Transactions, View, Xid};
-use cohort_wal::Lsn;
 use cohort_wal::record::{Kind, MAX_PAYLOAD, Payload};
+use cohort_wal::{Lsn, Need};
 use effects::{Effect, EffectKind};
 pub use export::Export;
 use savepoint::Savepoints;
@@ -289,9 +289,9 @@ impl Txn {
             )));
         }
         let xid = if transactional { self.stamp(FileId::CATALOG.main())?.xid } else { Xid::NONE };
-        let lsn = self.engine.log(Kind::Message, |record: &mut Payload| {
-            record.int(xid.0).bytes(prefix.as_bytes()).bytes(content)
-        });
+        let mut record = Payload::new(Kind::Message);
+        record.int(xid.0).bytes(prefix.as_bytes()).bytes(content);
+        let lsn = self.transactions.wal.try_append(&record, Need::NewWork)?;
         if flush && !transactional {
             self.engine.wait_flushed(lsn);
         }

@@ -4,16 +4,15 @@
 //! It is durable through a `Prepare` record: XID, GID, database, owner, time, whether it is
 //! serializable, the number of its effects, the effects, and then its locks. A row lock that later
 //! follows its row to a new version gets a `PreparedLock` record. An ordinary commit record ends it,
-//! or an `AbortPrepared`. Each checkpoint copies the pending ones to the file `prepared`, as a
-//! checksum followed by a payload that holds their records.
+//! or an `AbortPrepared`. Each checkpoint's record has a copy of the pending ones.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
-use cohort_disk::checksum;
 use cohort_lock::{SavedLock, SerialId};
 use cohort_shmem::{Latched, Segment};
 use cohort_txn::{Error, Fate, ProcId, Result, Xid};
+use cohort_wal::Need;
 use cohort_wal::record::{Fields, Kind, Payload, malformed};
 use zerocopy::FromZeros;
 
@@ -22,7 +21,6 @@ use super::effects::{Effect, EffectKind, of_kind};
 use crate::cluster::BACKGROUND_SLOTS;
 use crate::{Cluster, Engine, FileId};
 
-const FILE: &str = "prepared";
 const MAX_GID: usize = 199;
 const MAX_EFFECTS: usize = 8192;
 
@@ -127,17 +125,10 @@ impl Cluster {
     }
 
     /// A checkpoint's part. It must come after the redo point is taken.
-    pub(crate) fn save_prepared(&self) -> Result<()> {
-        let mut all = Payload::new(Kind::Prepare);
+    pub(crate) fn save_prepared(&self, checkpoint: &mut Payload) {
         for (proc, entry) in in_use(&self.prepared.0.shared()) {
-            all.bytes(entry.record(&self.locks.saved(proc)).as_bytes());
+            checkpoint.bytes(entry.record(&self.locks.saved(proc)).as_bytes());
         }
-        if all.as_bytes().len() == 1 && self.folder.existing_file(FILE)?.is_none() {
-            return Ok(());
-        }
-        self.wal.flush(self.wal.reserved());
-        let bytes = [&checksum(0, all.as_bytes()).to_le_bytes(), all.as_bytes()].concat();
-        Ok(self.folder.replace(FILE, |file| file.write_at(0, &bytes))?)
     }
 
     /// The files that prepared transactions have created, which no catalog names yet.
@@ -208,7 +199,9 @@ impl Txn {
             .borrow()
             .as_ref()
             .map_or((false, SerialId::new_zeroed()), |tracker| (true, tracker.id()));
-        self.locker.share_with(proc, Xid(xid), |locks| _ = cluster.wal.append(&entry.record(locks)))?;
+        self.locker.share_with(proc, Xid(xid), |locks| {
+            Ok(cluster.wal.try_append(&entry.record(locks), Need::NewWork).map(drop)?)
+        })?;
         entry.stage = Stage::Preparing;
         self.transactions.hand_over(self.xid.replace(Xid::NONE), Some(self.proc()), proc);
         self.tracker.take();
@@ -243,7 +236,7 @@ impl Txn {
             set_stage(Stage::Unused);
             Some(csn)
         } else {
-            let lsn = engine.log(Kind::AbortPrepared, |record| record.int(xid));
+            let lsn = cluster.wal.append(Payload::new(Kind::AbortPrepared).int(xid));
             entries[index].stage = Stage::Unused;
             drop(entries);
             engine.wait_flushed(lsn);
@@ -266,14 +259,9 @@ impl Txn {
 pub(crate) struct Pending(BTreeMap<u64, Vec<u8>>);
 
 impl Pending {
-    pub fn load(cluster: &Cluster) -> Result<Self> {
+    /// Reads what [`Cluster::save_prepared`] wrote.
+    pub fn load(mut records: Fields<'_>) -> Result<Self> {
         let mut pending = Self::default();
-        let Some(bytes) = cluster.folder.read(FILE)? else { return Ok(pending) };
-        let intact =
-            bytes.split_first_chunk().filter(|(stored, rest)| **stored == checksum(0, rest).to_le_bytes());
-        let (_, payload) =
-            intact.ok_or_else(|| Error::Corrupt("the file of prepared transactions is damaged".into()))?;
-        let (_, mut records) = Fields::parse(payload)?;
         while !records.is_empty() {
             pending.replay(records.bytes()?)?;
         }
