@@ -1,16 +1,19 @@
-//! The `cohort` server: reads the command line and the settings, and starts the supervisor.
+//! The `cohort` program: reads the command line and the settings, and starts the supervisor or a tool.
 
 mod auth;
 mod connection;
 mod process;
+mod tools;
 
 use std::error::Error;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 use cohort_sql::Settings;
+
+const DEFAULT_DATA: &str = "cohort-data";
 
 /// A small multi-process MVCC server that speaks PostgreSQL's protocol.
 #[derive(Parser)]
@@ -26,12 +29,14 @@ struct Cli {
 enum Command {
     /// Run the server in the foreground (the default)
     Serve(Serve),
+    #[command(flatten)]
+    Tool(tools::Tool),
 }
 
 #[derive(Args)]
 struct Serve {
     /// The data folder, which is created on first use
-    #[arg(long, value_name = "DIR", default_value = "cohort-data")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_DATA)]
     data: PathBuf,
     /// The port to listen on [default: 5454]
     #[arg(long, value_name = "N")]
@@ -55,32 +60,35 @@ fn explain(error: &cohort_wire::Error) -> String {
     lines.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n")
 }
 
-impl Serve {
-    fn settings(&self) -> Result<Settings, String> {
-        let mut settings = Settings::default();
-        let in_folder = Some(self.data.join("cohort.toml")).filter(|file| file.exists());
-        if let Some(file) = self.config.clone().or(in_folder) {
-            let loaded = fs::read_to_string(&file)
-                .map_err(|error| error.to_string())
-                .and_then(|text| settings.load(&text).map_err(|error| explain(&error)));
-            loaded.map_err(|problem| format!("{}: {problem}", file.display()))?;
-        }
-        let port = self.port.map(|port| ("port".into(), port.to_string()));
-        for (name, value) in self.settings.iter().chain(&port) {
-            settings.set(name, value).map_err(|error| explain(&error))?;
-        }
-        Ok(settings)
+/// The settings of `file`, or else of the folder's own file, with `given` on top.
+fn read_settings(data: &Path, file: Option<PathBuf>, given: &[(String, String)]) -> Result<Settings, String> {
+    let mut settings = Settings::default();
+    if let Some(file) = file.or(Some(data.join("cohort.toml")).filter(|file| file.exists())) {
+        let loaded = fs::read_to_string(&file)
+            .map_err(|error| error.to_string())
+            .and_then(|text| settings.load(&text).map_err(|error| explain(&error)));
+        loaded.map_err(|problem| format!("{}: {problem}", file.display()))?;
     }
+    for (name, value) in given {
+        settings.set(name, value).map_err(|error| explain(&error))?;
+    }
+    Ok(settings)
+}
 
-    fn run(&self) -> Result<(), Box<dyn Error>> {
-        process::supervise(self.settings()?, &self.data)
+impl Serve {
+    fn run(mut self) -> Result<(), Box<dyn Error>> {
+        self.settings.extend(self.port.map(|port| ("port".into(), port.to_string())));
+        process::supervise(read_settings(&self.data, self.config, &self.settings)?, &self.data)
     }
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    let Command::Serve(serve) = cli.command.unwrap_or(Command::Serve(cli.serve));
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    let serve = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
+        Command::Serve(serve) => serve,
+        Command::Tool(tool) => return tool.run(),
+    };
     match serve.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -24,7 +24,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::page::{self, Page};
 use crate::{File, PageFolder, Result};
 
-const AREA: &str = "double-write";
+pub(crate) const AREA: &str = "double-write";
 const ENTRY: usize = 12;
 const BLOCK: u64 = page::SIZE as u64;
 
@@ -118,7 +118,7 @@ fn new_lap() -> u64 {
 }
 
 /// Where the area holds the newest whole copy of each page that the last lap wrote.
-fn newest_copies(area: &File) -> Result<BTreeMap<u64, u64>> {
+pub(crate) fn newest_copies(area: &File) -> Result<BTreeMap<u64, u64>> {
     let mut copies = BTreeMap::new();
     let (mut header, mut page) = ([0; page::SIZE], [0; page::SIZE]);
     let (mut offset, mut lap) = (0, None);

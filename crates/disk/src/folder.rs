@@ -45,6 +45,11 @@ impl Folder {
         Ok(Self { device, path: path.into() })
     }
 
+    /// The same directory, for looking only: every change through the result is forgotten.
+    pub fn frozen(&self) -> Self {
+        Self { device: Arc::new(crate::frozen::Frozen(self.device.clone())), path: self.path.clone() }
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

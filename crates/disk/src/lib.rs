@@ -7,8 +7,10 @@ mod double_write;
 mod error;
 mod file;
 mod folder;
+mod frozen;
 mod os;
 pub mod page;
+mod page_copy;
 mod page_folder;
 mod read_ahead;
 

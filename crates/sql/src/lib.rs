@@ -27,7 +27,9 @@ mod sequence;
 mod session;
 pub mod settings;
 mod table;
+mod verify;
 
 pub use maintenance::{autovacuum_round, start_up};
 pub use session::{Backend, Client, Credentials, Flow, Login, Session};
 pub use settings::Settings;
+pub use verify::{file_names, verify};

@@ -29,7 +29,7 @@ const FORMAT_VERSION: u32 = 1;
 #[repr(C)]
 pub(crate) struct Control {
     magic: [u8; 8],
-    version: U32,
+    pub version: U32,
     pub stopped_cleanly: U32,
     pub segment_size: U64,
     pub redo: U64,
@@ -65,6 +65,11 @@ impl Control {
             Ok((control, rest)) if rest == checksum(0, control.as_bytes()).to_le_bytes() => Ok(Some(control)),
             _ => Err(problem("has a damaged control file")),
         }
+    }
+
+    pub fn require(folder: &Folder) -> Result<Self> {
+        let missing = || format!("data folder \"{}\" has no control file", folder.path().display());
+        Self::read(folder)?.ok_or_else(|| Error::Corrupt(missing()))
     }
 
     pub fn write(&self, folder: &Folder) -> Result<()> {

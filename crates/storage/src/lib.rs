@@ -10,6 +10,7 @@
 //! | `heap`, `btree`, `sequence` | tables, indexes and sequences |
 //! | `catalog_changes`, `broadcast`, `monitor` | what sessions tell and ask of each other |
 //! | `checkpoint`, `control`, `recovery` | surviving a crash |
+//! | `verify`, `inspect`, `backup` | checking, printing and copying a data folder |
 //!
 //! Latch order: unique key, B-tree pages from the root down, the B-tree's free list; or a heap
 //! page, then its space map. After either: extension, buffer map, the lock manager, and the latches
@@ -27,14 +28,17 @@ mod control;
 mod engine;
 mod files;
 mod heap;
+pub mod inspect;
 mod monitor;
 mod page;
 mod recovery;
 mod sequence;
 mod txn;
+pub mod verify;
 
 pub use btree::{Btree, Builder, KeyRange, MAX_KEY};
 pub use cluster::{Cluster, Config, Role};
+pub use cohort_disk::page::SIZE as PAGE_SIZE;
 pub use cohort_disk::{File, Folder};
 pub use cohort_lock::{LockMode, LockTag, RowMode, Scope};
 pub use cohort_shmem::{fiber, fork, host};

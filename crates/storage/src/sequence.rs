@@ -34,11 +34,11 @@ pub struct SequenceState {
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
-struct Item {
-    last: I64,
-    is_called: u8,
-    range_end: I64,
-    left: U16,
+pub(crate) struct Item {
+    pub last: I64,
+    pub is_called: u8,
+    pub range_end: I64,
+    pub left: U16,
 }
 
 impl Item {

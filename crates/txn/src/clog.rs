@@ -45,6 +45,7 @@ fn set(bank: &mut Bank, xid: Xid, status: u8, csn: Csn) {
 }
 
 impl Clog {
+    pub const FILE_BITS: u32 = FILE_BITS;
     pub const XIDS_PER_PAGE: u64 = (BODY_END - BODY_START) as u64 * 4;
 
     pub(crate) fn new(segment: &mut Segment, wal: &'static Wal, folder: Folder, buffers: usize) -> Self {
@@ -135,6 +136,15 @@ impl Clog {
     /// `floor` must be durable, and all pages below it written.
     pub fn truncate(&self, floor: Xid) -> Result<()> {
         self.slru.truncate(locate(floor).0)
+    }
+
+    /// The XIDs of the page `number`, each with its two bits.
+    pub fn statuses(number: u64, page: &page::Page) -> impl Iterator<Item = (Xid, u8)> {
+        let first = number.saturating_mul(Self::XIDS_PER_PAGE);
+        (first..first.saturating_add(Self::XIDS_PER_PAGE)).map(Xid).map(|xid| {
+            let (_, byte, shift) = locate(xid);
+            (xid, page[byte] >> shift & 3)
+        })
     }
 
     pub fn counters(&self) -> [(&'static str, u64); 4] {

@@ -17,6 +17,7 @@ mod event_loop;
 mod listeners;
 mod supervisor;
 
+pub use data_folder::claim;
 pub use event_loop::drive;
 pub use supervisor::supervise;
 

@@ -25,5 +25,6 @@ mod session_ends;
 mod sessions;
 mod soak;
 mod synchronous_commit;
+mod tools;
 mod tpcb;
 mod two_phase;

@@ -48,6 +48,13 @@ impl CatalogCache {
         Ok(self.current())
     }
 
+    /// Fills a new cache with objects that were read some other way.
+    pub fn preload(&self, objects: impl Iterator<Item = super::Object>) -> Rc<Catalog> {
+        objects.for_each(|it| Rc::make_mut(&mut self.catalog.borrow_mut()).set(it.oid(), Some(it)));
+        self.version.set(Some(self.engine.catalog_version()));
+        self.current()
+    }
+
     #[inline]
     pub(super) fn catch_up(&self, txn: &Txn) -> Result<()> {
         if self.version.get() == Some(self.engine.catalog_version()) { Ok(()) } else { self.load(txn) }

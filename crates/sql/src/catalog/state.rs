@@ -87,7 +87,7 @@ macro_rules! getters {
 
 impl Catalog {
     /// The objects that are part of the program, and so are not stored.
-    pub(super) fn built_in() -> Self {
+    pub fn built_in() -> Self {
         let mut catalog = Self::default();
         for object in system::objects() {
             catalog.set(object.oid(), Some(object));
@@ -223,7 +223,7 @@ impl Catalog {
     ///
     /// The changes of a commit may be applied in any order: if a name has passed from one object to
     /// another, it ends up with the new one either way.
-    pub(super) fn set(&mut self, oid: Oid, object: Option<Object>) {
+    pub fn set(&mut self, oid: Oid, object: Option<Object>) {
         if let Some(old) = self.objects.remove(&oid) {
             if let Some(names) = self.names.get_mut(&old.namespace())
                 && names.get(old.name()) == Some(&oid)

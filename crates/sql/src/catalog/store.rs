@@ -104,7 +104,7 @@ fn decode(txn: &Txn, row: &[u8]) -> Result<Object> {
     serde_json::from_slice(json).map_err(|cause| corrupt(&cause))
 }
 
-fn pointer_in(row: &[u8]) -> Option<Pointer> {
+pub fn pointer_in(row: &[u8]) -> Option<Pointer> {
     row.strip_prefix(&[EXTERNAL])?.try_into().ok()
 }
 

@@ -33,10 +33,10 @@ use crate::{Engine, FileId, Tid};
 
 /// Any node has room for three of the largest entries.
 pub const MAX_KEY: usize = 2688;
-const CHILD_SIZE: usize = 4;
-const MAX_ENTRY: usize = MAX_KEY + Tid::ENCODED_SIZE + CHILD_SIZE;
-const FREE_LIST: u32 = 0;
-const ROOT: u32 = 1;
+pub(crate) const CHILD_SIZE: usize = 4;
+pub(crate) const MAX_ENTRY: usize = MAX_KEY + Tid::ENCODED_SIZE + CHILD_SIZE;
+pub(crate) const FREE_LIST: u32 = 0;
+pub(crate) const ROOT: u32 = 1;
 
 type Bytes = ArrayVec<u8, MAX_ENTRY>;
 
@@ -71,7 +71,7 @@ fn leaf_entry(entry: &mut Bytes, key: &[u8], tid: Tid) -> Result<()> {
 }
 
 #[inline]
-fn tid_of(entry: &[u8]) -> Tid {
+pub(crate) fn tid_of(entry: &[u8]) -> Tid {
     Tid::from_bytes(*entry.last_chunk().expect("a leaf entry ends with a TID"))
 }
 
@@ -81,7 +81,7 @@ fn branch_entry(separator: &[u8], child: u32) -> Vec<u8> {
 
 /// The separator and the child.
 #[inline]
-fn split_branch(entry: &[u8]) -> (&[u8], u32) {
+pub(crate) fn split_branch(entry: &[u8]) -> (&[u8], u32) {
     let (separator, child) = entry.split_last_chunk().expect("a branch entry ends with a child");
     (separator, u32::from_le_bytes(*child))
 }

@@ -33,7 +33,8 @@ pub(crate) use chain::Liveness;
 use cohort_lock::RowId;
 pub(crate) use found::Found;
 pub(crate) use horizon::Horizon;
-pub(crate) use space_map::space_map_pages;
+pub(crate) use oversized::CHUNK;
+pub(crate) use space_map::{SETTLED, UNIT, space_map_pages};
 pub(crate) use update::undo;
 
 use crate::FileId;
@@ -41,7 +42,7 @@ use crate::files::{PageKey, Part};
 use crate::page::{CAPACITY, HEADER_SIZE, Page, SLOT_SIZE, Slotted, Version};
 
 /// Slot numbers fit a byte.
-const MAX_SLOTS: usize = 256;
+pub(crate) const MAX_SLOTS: usize = 256;
 pub const MAX_ROW: usize = CAPACITY - SLOT_SIZE - HEADER_SIZE;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -20,7 +20,7 @@ use crate::Txn;
 use crate::buffer::{Guard, PageMut, PageRef};
 use crate::page::{Flags, HEADER_SIZE, Slot, Slotted, Version};
 
-const CHUNK: usize = MAX_ROW - Tid::ENCODED_SIZE;
+pub(crate) const CHUNK: usize = MAX_ROW - Tid::ENCODED_SIZE;
 const MAX_VALUE: usize = 1 << 30;
 
 impl Heap {

@@ -13,8 +13,8 @@ use crate::page::{CAPACITY, Slotted};
 use crate::{Engine, Txn};
 
 const ENTRIES: u32 = (BODY_END - BODY_START) as u32;
-const SETTLED: u8 = 0x80;
-const UNIT: usize = 64;
+pub(crate) const SETTLED: u8 = 0x80;
+pub(crate) const UNIT: usize = 64;
 /// A page with less room than this keeps it for its own rows' updates.
 const MIN_ROOM: usize = CAPACITY / 8;
 

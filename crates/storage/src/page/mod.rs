@@ -1,10 +1,12 @@
 //! The layout of heap and B-tree pages, and every way in which one can change.
 
 mod change;
+mod flaws;
 mod slotted;
 mod version;
 
 pub(crate) use change::{Change, Stamp};
 pub(crate) use cohort_disk::page::Page;
+pub use flaws::page_flaw;
 pub(crate) use slotted::{CAPACITY, PageKind, SLOT_SIZE, Slot, Slotted};
 pub(crate) use version::{Flags, HEADER_SIZE, Version};

@@ -15,11 +15,11 @@
 
 use cohort_disk::page::{BODY_END, BODY_START, Page};
 
-const KIND: usize = BODY_START;
+pub(super) const KIND: usize = BODY_START;
 const LEVEL: usize = 13;
 const COUNT: usize = 14;
-const LOWEST: usize = 16;
-const HOLES: usize = 18;
+pub(super) const LOWEST: usize = 16;
+pub(super) const HOLES: usize = 18;
 const EXTRA: usize = 20;
 const SLOTS: usize = 28;
 
@@ -27,7 +27,7 @@ pub(crate) const SLOT_SIZE: usize = 4;
 /// The room for slots and items in an empty page.
 pub(crate) const CAPACITY: usize = BODY_END - SLOTS;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum PageKind {
     Heap = 1,
     Node,
@@ -46,7 +46,7 @@ pub(crate) enum Slot {
 }
 
 #[inline]
-fn get(page: &Page, at: usize) -> usize {
+pub(super) fn get(page: &Page, at: usize) -> usize {
     u16::from_le_bytes([page[at], page[at + 1]]).into()
 }
 
@@ -56,12 +56,12 @@ fn put(page: &mut Page, at: usize, value: usize) {
 }
 
 #[inline]
-fn slot_at(index: usize) -> usize {
+pub(super) fn slot_at(index: usize) -> usize {
     SLOTS + index * SLOT_SIZE
 }
 
 #[inline]
-fn span(page: &Page, index: usize) -> (usize, usize) {
+pub(super) fn span(page: &Page, index: usize) -> (usize, usize) {
     let word = u32::from_le_bytes(*page[slot_at(index)..].first_chunk().expect("in range"));
     ((word & 0xFFFF) as usize, (word >> 16) as usize)
 }

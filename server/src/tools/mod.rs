@@ -1,0 +1,63 @@
+//! The commands that work on a data folder from outside a server.
+
+mod check;
+mod inspect;
+mod progress;
+
+use std::error::Error;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Subcommand};
+use cohort_storage::Folder;
+
+type Outcome<T = ExitCode> = Result<T, Box<dyn Error>>;
+
+/// The exit status of a command that could not do its job, which is that of a usage error too.
+const TROUBLE: u8 = 2;
+
+#[derive(Subcommand)]
+pub enum Tool {
+    Check(check::Check),
+    Inspect(inspect::Inspect),
+}
+
+#[derive(Args)]
+struct Data {
+    /// The data folder
+    #[arg(long, value_name = "DIR", default_value = crate::DEFAULT_DATA, global = true)]
+    data: PathBuf,
+}
+
+impl Data {
+    /// Unlike a server, a tool never creates the folder.
+    fn folder(&self) -> Outcome<Folder> {
+        let folder = Folder::at(&self.data);
+        if !folder.names()?.iter().any(|name| name == "control") {
+            let path = self.data.display();
+            return Err(format!(
+                "\"{path}\" has no control file: it is no data folder, or an unfinished backup"
+            )
+            .into());
+        }
+        Ok(folder)
+    }
+}
+
+impl Tool {
+    pub fn run(&self) -> ExitCode {
+        let outcome = match self {
+            Self::Check(check) => check.run(),
+            Self::Inspect(inspect) => inspect.run(),
+        };
+        outcome.unwrap_or_else(|error| {
+            // Whoever reads the output, such as `head`, has seen enough.
+            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+                return ExitCode::SUCCESS;
+            }
+            eprintln!("error: {error}");
+            ExitCode::from(TROUBLE)
+        })
+    }
+}
