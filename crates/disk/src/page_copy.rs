@@ -51,11 +51,13 @@ impl PageFolder {
 
     /// Copies the file that starts with the page `first`, byte for byte, and syncs the copy. What is
     /// cut off or removed meanwhile is copied as zeros. `copied` is shown each batch of pages.
-    pub fn copy_file(&self, first: u64, to: &Folder, mut copied: impl FnMut(&[Page])) -> Result<()> {
+    /// Returns how many pages there were before the first blank one.
+    pub fn copy_file(&self, first: u64, to: &Folder, mut copied: impl FnMut(&[Page])) -> Result<u64> {
         let (number, _) = self.locate(first);
-        let Some(source) = self.existing_file(number)? else { return Ok(()) };
+        let Some(source) = self.existing_file(number)? else { return Ok(0) };
         let (pages, target) = (source.size()?.div_ceil(PAGE), to.file(&number.to_string())?);
         let mut buffer = vec![[0; page::SIZE]; BATCH.min(pages) as usize];
+        let mut written = pages;
         for start in (0..pages).step_by(BATCH as usize) {
             let batch = &mut buffer[..BATCH.min(pages - start) as usize];
             source.read_at(start * PAGE, batch.as_flattened_mut())?;
@@ -63,11 +65,14 @@ impl PageFolder {
                 if !page::is_valid(key, page) {
                     self.read_or_mend(key, page)?;
                 }
+                if page::is_blank(page) {
+                    written = written.min(key - first);
+                }
             }
             target.write_at(start * PAGE, batch.as_flattened())?;
             copied(batch);
         }
         target.sync();
-        Ok(())
+        Ok(written)
     }
 }

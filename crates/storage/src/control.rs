@@ -67,9 +67,10 @@ impl Control {
         }
     }
 
+    /// From outside a server, whose write may spoil one read.
     pub fn require(folder: &Folder) -> Result<Self> {
         let missing = || format!("data folder \"{}\" has no control file", folder.path().display());
-        Self::read(folder)?.ok_or_else(|| Error::Corrupt(missing()))
+        Self::read(folder).or_else(|_| Self::read(folder))?.ok_or_else(|| Error::Corrupt(missing()))
     }
 
     pub fn write(&self, folder: &Folder) -> Result<()> {

@@ -18,6 +18,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod backup;
 mod broadcast;
 mod btree;
 mod buffer;

@@ -137,9 +137,14 @@ impl<'a> Reader<'a> {
 impl Segments {
     /// Durably copies the log, from `from` to where it ends now, and returns that end.
     pub fn copy(&self, to: &Folder, from: Lsn) -> Result<Lsn> {
+        self.copy_until(to, from, None)
+    }
+
+    /// The same, but only to `known_end` if there is one.
+    pub fn copy_until(&self, to: &Folder, from: Lsn, known_end: Option<Lsn>) -> Result<Lsn> {
         let (mut attempts, copy) = (1, self.in_folder(to.clone()));
         loop {
-            let copied = Reader::new(self, from).skip_to_end().and_then(|end| {
+            let copied = Reader { known_end, ..Reader::new(self, from) }.skip_to_end().and_then(|end| {
                 (from.0 / self.size()..=end.0 / self.size())
                     .try_for_each(|number| self.copy_one(number, to))?;
                 Reader::new(&copy, from).until(end).skip_to_end()

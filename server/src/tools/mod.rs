@@ -1,5 +1,6 @@
 //! The commands that work on a data folder from outside a server.
 
+mod backup;
 mod check;
 mod inspect;
 mod progress;
@@ -21,6 +22,7 @@ const TROUBLE: u8 = 2;
 pub enum Tool {
     Check(check::Check),
     Inspect(inspect::Inspect),
+    Backup(backup::Backup),
 }
 
 #[derive(Args)]
@@ -50,6 +52,7 @@ impl Tool {
         let outcome = match self {
             Self::Check(check) => check.run(),
             Self::Inspect(inspect) => inspect.run(),
+            Self::Backup(backup) => backup.run(),
         };
         outcome.unwrap_or_else(|error| {
             // Whoever reads the output, such as `head`, has seen enough.

@@ -10,6 +10,7 @@ mod clog;
 mod copies;
 mod copy;
 mod crash;
+mod damage;
 mod drivers;
 mod full_disk;
 mod group_commit;

@@ -43,12 +43,15 @@ pub fn control(folder: &Folder, out: &mut impl Write) -> Printed {
         ("state", state.into()),
         ("WAL segment size", control.segment_size.to_string()),
         ("redo point", lsn(control.redo.get())),
+        ("checkpoint record", lsn(control.checkpoint.get())),
         ("XIDs resume at", control.xid_limit.to_string()),
         ("OIDs resume at", control.oid_limit.to_string()),
         ("clog floor", control.xid_floor.to_string()),
+        ("clog pages", control.clog_pages.to_string()),
         ("last crash", lsn(control.last_crash.get())),
+        ("fixed end of WAL", lsn(control.log_end.get())),
     ] {
-        writeln!(out, "{name:<18}{value}")?;
+        writeln!(out, "{name:<19}{value}")?;
     }
     Ok(())
 }
@@ -59,7 +62,7 @@ pub fn files<S: std::hash::BuildHasher>(
     names: &HashMap<u32, String, S>,
     out: &mut impl Write,
 ) -> Printed {
-    let segment_size = Control::require(folder)?.segment_size.get();
+    let segment_size = Control::require(folder)?.segments(folder)?.size();
     writeln!(out, "{:<18}{:>14}  holds", "file", "bytes")?;
     for name in ["pages", "clog", "wal"] {
         let child = folder.child(name)?;

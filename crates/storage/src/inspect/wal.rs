@@ -31,6 +31,8 @@ pub struct Filter {
 /// A decoded record.
 pub struct Record<'a> {
     kind: Kind,
+    /// Files, and how many pages they have or keep.
+    pub(crate) sizes: Vec<(u64, u32)>,
     xids: Vec<u64>,
     files: Vec<u64>,
     /// What a record that changes no page says.
@@ -42,8 +44,14 @@ impl<'a> Record<'a> {
     /// It takes any bytes.
     pub fn parse(payload: &'a [u8]) -> Result<Self> {
         let (kind, mut fields) = Fields::parse(payload)?;
-        let mut record =
-            Self { kind, xids: Vec::new(), files: Vec::new(), text: String::new(), changes: Vec::new() };
+        let mut record = Self {
+            kind,
+            sizes: Vec::new(),
+            xids: Vec::new(),
+            files: Vec::new(),
+            text: String::new(),
+            changes: Vec::new(),
+        };
         record.text = record.read(&mut fields)?;
         if fields.is_empty() { Ok(record) } else { Err(malformed().into()) }
     }
@@ -54,6 +62,12 @@ impl<'a> Record<'a> {
 
     fn file(&mut self, fields: &mut Fields<'_>) -> Result<u64> {
         Ok(fields.int().inspect(|&file| self.files.push(file))?)
+    }
+
+    fn size(&mut self, fields: &mut Fields<'_>) -> Result<String> {
+        let (file, pages) = (self.file(fields)?, fields.int()?);
+        self.sizes.push((file, pages));
+        Ok(format!("\n    pages/{file} has {pages} blocks"))
     }
 
     fn read(&mut self, fields: &mut Fields<'a>) -> Result<String> {
@@ -67,7 +81,13 @@ impl<'a> Record<'a> {
                 format!("{counter} below {} may be in use", fields.int::<u64>()?)
             }
             Kind::Pages => until_end(fields, |fields| self.read_page(fields)).map(|_| String::new())?,
-            Kind::Truncate => format!("pages/{} keeps {} blocks", self.file(fields)?, fields.int::<u32>()?),
+            Kind::Truncate => until_end(fields, |fields| self.size(fields))?.concat(),
+            Kind::Checkpoint => {
+                let sizes =
+                    (0..fields.int::<u64>()?).map(|_| self.size(fields)).collect::<Result<String>>()?;
+                let prepared = until_end(fields, |fields| self.xid(&mut Fields::parse(fields.bytes()?)?.1))?;
+                format!("with prepared xids {prepared:?}{sizes}")
+            }
             Kind::Message => {
                 let (xid, prefix) = (self.xid(fields)?, fields.bytes()?.escape_ascii());
                 format!("xid {xid}, prefix \"{prefix}\", {}", preview(fields.bytes()?))
@@ -154,7 +174,7 @@ fn describe(change: &Change<'_>) -> (&'static str, String) {
 /// One line, and one more for each change to a page.
 impl Display for Record<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(format!("{:?} {}", self.kind, self.text).trim_end())?;
+        f.write_str(&format!("{:?} {}", self.kind, self.text).trim_end().replace(" \n", "\n"))?;
         self.changes.iter().try_for_each(|(file, block, change)| {
             let (name, details) = describe(change);
             write!(f, "\n    pages/{file} block {block}: {name} {details}")
@@ -169,6 +189,12 @@ impl Control {
             Segment::new(1 << 20).map_err(|error| Error::Io(format!("could not map memory: {error}")))?;
         Ok(Segments::new(&mut memory, folder.child("wal")?, self.segment_size.get()))
     }
+
+    /// Reads as far as recovery would.
+    fn reader<'a>(&self, segments: &'a Segments, from: Lsn) -> Reader<'a> {
+        let reader = Reader::new(segments, from);
+        if self.log_end == 0 { reader } else { reader.until(Lsn(self.log_end.get())) }
+    }
 }
 
 /// Gives `each` the chosen records, with their LSNs and sizes.
@@ -180,7 +206,10 @@ fn for_each(
     let control = Control::require(folder)?;
     let (segments, redo) = (control.segments(folder)?, Lsn(control.redo.get()));
     let from = filter.from.unwrap_or(redo);
-    let mut reader = Reader::new(&segments, from.min(redo));
+    let mut reader = control.reader(&segments, from.min(redo));
+    if from < redo && !matches!(control.reader(&segments, from).next_record(), Ok(Some(_))) {
+        return Err(format!("no record starts at {from}, or that part of the WAL has been recycled").into());
+    }
     while let Some((lsn, payload)) = reader.next_record()? {
         if filter.to.is_some_and(|to| lsn > to) {
             return Ok(());
@@ -190,10 +219,6 @@ fn for_each(
         if lsn > from && has(&record.xids, filter.xid) && has(&record.files, filter.file) {
             each(lsn, HEADER + payload.len(), &record)?;
         }
-    }
-    if reader.position() < redo {
-        let at = reader.position();
-        return Err(format!("no record starts at {at}, or that part of the WAL has been recycled").into());
     }
     Ok(())
 }

@@ -1,10 +1,10 @@
 //! The checks that read files as they are on disk: of the WAL, of the clog, and of bare checksums.
 
 use cohort_disk::{Folder, PageFolder, page};
-use cohort_txn::{Clog, Result};
+use cohort_txn::{Clog, Result, Xid};
 use cohort_wal::{Lsn, Reader};
 
-use super::{Problem, Verifier, Watcher};
+use super::{Problem, Verifier, Watcher, without_place};
 use crate::control::Control;
 use crate::files::{PAGE_BITS, Part};
 use crate::inspect::Record;
@@ -24,7 +24,7 @@ fn scan(
             let key = number << page_bits | block;
             let found = files
                 .read(key, &mut page)
-                .map_or_else(|error| Some(error.to_string()), |()| flaw(key, &page));
+                .map_or_else(|error| Some(without_place(&error)), |()| flaw(key, &page));
             if let Some(message) = found {
                 watcher.problem(Problem::new(format!("{name}/{number}"), Some(block as u32), message));
             }
@@ -57,6 +57,13 @@ impl Verifier<'_> {
             }
         };
         scan(&cluster.folder, ("clog", Clog::FILE_BITS), watcher, |_| true, flaw)?;
+        // Rows lead to the other pages that are needed. Later transactions will need the last one.
+        let clog = &cluster.transactions.clog;
+        let last = clog.created().saturating_mul(Clog::XIDS_PER_PAGE).checked_sub(1);
+        if let Some(Err(error)) = last.map(|xid| clog.is_committed(Xid(xid))) {
+            self.clog_errors.borrow_mut().insert(error.to_string());
+            watcher.problem(Problem::new("clog", None, error));
+        }
         if let Err(error) = self.wal(watcher) {
             watcher.problem(Problem::new("wal", None, error));
         }

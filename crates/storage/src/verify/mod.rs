@@ -20,7 +20,6 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::{self, Display};
 
-use cohort_disk::page;
 use cohort_txn::Result;
 pub use heap::LiveRow;
 pub(crate) use heap::read_value;
@@ -59,6 +58,15 @@ impl Display for Problem {
     }
 }
 
+/// What an error says about a page, for a problem that names the page itself.
+fn without_place(error: &impl Display) -> String {
+    let text = error.to_string();
+    match text.strip_prefix("invalid page in block ").and_then(|rest| rest.rsplit_once("\": ")) {
+        Some((_, reason)) => format!("invalid page: {reason}"),
+        None => text,
+    }
+}
+
 /// Whoever wants to hear of a check as it goes.
 pub trait Watcher {
     fn problem(&mut self, problem: Problem);
@@ -90,7 +98,8 @@ pub struct Verifier<'a> {
 
 impl<'a> Verifier<'a> {
     pub fn new(engine: &'a Engine, watcher: &'a mut dyn Watcher) -> Result<Self> {
-        let unread = BTreeSet::from_iter(engine.cluster.pool.files.folder().numbers()?);
+        let mut unread = BTreeSet::from_iter(engine.cluster.pool.files.folder().numbers()?);
+        unread.extend(engine.cluster.files.sizes().into_iter().map(|(part, _)| part.0));
         Ok(Self {
             engine,
             watcher: RefCell::new(watcher),
@@ -154,9 +163,9 @@ impl<'a> Verifier<'a> {
         self.engine.pages(part)
     }
 
-    /// A copy of a page that is blank or of one of these `kinds`, and safe to read.
+    /// A copy of a page that was never used or is of one of these `kinds`, and safe to read.
     fn fetch(&self, key: PageKey, kinds: &[PageKind]) -> Result<Page, String> {
-        let page = *self.engine.read(key).map_err(|error| error.to_string())?;
+        let page = *self.engine.read(key).map_err(|error| without_place(&error))?;
         match (page_flaw(&page), PageKind::of(&page)) {
             (Some(flaw), _) => Err(flaw),
             (_, Some(kind)) if !kinds.contains(&kind) => {
@@ -170,12 +179,7 @@ impl<'a> Verifier<'a> {
     fn visit(&self, key: PageKey, kinds: &[PageKind]) -> Option<Page> {
         self.done.set(self.done.get() + 1);
         self.watcher.borrow_mut().progress(self.done.get().min(self.total), self.total);
-        let page = self.fetch(key, kinds).inspect_err(|flaw| self.report_page(key, flaw)).ok()?;
-        let (lsn, end) = (cohort_wal::Lsn(page::lsn(&page)), self.engine.cluster.wal.reserved());
-        if lsn > end {
-            self.report_page(key, format_args!("the page's LSN {lsn} lies past the end of the WAL, {end}"));
-        }
-        Some(page)
+        self.fetch(key, kinds).inspect_err(|flaw| self.report_page(key, flaw)).ok()
     }
 
     pub fn sequence(&self, sequence: Sequence) {
@@ -191,7 +195,7 @@ impl<'a> Verifier<'a> {
         for part in self.unread.take().into_iter().map(Part) {
             if part.is_space_map() {
                 for key in (0..files.pages_on_disk(part.0)?).map(|number| part.page(number as u32)) {
-                    self.engine.read(key).err().inspect(|error| self.report_page(key, error));
+                    self.engine.read(key).err().inspect(|error| self.report_page(key, without_place(error)));
                 }
                 continue;
             }

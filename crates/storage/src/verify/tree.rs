@@ -133,7 +133,7 @@ impl<'a, 'w> Walk<'a, 'w> {
         self.is_after_gap = false;
     }
 
-    /// After the last entry: every other page must be on the free list, or blank.
+    /// After the last entry: every other page must be on the free list, or never used.
     pub fn finish(mut self) {
         let (mut from, mut next) = (self.part.page(FREE_LIST), (self.pages > 0).then_some(FREE_LIST));
         while let Some(number) = next {

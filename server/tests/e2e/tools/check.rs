@@ -173,7 +173,7 @@ fn damage_to_a_heap_is_found_under_a_valid_checksum() {
     victim.finds("block 2: a heap page cannot have 9000 slots", t, 2, |page| put(page, COUNT, 9000));
     victim.finds("slots 0 and 1 overlap", t, 2, |page| page.copy_within(SLOTS..SLOTS + 4, SLOTS + 4));
     victim.finds("a B-tree node does not belong here", t, 2, |page| page[12] = 2);
-    victim.finds("past the end of the WAL", t, 2, |page| page[10] = 1);
+    victim.finds("newer than the end of the WAL", t, 2, |page| page[10] = 1);
     victim.finds("slot 4: xmin 1099511627", t, 2, |page| item(page, 4)[5] = 1);
     victim.finds("slot 4: xmax 0 is marked as committed", t, 2, |page| item(page, 4)[FLAGS] |= 2);
     victim.finds("slot 4: stored row is corrupt", t, 2, |page| item(page, 4)[ROW] = 100);

@@ -1,5 +1,6 @@
 //! `cohort check`, `cohort inspect` and `cohort backup`, and what it takes to damage a folder for them.
 
+mod backup;
 mod check;
 mod inspect;
 

@@ -1,0 +1,128 @@
+//! A consistent copy of a data folder, made from outside while the server works.
+//!
+//! ```text
+//! WAL    ────┬──────────────────────────────────────────┬──▶
+//!            redo point, read first                      end, found last
+//! pages           └─ each as it is when its turn comes ─┘
+//! ```
+//!
+//! Every page is at least as new as the redo point, and no newer than the end, since the server
+//! flushes the WAL before it writes a page. That is what a crash at the end could have left, so
+//! ordinary recovery makes the copy whole. The server only has to keep its WAL and clog meanwhile.
+//!
+//! Files can change size under the copy:
+//!
+//! - What a file gains, or a new file, starts with changes that come after the redo point.
+//! - A cut or a removal is flushed to the WAL before it happens. So whatever the copy lacks for that
+//!   reason, a `Truncate` record before the end accounts for.
+//! - A file that is cut and grows again may be copied half old and half new. Replay repeats the cut
+//!   whatever the pages' LSNs, and then builds the new pages from nothing.
+//!
+//! The control file is written last, and a folder without one does not start.
+
+use std::collections::BTreeMap;
+
+use cohort_disk::{Folder, PageFolder, page};
+use cohort_txn::{Clog, Error, Result};
+use cohort_wal::record::{Fields, Kind};
+use cohort_wal::{Lsn, Reader};
+
+use crate::checkpoint::RETENTION;
+use crate::control::Control;
+use crate::files::{PAGE_BITS, Part};
+use crate::inspect::Record;
+
+const SETTINGS: &str = "cohort.toml";
+
+/// How far a backup has got.
+pub enum Stage {
+    /// In bytes. Files may grow or shrink meanwhile, so the total is an estimate.
+    Pages {
+        done: u64,
+        total: u64,
+    },
+    Wal,
+}
+
+pub struct Copied {
+    pub page_bytes: u64,
+    /// The WAL that the copy will replay.
+    pub redo: Lsn,
+    pub end: Lsn,
+}
+
+/// Copies `from` into the empty folder `to`, durably. Unlogged tables come out empty.
+pub fn backup(from: &Folder, to: &Folder, mut progress: impl FnMut(Stage)) -> Result<Copied> {
+    // With these in place, no server takes the folder for a new one.
+    let (clog, pages, wal) = (to.child("clog")?, to.child("pages")?, to.child("wal")?);
+    let _retention = from.lock_shared(RETENTION)?;
+    let from = &from.frozen();
+    let mut control = Control::require(from)?;
+    if let Some(bytes) = from.read(SETTINGS)? {
+        to.replace(SETTINGS, |file| file.write_at(0, &bytes))?;
+    }
+
+    let clog_files = PageFolder::new(from.child("clog")?, Clog::FILE_BITS);
+    let page_files = PageFolder::new(from.child("pages")?, PAGE_BITS);
+    let (clog_numbers, mut numbers) = (clog_files.folder().numbers()?, page_files.folder().numbers()?);
+    numbers.retain(|&number| Part(number).is_logged());
+    let sizes = (clog_numbers.iter().map(|&number| clog_files.pages_on_disk(number)))
+        .chain(numbers.iter().map(|&number| page_files.pages_on_disk(number)));
+    let total = sizes.sum::<cohort_disk::Result<u64>>()? * page::SIZE as u64;
+    let (mut done, mut newest) = (0, 0);
+    let mut count = |batch: &[page::Page]| {
+        newest = batch.iter().map(page::lsn).fold(newest, u64::max);
+        done += size_of_val(batch) as u64;
+        progress(Stage::Pages { done, total: total.max(done) });
+    };
+    for number in clog_numbers {
+        clog_files.copy_file(number << Clog::FILE_BITS, &clog, &mut count)?;
+    }
+    let mut written = BTreeMap::new();
+    for number in numbers {
+        written.insert(number, page_files.copy_file(number << PAGE_BITS, &pages, &mut count)?);
+    }
+
+    progress(Stage::Wal);
+    let (redo, known_end) =
+        (Lsn(control.redo.get()), Some(Lsn(control.log_end.get())).filter(|end| end.0 != 0));
+    let segments = control.segments(from)?;
+    let end = segments.copy_until(&wal, redo, known_end)?;
+    for (number, needed) in needed_pages(&control, Reader::new(&control.segments(to)?, redo).until(end))? {
+        let written = written.get(&number).copied().unwrap_or(0);
+        if written < needed.into() {
+            return Err(page_files.loss(number << PAGE_BITS | written).into());
+        }
+    }
+    if end.0 <= control.checkpoint.get() {
+        return Err(segments.damage(end).into());
+    } else if Lsn(newest) > end {
+        return Err(Error::Corrupt(format!("the WAL ends at {end}, and a page has the LSN {}", Lsn(newest))));
+    }
+    [&clog, &pages, &wal].into_iter().for_each(Folder::sync);
+    (control.stopped_cleanly, control.log_end) = (0.into(), end.0.into());
+    control.write(to)?;
+    Ok(Copied { page_bytes: done, redo, end })
+}
+
+/// How many pages of each logged file replay cannot do without: those that the checkpoint found, and
+/// that nothing has cut off since.
+fn needed_pages(control: &Control, mut log: Reader<'_>) -> Result<BTreeMap<u64, u32>> {
+    let (mut found, mut cuts) = (Vec::new(), BTreeMap::new());
+    loop {
+        let is_checkpoint = log.position().0 == control.checkpoint.get();
+        let Some((_, payload)) = log.next_record()? else { break };
+        if is_checkpoint {
+            found = Record::parse(payload)?.sizes;
+        } else if Fields::parse(payload)?.0 == Kind::Truncate {
+            for (file, pages) in Record::parse(payload)?.sizes {
+                cuts.insert(file, cuts.get(&file).map_or(pages, |&kept| pages.min(kept)));
+            }
+        }
+    }
+    found.retain(|&(file, _)| Part(file).is_logged());
+    Ok(found
+        .into_iter()
+        .map(|(file, pages)| (file, cuts.get(&file).map_or(pages, |&kept| pages.min(kept))))
+        .collect())
+}
