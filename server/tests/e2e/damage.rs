@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::harness::Server;
-use crate::tools::{Contents, PAGE, assert_has, edit, file_of, run, stop};
+use crate::tools::{Contents, PAGE, assert_has, assert_sound, edit, file_of, run, stop};
 
 const SECTOR: usize = 512;
 
@@ -55,6 +55,23 @@ fn a_damaged_table_or_index_fails_its_readers_and_nobody_else() {
             assert_eq!(server.connect().number("SELECT n FROM spared"), 7);
             stop(&mut server);
             assert_check_finds(data, reason);
+            intact.restore(data);
+        }
+    }
+}
+
+#[test]
+fn an_index_can_be_rebuilt_and_a_table_dropped_whatever_their_damage() {
+    let mut server = filled();
+    stop(&mut server);
+    let (data, intact) = (&server.data(), Contents::of(&server.data()));
+    for (holds, remedy) in [("t_pkey", "REINDEX INDEX t_pkey"), ("public.t", "DROP TABLE t")] {
+        for (damage, ..) in [DAMAGES[0], DAMAGES[4]] {
+            damage(data, &file_of(data, holds));
+            server.start();
+            server.connect().run(remedy);
+            stop(&mut server);
+            assert_sound(data);
             intact.restore(data);
         }
     }

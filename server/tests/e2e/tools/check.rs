@@ -190,6 +190,13 @@ fn damage_to_a_heap_is_found_under_a_valid_checksum() {
 }
 
 #[test]
+fn a_commit_that_the_clog_has_forgotten_is_found() {
+    let victim = Victim::new(&[NUMBERS[0], NUMBERS[1], "VACUUM t"]);
+    // The insertion has XID 5, whose status is in the body's second byte.
+    victim.finds("xmin 5 is marked as committed, and the clog disagrees", "clog/0", 0, |page| page[13] &= 3);
+}
+
+#[test]
 fn damage_to_an_index_is_found_under_a_valid_checksum() {
     let victim = Victim::new(&[NUMBERS[0], NUMBERS[1], "DELETE FROM t WHERE id > 1500", "VACUUM t"]);
     let index = &victim.file("public.t_pkey");
