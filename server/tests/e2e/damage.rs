@@ -8,8 +8,9 @@ use crate::tools::{Contents, PAGE, assert_has, assert_sound, edit, file_of, run,
 
 const SECTOR: usize = 512;
 
+type Harm = fn(&Path, &str);
 /// A way to damage a file, the first block that suffers, and what is said about it.
-type Damage = (fn(&Path, &str), usize, &'static str);
+type Damage = (Harm, usize, &'static str);
 
 const DAMAGES: [Damage; 5] = [
     (|data, file| edit(data, file, |bytes| bytes[PAGE + 6000] ^= 16), 1, "its checksum is wrong"),
@@ -130,7 +131,7 @@ fn damage_in_the_wal_is_not_taken_for_its_end() {
     }
     server.crash();
     let (data, intact) = (&server.data(), Contents::of(&server.data()));
-    let damages: [(fn(&Path, &str), _); 5] = [
+    let damages: [(Harm, _); 5] = [
         (
             |data, file| edit(data, file, |bytes| bytes[40 * SECTOR + 99] ^= 1),
             "is damaged in the sector at offset 20480",
@@ -147,11 +148,11 @@ fn damage_in_the_wal_is_not_taken_for_its_end() {
         // With the newest file all zeros, nothing on disk says that the log went on.
         for (damage, reason) in damages.into_iter().filter(|(_, it)| file != "wal/3" || !it.ends_with(" 0")) {
             damage(data, file);
-            let (damaged, problem) = (Contents::of(data), format!("{file}\" {reason}"));
+            let (evidence, problem) = (Contents::of(data), format!("{file}\" {reason}"));
             assert_has(&server.refused_start(), &problem);
             assert_check_finds(data, &problem);
             assert_has(&run(data, &["inspect", "wal", "--summary"]).err, &problem);
-            assert!(damaged == Contents::of(data), "the evidence was changed");
+            assert!(evidence == Contents::of(data), "the evidence was changed");
             intact.restore(data);
         }
     }

@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use bytes::BytesMut;
 use cohort_storage::verify::{Verifier, Watcher};
-use cohort_storage::{Engine, Folder, Sequence, inspect};
+use cohort_storage::{Engine, FileId, Folder, Sequence, inspect};
 use cohort_wire::{Error, Result};
 
 use self::objects::{database_of, title};
@@ -40,11 +40,9 @@ pub fn verify(engine: &'static Engine, watcher: &mut dyn Watcher) -> Result<()> 
     for (_, object) in &objects {
         match object {
             Object::Table(table) if table.is_stored() => {
-                tables.push((database_of(&catalog, table.schema), table))
+                tables.push((database_of(&catalog, table.schema), table));
             }
-            Object::Sequence(_) => {
-                object.file().into_iter().for_each(|file| verifier.sequence(Sequence(file)))
-            }
+            Object::Sequence(it) => verifier.sequence(Sequence(FileId(it.file))),
             _ => {}
         }
     }
@@ -91,7 +89,7 @@ fn enter(backend: &Rc<Backend>, catalog: &Catalog, database: &Database) -> Resul
     Session::open(backend, Rc::new(Nobody), login).map(Some)
 }
 
-/// What each file holds, by its [`FileId`](cohort_storage::FileId), as far as the catalog's pages on
+/// What each file holds, by its [`FileId`], as far as the catalog's pages on
 /// disk tell. It needs no engine, and works beside a server.
 pub fn file_names(folder: &Folder) -> Result<HashMap<u32, String>> {
     let mut catalog = Catalog::built_in();

@@ -30,12 +30,12 @@ pub(crate) fn read_value(
     mut fetch: impl FnMut(u32) -> Result<Page, String>,
     accept: impl Fn(&Version) -> bool,
 ) -> Result<Vec<u8>, String> {
-    let [a, b, c, d, e, len @ .., x, y, z] = pointer;
-    let (mut tid, len) = (Tid::from_bytes([a, b, c, d, e]), u32::from_le_bytes(len) as usize);
+    let mut tid = Tid::from_bytes(*pointer.first_chunk().expect("in range"));
+    let len = u32::from_le_bytes(*pointer[5..].first_chunk().expect("in range")) as usize;
     let (mut value, mut seen) = (Vec::new(), std::collections::HashSet::new());
     while value.len() < len {
         let (page, slot) = (fetch(tid.page)?, usize::from(tid.slot));
-        let is_ours = |version: &Version| version.xmin.to_bytes()[..3] == [x, y, z] && accept(version);
+        let is_ours = |version: &Version| version.xmin.to_bytes()[..3] == pointer[9..] && accept(version);
         let chunk = (page.slot(slot) == Slot::Item && is_ours(Version::at(&page, slot)) && seen.insert(tid))
             .then(|| page.item(slot)[HEADER_SIZE..].split_first_chunk())
             .flatten()

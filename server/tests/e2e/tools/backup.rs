@@ -44,9 +44,10 @@ fn a_copy_made_under_load_is_consistent() {
     for number in 0..3 {
         let (mut random, acknowledged) = (fastrand::Rng::with_seed(seed() + number), acknowledged.clone());
         crowd.add(&server, move |session| {
-            let (payer, payee, amount) = (random.i32(1..=5000), random.i32(5001..=10000), random.i32(1..100));
+            let (debtor, payee, amount) =
+                (random.i32(1..=5000), random.i32(5001..=10000), random.i32(1..100));
             session.try_rows(&format!(
-                "BEGIN; UPDATE account SET balance = balance - {amount} WHERE id = {payer};
+                "BEGIN; UPDATE account SET balance = balance - {amount} WHERE id = {debtor};
                  UPDATE account SET balance = balance + {amount} WHERE id = {payee};
                  INSERT INTO transfer (payee, amount) VALUES ({payee}, {amount})"
             ))?;

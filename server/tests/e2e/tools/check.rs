@@ -254,7 +254,7 @@ fn no_bytes_make_the_tools_panic() {
         let block = random.u64(..data.join(file).metadata().unwrap().len() / PAGE as u64);
         let range = [12..60, 12..PAGE, 7000..PAGE][random.usize(..3)].clone();
         forge(data, file, block, |page| {
-            (0..4).for_each(|_| page[random.usize(range.clone())] = random.u8(..))
+            (0..4).for_each(|_| page[random.usize(range.clone())] = random.u8(..));
         });
         assert!(run(data, &["check"]).status < 2);
         assert_eq!(run(data, &["inspect", "page", file, &block.to_string()]).status, 0);
