@@ -21,7 +21,7 @@ const MOUNT: &str = r#"mount -t tmpfs -o size=48m tmpfs "$COHORT_SMALL_DISK" && 
 const DISK_FULL: &str = "53100";
 
 /// Rows of all sizes, from a few bytes to several pages, follow from their IDs.
-const BODY: &str = "repeat(md5(id::text), CASE WHEN id % 10 = 0 THEN 700 ELSE id % 50 END)";
+const BODY: &str = "repeat(md5(id::text), CASE WHEN id % 10 = 0 THEN 700 ELSE id::int % 50 END)";
 const BATCH: i64 = 20;
 
 fn on_a_small_disk(test: fn(&mut Scene)) {
@@ -136,7 +136,6 @@ fn append(session: &mut Session, acknowledged: &AtomicI64) -> Result<bool, Failu
 }
 
 #[test]
-#[ignore = "the engine does not yet reserve room in the log"]
 fn filled_by_another_file() {
     on_a_small_disk(|scene| {
         let processes = scene.server.pids();
@@ -157,7 +156,6 @@ fn filled_by_another_file() {
 }
 
 #[test]
-#[ignore = "the engine does not yet reserve room in the log"]
 fn filled_by_the_server_and_freed_by_drop_table() {
     on_a_small_disk(|scene| {
         let (processes, mut session) = (scene.server.pids(), scene.server.connect());
@@ -174,7 +172,6 @@ fn filled_by_the_server_and_freed_by_drop_table() {
 
 /// The table does not grow, so it is the log that meets the end of the disk.
 #[test]
-#[ignore = "the engine does not yet reserve room in the log"]
 fn the_log_cannot_grow() {
     on_a_small_disk(|scene| {
         let (processes, mut session) = (scene.server.pids(), scene.server.connect());
@@ -193,7 +190,6 @@ fn the_log_cannot_grow() {
 }
 
 #[test]
-#[ignore = "the engine does not yet reserve room in the log"]
 fn killed_and_restarted_while_full() {
     const WRITERS: i64 = 4;
     on_a_small_disk(|scene| {
@@ -226,7 +222,6 @@ fn killed_and_restarted_while_full() {
 }
 
 #[test]
-#[ignore = "the engine does not yet reserve room in the log"]
 fn open_transactions_end_while_full() {
     on_a_small_disk(|scene| {
         scene.server.connect().run("CREATE TABLE t (id int PRIMARY KEY)");
@@ -249,7 +244,6 @@ fn open_transactions_end_while_full() {
 }
 
 #[test]
-#[ignore = "the engine does not yet reserve room in the log"]
 fn spills_and_builds_are_refused() {
     const NEED_SPACE: [&str; 5] = [
         "SELECT count(*) FROM (SELECT md5(n::text) FROM generate_series(1, 30000) AS n ORDER BY 1 OFFSET 1) AS sorted",
