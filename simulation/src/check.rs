@@ -4,16 +4,18 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::chance::{self, one_in};
-use crate::connection::Connection;
+use crate::connection::{Connection, pause};
 use crate::model::{ACCOUNTS, Model, Row, SHARED_TABLE, Table, WRITERS};
-use crate::workload::{self, INTACT, Writer, number};
+use crate::workload::{self, INTACT, RETRY_PAUSE, Writer, number};
 
 /// Learns what became of the transactions that were in doubt. If `is_thorough`, it then reads every
 /// row. That is left out at times, since it also prunes and loads what the work would have met cold.
 pub fn after_recovery(connection: &Connection, model: &RefCell<Model>, is_thorough: bool) {
     while connection.read("SELECT 1 FROM pg_class WHERE relname = 'progress'").is_empty() {
         assert!(!model.borrow().has_schema, "the tables are lost");
-        _ = connection.write(&workload::schema());
+        if connection.write(&workload::schema()).is_err() {
+            pause(RETRY_PAUSE);
+        }
     }
     model.borrow_mut().has_schema = true;
     settle_doubts(connection, model);

@@ -41,6 +41,7 @@ impl Client for Socket {
 pub struct Connection {
     session: Rc<Session>,
     socket: Rc<Socket>,
+    tag: RefCell<String>,
 }
 
 /// Lets other sessions run, for up to so many microseconds.
@@ -56,7 +57,7 @@ impl Connection {
             let login =
                 Login { user: "postgres".into(), database: "postgres".into(), settings, secret: vec![0; 4] };
             match Session::open(backend, socket.clone(), login) {
-                Ok(session) => return Self { session, socket },
+                Ok(session) => return Self { session, socket, tag: RefCell::default() },
                 Err(error) => assert!(faults::explains(&error.to_string()), "could not connect: {error}"),
             }
         }
@@ -76,6 +77,11 @@ impl Connection {
         }
     }
 
+    /// The command tag of the last statement.
+    pub fn tag(&self) -> String {
+        self.tag.borrow().clone()
+    }
+
     fn exchange(&self, sql: &str, writes: bool) -> Result<Rows, Refused> {
         pause(100);
         let pid = self.session.txn.pid();
@@ -87,8 +93,9 @@ impl Connection {
         let handled = self.session.handle(&query).and_then(|_| self.socket.send(&self.session));
         handled.unwrap_or_else(|error| panic!("the session ended in {sql}: {error}"));
 
-        let (rows, error) = parse(&self.socket.0.take());
-        tracing::debug!("{pid}: {} rows {error:?}", rows.len());
+        let Reply { rows, tag, error } = Reply::parse(&self.socket.0.take());
+        tracing::debug!("{pid}: {tag} {error:?}");
+        self.tag.replace(tag);
         let Some((code, message)) = error else { return Ok(rows) };
         let is_allowed = match code.as_str() {
             "40001" | "40P01" => writes,
@@ -110,25 +117,36 @@ impl Drop for Connection {
     }
 }
 
-/// The rows in a reply, and the code and message of its error.
-fn parse(mut reply: &[u8]) -> (Rows, Option<(String, String)>) {
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let (mut rows, mut error) = (Vec::new(), None);
-    while !reply.is_empty() {
-        let (tag, len) = (reply.get_u8(), reply.get_u32() as usize - 4);
-        let mut body = reply.split_off(..len).expect("a whole message");
-        if tag == b'D' {
-            let columns = body.get_u16();
-            let value = |_| {
-                let len = body.get_i32().max(0) as usize;
-                text(body.split_off(..len).expect("a whole value"))
-            };
-            rows.push((0..columns).map(value).collect());
-        } else if tag == b'E' {
-            let field =
-                |kind| body.split(|&byte| byte == 0).find_map(|it| it.strip_prefix(&[kind])).map(text);
-            error = field(b'C').zip(field(b'M'));
+#[derive(Default)]
+struct Reply {
+    rows: Rows,
+    tag: String,
+    /// Its code and message.
+    error: Option<(String, String)>,
+}
+
+impl Reply {
+    fn parse(mut bytes: &[u8]) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let mut reply = Self::default();
+        while !bytes.is_empty() {
+            let (tag, len) = (bytes.get_u8(), bytes.get_u32() as usize - 4);
+            let mut body = bytes.split_off(..len).expect("a whole message");
+            if tag == b'D' {
+                let columns = body.get_u16();
+                let value = |_| {
+                    let len = body.get_i32().max(0) as usize;
+                    text(body.split_off(..len).expect("a whole value"))
+                };
+                reply.rows.push((0..columns).map(value).collect());
+            } else if tag == b'C' {
+                reply.tag = text(&body[..len - 1]);
+            } else if tag == b'E' {
+                let field =
+                    |kind| body.split(|&byte| byte == 0).find_map(|it| it.strip_prefix(&[kind])).map(text);
+                reply.error = field(b'C').zip(field(b'M'));
+            }
         }
+        reply
     }
-    (rows, error)
 }

@@ -99,11 +99,12 @@ struct Plan {
     sync_time: Range<u64>,
     shortens_writes: bool,
     fails_at_random: bool,
-    /// When the disk is full, counted from the start of the work.
+    /// When the disk is full, counted from `origin`.
     full: Range<Duration>,
+    /// The start of the work, or at times of the life.
+    origin: Option<Duration>,
 
     phase: Phase,
-    work_started: Duration,
     has_failed: bool,
     ended: Option<Ending>,
 }
@@ -128,8 +129,9 @@ pub fn plan_calm() {
 }
 
 pub fn plan_trouble() {
-    let full_from = micros(0..30_000);
     let is_full = one_in(5);
+    let starts_full = is_full && one_in(4);
+    let full_from = if starts_full { Duration::ZERO } else { micros(0..30_000) };
     let armed_in = match within(0..20) {
         _ if is_full => pick(&[Phase::Work, Phase::Relief]),
         0..4 => Phase::Recovery,
@@ -156,6 +158,7 @@ pub fn plan_trouble() {
         shortens_writes: one_in(4),
         fails_at_random: one_in(8),
         full: full_from..full_from + if is_full { micros(1000..300_000) } else { Duration::ZERO },
+        origin: starts_full.then(|| scheduler().clock()),
         ..Plan::default()
     };
     tracing::info!("planned: {:?} from {armed_in:?} on, aimed at {aim:?}, full {:?}", plan.ending, plan.full);
@@ -163,8 +166,8 @@ pub fn plan_trouble() {
 }
 
 impl Plan {
-    fn time_at_work(&self) -> Option<Duration> {
-        (self.phase >= Phase::Work).then(|| scheduler().clock().saturating_sub(self.work_started))
+    fn time(&self) -> Option<Duration> {
+        self.origin.map(|origin| scheduler().clock().saturating_sub(origin))
     }
 
     /// Counts an operation, and tells whether the planned end has come.
@@ -186,7 +189,7 @@ pub fn enter(phase: Phase) {
     PLAN.with_borrow_mut(|plan| {
         plan.phase = phase;
         if phase == Phase::Work {
-            plan.work_started = scheduler().clock();
+            plan.origin.get_or_insert(scheduler().clock());
         }
     });
 }
@@ -197,7 +200,7 @@ pub fn phase() -> Phase {
 
 /// Whether it is time to shut the server down.
 pub fn wants_stop() -> bool {
-    PLAN.with_borrow(|plan| match plan.time_at_work() {
+    PLAN.with_borrow(|plan| match plan.time().filter(|_| plan.phase >= Phase::Work) {
         Some(time) if plan.armed_in == Phase::Stop => time > plan.full.end,
         Some(_) => plan.ending == Ending::CleanStop && plan.countdown == 0 && !is_full(),
         None => false,
@@ -205,19 +208,19 @@ pub fn wants_stop() -> bool {
 }
 
 pub fn is_full() -> bool {
-    PLAN.with_borrow(|plan| plan.time_at_work().is_some_and(|time| plan.full.contains(&time)))
+    PLAN.with_borrow(|plan| plan.time().is_some_and(|time| plan.full.contains(&time)))
 }
 
 /// Whether a writer may be told that the disk is full.
 pub fn may_refuse_writes() -> bool {
     PLAN.with_borrow(|plan| {
         let refusals = plan.full.start..plan.full.end + REFUSAL_GRACE;
-        !plan.full.is_empty() && plan.time_at_work().is_some_and(|time| refusals.contains(&time))
+        !plan.full.is_empty() && plan.time().is_some_and(|time| refusals.contains(&time))
     })
 }
 
 pub fn note_commit() {
-    let was_full = |plan: &Plan| !plan.full.is_empty() && plan.time_at_work() > Some(plan.full.end);
+    let was_full = |plan: &Plan| !plan.full.is_empty() && plan.time() > Some(plan.full.end);
     if phase() == Phase::Work && PLAN.with_borrow(was_full) {
         chance::count("faults: full disks that work went on after");
         enter(Phase::Relief);
@@ -232,6 +235,11 @@ pub fn has_failed() -> bool {
 /// Whether `message` tells of such an operation.
 pub fn explains(message: &str) -> bool {
     has_failed() && message.contains(&io::Error::from_raw_os_error(EIO).to_string())
+}
+
+/// Whether `message` tells of a disk that is full indeed.
+pub fn lacks_space(message: &str) -> bool {
+    may_refuse_writes() && message.contains(&io::Error::from(io::ErrorKind::StorageFull).to_string())
 }
 
 pub fn shortens_write() -> bool {

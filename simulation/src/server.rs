@@ -38,7 +38,12 @@ pub struct Server {
 /// A process that meets an error gives up, and the supervisor starts over.
 fn or_halt<T>(outcome: Result<T, impl Display>) -> T {
     outcome.unwrap_or_else(|error| {
-        assert!(faults::explains(&error.to_string()), "{} failed: {error}", scheduler().running());
+        if faults::phase() == Phase::Recovery && faults::lacks_space(&error.to_string()) {
+            chance::count("faults: start-ups refused on a full disk");
+            tracing::info!("{error}");
+        } else {
+            assert!(faults::explains(&error.to_string()), "{} failed: {error}", scheduler().running());
+        }
         faults::end(Ending::Halt)
     })
 }
@@ -95,6 +100,12 @@ impl Server {
         let engine = Engine::attach(cluster, Role::Recovery);
         or_halt(engine.recover());
         or_halt(cohort_sql::start_up(engine, String::new));
+        if is_thorough {
+            let mut problems = Vec::new();
+            or_halt(cohort_sql::verify(engine, &mut problems));
+            let problems: String = problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
+            assert!(problems.is_empty() || faults::explains(&problems), "the checker found:\n{problems}");
+        }
         or_halt(engine.finish_start_up());
         faults::enter(Phase::Check);
 

@@ -11,7 +11,7 @@ const HOT_ACCOUNTS: u64 = 2;
 const ROW_IDS: u64 = 60;
 const TABLES_EACH: u64 = 2;
 /// In microseconds.
-const RETRY_PAUSE: u64 = 30_000;
+pub const RETRY_PAUSE: u64 = 30_000;
 
 const COLUMNS: &str =
     "(owner int, id int, tag text, stamp bigint, repeats int, body text, PRIMARY KEY (owner, id))";
@@ -52,6 +52,9 @@ impl Writer<'_> {
     pub fn run(&self) {
         self.finish_prepared();
         while is_open() {
+            if one_in(30) {
+                self.compact();
+            }
             let mut state = self.model.borrow().writers[self.owner].latest().clone();
             state.stamp = self.model.borrow_mut().new_stamp();
             let stamp = state.stamp;
@@ -62,6 +65,14 @@ impl Writer<'_> {
                 chance::count("transactions: rolled back");
                 pause(if faults::may_refuse_writes() { RETRY_PAUSE } else { 100 });
             }
+        }
+    }
+
+    /// Only for tables of its own, since an older snapshot finds a rewritten table empty.
+    fn compact(&self) {
+        let names = self.model.borrow().writers[self.owner].latest().tables.clone().into_keys();
+        for name in names.filter(|name| name != SHARED_TABLE) {
+            chance::add("statements: VACUUM FULL", self.send(&format!("VACUUM FULL {name}")).is_ok().into());
         }
     }
 
@@ -171,7 +182,7 @@ impl Writer<'_> {
         let row = Row { stamp, repeats };
         let values = format!("{stamp}, {repeats}, repeat('{stamp}.', {repeats})");
         let range = |first, last| format!("owner = {owner} AND id BETWEEN {first} AND {last}");
-        let (kind, sql) = match within(0..8) {
+        let (kind, count, sql) = match within(0..8) {
             0..4 => {
                 rows.extend((first..=last).map(|id| (id, row)));
                 // Long keys that differ at their ends make for tall trees.
@@ -180,12 +191,13 @@ impl Writer<'_> {
                      FROM generate_series({first}, {last}) id ON CONFLICT (owner, id) DO UPDATE \
                      SET (tag, stamp, repeats, body) = (excluded.tag, {values})"
                 );
-                ("inserts", sql)
+                ("INSERT", (first..=last).count(), sql)
             }
             4..6 => {
                 rows.range_mut(first..=last).for_each(|(_, old)| *old = row);
                 (
-                    "updates",
+                    "UPDATE",
+                    rows.range(first..=last).count(),
                     format!(
                         "UPDATE {name} SET (stamp, repeats, body) = ({values}) WHERE {}",
                         range(first, last)
@@ -194,11 +206,13 @@ impl Writer<'_> {
             }
             _ => {
                 let (first, last) = if one_in(3) { (0, 2 * ROW_IDS) } else { (first, last) };
+                let count = rows.range(first..=last).count();
                 rows.retain(|id, _| !(first..=last).contains(id));
-                ("deletes", format!("DELETE FROM {name} WHERE {}", range(first, last)))
+                ("DELETE", count, format!("DELETE FROM {name} WHERE {}", range(first, last)))
             }
         };
         self.send(&sql)?;
+        assert_eq!(self.connection.tag().rsplit(' ').next().map(number), Some(count), "rows met by {sql}");
         chance::count(&format!("statements: {kind}"));
         Ok(())
     }
@@ -293,7 +307,6 @@ pub fn administer(connection: &Connection, model: &RefCell<Model>) {
         let (kind, sql) = match within(0..8) {
             0..2 => ("CHECKPOINT", "CHECKPOINT".into()),
             2 => ("VACUUM", "VACUUM (SKIP_LOCKED)".into()),
-            3 => ("VACUUM FULL", format!("VACUUM (FULL, SKIP_LOCKED) {table}")),
             _ => ("VACUUM", format!("VACUUM {table}")),
         };
         if connection.write(&sql).is_ok() {
