@@ -4,6 +4,8 @@ use std::fs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
+use cohort_storage::Folder;
+
 use super::{PAGE, Ran, assert_has, assert_sound, edit, file_of, run, stop};
 use crate::harness::{Crowd, Server, seed};
 
@@ -104,6 +106,42 @@ fn a_copy_made_under_load_is_consistent() {
         assert_sound(&copy.data());
     }
     crowd.stop();
+}
+
+/// The copy pauses after each batch of pages, while the server does its worst and recycles its WAL.
+#[test]
+fn files_may_be_cut_regrown_and_removed_at_any_point_of_the_copy() {
+    let (server, mut copy) = (Server::with(SETTINGS), spare());
+    let mut session = server.connect();
+    let fill = |table, first| {
+        format!("INSERT INTO {table} SELECT i, repeat('w', 1500) FROM generate_series({first}, 1500) i")
+    };
+    let renew = format!("CREATE TABLE doomed (id int, body text); {}", fill("doomed", 800));
+    session.run(&format!("CREATE TABLE tide (id int PRIMARY KEY, body text); {}; {renew}", fill("tide", 1)));
+    session.run("CHECKPOINT");
+
+    fs::remove_dir_all(copy.data()).unwrap();
+    let (from, to, mut pauses) = (Folder::at(&server.data()), Folder::open(&copy.data()).unwrap(), 0);
+    let copied = cohort_storage::backup::backup(&from, &to, |_| {
+        pauses += 1;
+        let kept = [100, 900, 0][pauses % 3];
+        session.run(&format!("DELETE FROM tide WHERE id > {kept}"));
+        session.run("VACUUM tide");
+        session.run(&fill("tide", kept + 1));
+        if pauses == 5 {
+            session.run(&format!("DROP TABLE doomed; {renew}"));
+        }
+        if pauses % 2 == 0 {
+            session.run("CHECKPOINT");
+        }
+    })
+    .unwrap();
+    assert!(pauses > 5 && copied.end.0 - copied.redo.0 > 8 << 20, "{pauses} pauses");
+
+    assert_sound(&copy.data());
+    copy.start();
+    let totals = "SELECT count(*), sum(id), (SELECT count(*) FROM doomed) FROM tide";
+    assert_eq!(copy.connect().rows(totals), [["1500", "1125750", "701"]]);
 }
 
 #[test]
