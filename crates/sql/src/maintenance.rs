@@ -42,6 +42,9 @@ pub fn start_up(engine: &'static Engine, password: impl FnOnce() -> String) -> R
     let cache = CatalogCache::new(engine);
     let catalog = cache.refresh(&txn)?;
     if catalog.role(FIRST_ROLE).is_none() {
+        if !engine.orphans(&HashSet::new()).sql()?.is_empty() {
+            return Err(error!(DATA_CORRUPTED, "the catalog has lost its first role; run \"cohort check\""));
+        }
         for object in first_objects(engine, password())? {
             store::write(&txn, object.oid(), Some(&object))?;
         }

@@ -161,8 +161,6 @@ fn renumber(session: &Session, old: &EnumType, mut new: EnumType) -> Result<()> 
     tables.iter().try_for_each(|table| {
         let columns = table.live_columns().filter(|(_, column)| column.enum_type() == Some(old.oid));
         let columns: Vec<_> = columns.map(|(at, _)| at).collect();
-        rewrite::rewrite_with(session, table, Table::clone(table), |row| {
-            rewrite::map_columns(row, &columns, &moved)
-        })
+        rewrite::rewrite_in_kind(session, table, |row| rewrite::map_columns(row, &columns, &moved))
     })
 }

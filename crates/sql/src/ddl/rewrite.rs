@@ -1,7 +1,7 @@
 //! Copying a table's rows into new files, under a new definition.
 //!
 //! The copies are this transaction's own rows, so a snapshot from before its commit finds the table
-//! empty, as in PostgreSQL.
+//! empty, as in PostgreSQL. Where PostgreSQL would show such a snapshot its rows, it gets an error.
 
 use std::rc::Rc;
 
@@ -31,7 +31,7 @@ pub(super) fn rewrite(
 }
 
 /// Likewise, with any change to each row.
-pub(super) fn rewrite_with(
+fn rewrite_with(
     session: &Session,
     old: &Rc<Table>,
     mut new: Table,
@@ -86,5 +86,15 @@ pub(super) fn map_columns(row: &mut [Value], columns: &[usize], map: &dyn Fn(&Va
 /// VACUUM FULL of a table that the caller has locked.
 pub fn compact(session: &Session, table: &Rc<Table>) -> Result<()> {
     super::check_idle(session, table, "VACUUM")?;
-    rewrite(session, table, Table::clone(table), None)
+    rewrite_in_kind(session, table, |_| Ok(()))
+}
+
+/// A rewrite that changes nothing that users can see.
+pub(super) fn rewrite_in_kind(
+    session: &Session,
+    table: &Rc<Table>,
+    edit: impl Fn(&mut [Value]) -> Result<()>,
+) -> Result<()> {
+    rewrite_with(session, table, Table::clone(table), edit)?;
+    current_table(session, table.oid)?.heap().mark_as_copy(&session.txn).sql()
 }

@@ -167,6 +167,7 @@ impl Btree {
             _ => tracker.read_span(self.0.0, Span::between(low.bytes(), high.bytes())),
         })?;
         let Some(table) = engine.file(heap.0.main()) else { return Ok(ControlFlow::Continue(())) };
+        snapshot.require_history(txn, table)?;
         let mut walk = Walk::new(self, low, high, range.backward);
         let (mut found, mut dead) = (Found::new(), Vec::new());
         let mut flow = None;

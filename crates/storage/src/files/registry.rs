@@ -28,6 +28,8 @@ pub(crate) struct FileState {
     /// Counts the times that vacuum has freed dead slots. While it stays the same, a TID that was
     /// dead still is.
     pub slot_generation: AtomicU64,
+    /// The transaction that copied the rows here without their history, or 0.
+    pub copied_by: AtomicU64,
     pub activity: Activity,
 }
 
@@ -106,6 +108,7 @@ impl Registry {
         state.part.store(0);
         state.pages.store(0);
         state.room_from.store(0);
+        state.copied_by.store(0);
         state.activity.reset();
     }
 }

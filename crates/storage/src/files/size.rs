@@ -147,13 +147,14 @@ impl Engine {
         }
     }
 
-    /// At start-up: removes every table and index that is not `live`.
-    pub fn remove_orphans(&self, live: &HashSet<FileId, impl BuildHasher>) -> Result<()> {
+    /// At start-up: the tables and indexes on disk that are not `live`.
+    pub fn orphans(&self, live: &HashSet<FileId, impl BuildHasher>) -> Result<BTreeSet<FileId>> {
         let parts = self.cluster.pool.files.folder().numbers()?.into_iter().map(Part);
         let unnamed = [vec![FileId::CATALOG, FileId::CATALOG_INDEX], self.cluster.prepared_files()].concat();
-        let is_orphan = |file: &FileId| !live.contains(file) && !unnamed.contains(file);
-        let orphans: BTreeSet<_> = parts.map(Part::file).filter(is_orphan).collect();
-        self.remove_files(orphans, false);
-        Ok(())
+        Ok(parts.map(Part::file).filter(|file| !live.contains(file) && !unnamed.contains(file)).collect())
+    }
+
+    pub fn remove_orphans(&self, live: &HashSet<FileId, impl BuildHasher>) -> Result<()> {
+        self.orphans(live).map(|orphans| self.remove_files(orphans, false))
     }
 }

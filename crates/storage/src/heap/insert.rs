@@ -85,6 +85,12 @@ impl Heap {
         txn.track(|tracker| tracker.wrote_row(self.0.0, None)).map(|()| tid)
     }
 
+    /// Says that this new heap stands for another, so that a snapshot from before the commit gets an error.
+    pub fn mark_as_copy(self, txn: &Txn) -> Result<()> {
+        txn.engine().file_or_add(self.part())?.copied_by.store(txn.xid()?);
+        Ok(())
+    }
+
     /// Appends the rows' TIDs to `tids`. Each page takes one latch and one WAL record.
     pub fn insert_many(self, txn: &Txn, mut rows: &[&[u8]], tids: &mut Vec<Tid>) -> Result<()> {
         while !rows.is_empty() {

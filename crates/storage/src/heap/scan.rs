@@ -54,6 +54,7 @@ impl Heap {
         snapshot: &Snapshot,
         each: impl FnMut(Row<'_>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>> {
+        txn.engine().file(self.part()).map_or(Ok(()), |state| snapshot.require_history(txn, state))?;
         snapshot.track(txn, |tracker| tracker.read_table(self.0.0))?;
         let choose = |page: &Page, number, found: &mut Found| {
             let mut ended = 0;

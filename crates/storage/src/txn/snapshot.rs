@@ -16,6 +16,7 @@ use std::rc::Rc;
 use cohort_txn::{Csn, Error, Fate, Result, View, Xid};
 
 use super::Txn;
+use crate::files::FileState;
 use crate::page::{Flags, Version};
 use crate::{Engine, RowBuf};
 use cohort_lock::Tracker;
@@ -106,6 +107,16 @@ impl Snapshot {
         let answer = matches!(fate, Fate::Committed(csn) if self.view.sees(xid, csn));
         self.last.set((xid, answer));
         Ok(answer)
+    }
+
+    /// Refuses a heap whose rows were copied in after the snapshot. It would look empty.
+    #[inline]
+    pub(crate) fn require_history(&self, txn: &Txn, heap: &FileState) -> Result<()> {
+        match Xid(heap.copied_by.load()) {
+            Xid::NONE => Ok(()),
+            copier if self.sees(txn, copier, 0, false)? => Ok(()),
+            _ => Err(Error::ConcurrentUpdate),
+        }
     }
 
     pub fn age_of(&self, txn: &Txn, row: &RowBuf) -> Result<Age> {
