@@ -199,7 +199,7 @@ impl Engine {
     pub fn write_wal(&self) -> ! {
         let Cluster { wal, transactions, checkpoints, config, .. } = self.cluster;
         let (wal, checkpoints): (&'static _, &'static _) = (*wal, *checkpoints);
-        let segments = wal.segments();
+        let (segments, delay) = (wal.segments(), config.wal_writer_delay);
         let filler: &'static WaitList = Box::leak(Box::default());
         host::spawn(move || {
             loop {
@@ -208,12 +208,18 @@ impl Engine {
                     tracing::warn!("{error}");
                     checkpoints.wake();
                 }
-                filler.wait(None, || wal.flushed().0 / segments.size() != segment);
+                let mut noted = Lsn::default();
+                while !filler.wait(Some(delay), || wal.flushed().0 / segments.size() != segment) {
+                    if std::mem::replace(&mut noted, wal.flushed()) != noted {
+                        // Nothing depends on the note.
+                        _ = wal.note_flushed();
+                    }
+                }
             }
         });
         let (mut served, mut segment) = (Lsn::default(), 0);
         loop {
-            wal.serve_requests(&mut served, config.wal_writer_delay);
+            wal.serve_requests(&mut served, delay);
             transactions.visibility.advance();
             if std::mem::replace(&mut segment, wal.flushed().0 / segments.size()) != segment {
                 filler.notify();

@@ -263,6 +263,11 @@ impl Wal {
         Ok(())
     }
 
+    /// Notes beside the log how far it is durable, so that a loss of its tail shows.
+    pub fn note_flushed(&self) -> Result<()> {
+        self.segments.note_durable(self.flushed()).map(drop)
+    }
+
     /// Asks the WAL writer to flush up to `lsn`.
     pub fn request_flush(&self, lsn: Lsn) {
         if self.shared.requested.fetch_max(lsn.0) < lsn.0 {

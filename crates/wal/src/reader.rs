@@ -82,7 +82,8 @@ impl<'a> Reader<'a> {
     #[cold]
     fn confirm_end(&mut self) -> Result<()> {
         let end = self.window_end();
-        let went_on = self.known_end.is_some() || self.is_vouched_past(end)?;
+        let went_on =
+            self.known_end.is_some() || self.segments.noted_durable()? > end || self.is_vouched_past(end)?;
         self.segments.read(end / CAPACITY, 1, &mut self.sectors)?;
         let sector = &self.sectors[0];
         let used = sector.contents(end / CAPACITY).unwrap_or_default().len() as u64;

@@ -3,8 +3,11 @@
 //! A segment is filled with zeros and synced before the log reaches it, or is an old one renamed.
 //! A flush then changes only data blocks, and the file system has nothing to journal. Space that
 //! was merely `fallocate`d would make every flush convert an extent as well.
+//!
+//! The file `durable` holds a position that the log has durably reached, and its checksum, in 8 + 4
+//! bytes. It may lag, or be missing. It vouches for the last flushes, which no later sector does.
 
-use cohort_disk::{Error, File, Folder, Result};
+use cohort_disk::{Error, File, Folder, Result, checksum};
 use cohort_shmem::atomic::AtomicU64;
 use cohort_shmem::{Latch, Segment};
 use zerocopy::{FromZeros, IntoBytes};
@@ -14,6 +17,7 @@ use crate::sector::{self, CAPACITY, Sector};
 
 /// How many sectors are read at a time.
 pub(crate) const CHUNK: u64 = 512;
+const DURABLE: &str = "durable";
 static ZEROS: [u8; 16 << 10] = [0; _];
 
 #[derive(FromZeros)]
@@ -159,6 +163,18 @@ impl Segments {
         Ok(())
     }
 
+    pub(crate) fn note_durable(&self, lsn: Lsn) -> Result<File> {
+        let (file, position) = (self.folder.file(DURABLE)?, lsn.0.to_le_bytes());
+        file.write_at(0, &[&position[..], &checksum(0, &position).to_le_bytes()].concat()).map(|()| file)
+    }
+
+    pub(crate) fn noted_durable(&self) -> Result<u64> {
+        let note = self.folder.read(DURABLE)?.unwrap_or_default();
+        let intact =
+            note.split_first_chunk().filter(|(position, sum)| **sum == checksum(0, *position).to_le_bytes());
+        Ok(intact.map_or(0, |(position, _)| u64::from_le_bytes(*position)))
+    }
+
     /// Makes what is read of the log from `lsn` on agree with the disk. After a crash or a failed sync
     /// the kernel's cache may have more, and recovery must not build on what a power cut could take away.
     pub fn sync_from(&self, lsn: Lsn) -> Result<()> {
@@ -173,6 +189,16 @@ impl Segments {
     /// torn flush, which would come back to life when the log reached them. Half done, this looks like
     /// damage, so the caller must first have noted `end`.
     pub fn erase_after(&self, end: Lsn) -> Result<()> {
+        // The note can lie inside the unfinished record.
+        if self
+            .folder
+            .existing_file(DURABLE)?
+            .map(|file| file.size())
+            .transpose()?
+            .is_some_and(|size| size > 0)
+        {
+            self.note_durable(end)?.sync();
+        }
         let (mut starts, mut sectors) = (vec![end.0 / CAPACITY], Vec::new());
         // A segment is written only once the one before it is full. Going backwards keeps that true.
         loop {

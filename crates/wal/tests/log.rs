@@ -98,12 +98,17 @@ fn damage_is_never_taken_for_the_end() {
         let directory = tempfile::tempdir().unwrap();
         let wal = open(&directory, START, 8192);
         (0..20).for_each(|_| wal.flush(append(&wal, &ONE_SECTOR)));
+        wal.note_flushed().unwrap();
         damage(&directory);
         try_read(&wal, START).unwrap_err()
     };
-    for (segment, offset, bytes) in
-        [("1", 1024, &[0; 512][..]), ("2", 0, &[0; 4096]), ("3", 512, &[0; 512]), ("3", 1536, b"last flush")]
-    {
+    for (segment, offset, bytes) in [
+        ("1", 1024, &[0; 512][..]),
+        ("2", 0, &[0; 4096]),
+        ("3", 512, &[0; 512]),
+        ("3", 0, &[0; 4096]),
+        ("3", 1536, b"last flush"),
+    ] {
         let error = damaged(&|directory| overwrite(directory, segment, offset, bytes));
         assert!(
             error.contains(&format!("/{segment}\" is damaged in the sector at offset {offset} ")),

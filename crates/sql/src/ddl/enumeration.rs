@@ -14,7 +14,7 @@ use cohort_types::Value;
 use cohort_wire::{Result, error};
 
 use super::{check_idle, new_oid, owner, rewrite, stored, temporary};
-use crate::catalog::{EnumType, Label, Namespace, Object, Oid, Table, TableKind};
+use crate::catalog::{EnumType, Label, Namespace, Object, Oid, TableKind};
 use crate::session::Session;
 
 pub(super) fn create(session: &Session, name: &QualifiedName, labels: &[String]) -> Result<()> {
