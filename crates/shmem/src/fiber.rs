@@ -22,6 +22,8 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 const STACK_SIZE: usize = 8 << 20;
 /// What must be left of a stack for another level of recursion to start.
 const STACK_RESERVE: usize = 1 << 20;
+/// A stack that has been used deeper than this is given back to the system.
+const POOLED_DEPTH: usize = 256 << 10;
 const POOLED_STACKS: usize = 1024;
 /// How long a session may run before the others of its backend get a turn.
 const TIME_SLICE: Duration = Duration::from_millis(1);
@@ -53,11 +55,13 @@ thread_local! {
     static RUNNING: Cell<Option<Running>> = const { Cell::new(None) };
     static WAKER: RefCell<Waker> = RefCell::new(Waker::noop().clone());
     static SLICE_END: Cell<Option<Instant>> = const { Cell::new(None) };
+    static WENT_DEEP: Cell<bool> = const { Cell::new(false) };
     static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
 }
 
 pub struct Fiber<T> {
     coroutine: Option<Coroutine<(), Suspension, T>>,
+    went_deep: bool,
 }
 
 /// Puts the outer fiber back in charge, also when the inner one panics.
@@ -79,15 +83,16 @@ impl<T: 'static> Fiber<T> {
             RUNNING.set(Some(Running { yielder, stack_limit }));
             body()
         });
-        Self { coroutine: Some(coroutine) }
+        Self { coroutine: Some(coroutine), went_deep: false }
     }
 
     fn resume(&mut self) -> CoroutineResult<Suspension, T> {
         let _outer = Restore(RUNNING.get());
         let result = self.coroutine.as_mut().expect("the fiber has not finished").resume(());
+        self.went_deep |= WENT_DEEP.take();
         if let Some(finished) = self.coroutine.take_if(|coroutine| coroutine.done()) {
             STACKS.with_borrow_mut(|stacks| {
-                if stacks.len() < POOLED_STACKS {
+                if stacks.len() < POOLED_STACKS && !self.went_deep {
                     stacks.push(finished.into_stack());
                 }
             });
@@ -98,7 +103,6 @@ impl<T: 'static> Fiber<T> {
     /// Runs a session's fiber from the event loop.
     pub fn poll(&mut self, waker: &Waker) -> Step<T> {
         WAKER.with_borrow_mut(|current| current.clone_from(waker));
-        SLICE_END.set(None);
         match self.resume() {
             CoroutineResult::Return(result) => Step::Done(result),
             CoroutineResult::Yield(Suspension::Wait(deadline)) => Step::Wait(deadline),
@@ -157,11 +161,24 @@ pub fn waker() -> Waker {
     WAKER.with_borrow(Clone::clone)
 }
 
+/// To be called when the event loop gives a session a turn.
+#[inline]
+pub fn start_slice() {
+    SLICE_END.set(Some(Instant::now() + TIME_SLICE));
+}
+
+pub fn slice_is_over() -> bool {
+    SLICE_END.get().is_some_and(|end| Instant::now() >= end)
+}
+
 /// Lets the backend's other sessions run if this one has had its time slice.
 pub fn share_cpu(now: Instant) {
     match SLICE_END.get() {
         None => SLICE_END.set(Some(now + TIME_SLICE)),
-        Some(end) if now >= end && can_wait() => suspend(Suspension::Yield),
+        Some(end) if now >= end && can_wait() => {
+            SLICE_END.set(None);
+            suspend(Suspension::Yield);
+        }
         Some(_) => {}
     }
 }
@@ -169,5 +186,10 @@ pub fn share_cpu(now: Instant) {
 #[inline]
 pub fn stack_is_low() -> bool {
     let here = 0u8;
-    RUNNING.get().is_some_and(|running| (&raw const here).addr() < running.stack_limit + STACK_RESERVE)
+    let left = RUNNING.get().map_or(usize::MAX, |running| (&raw const here).addr() - running.stack_limit);
+    if left >= STACK_SIZE - POOLED_DEPTH {
+        return false;
+    }
+    WENT_DEEP.set(true);
+    left < STACK_RESERVE
 }

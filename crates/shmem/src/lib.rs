@@ -11,6 +11,7 @@
 
 #![allow(unsafe_code)]
 
+pub mod alarm;
 pub mod atomic;
 mod byte_ring;
 pub mod fiber;
@@ -18,6 +19,7 @@ mod fork;
 mod futex;
 pub mod host;
 mod latch;
+pub mod memory;
 #[cfg(feature = "model")]
 pub mod model;
 mod prefetcher;

@@ -1,5 +1,6 @@
 //! Turns the storage engine's errors into the ones that clients see.
 
+use cohort_storage::memory::Exhausted;
 use cohort_wire::{Error, Result, SqlState};
 
 #[cold]
@@ -19,5 +20,12 @@ impl<T> OrSql<T> for Result<T, cohort_storage::Error> {
     #[inline]
     fn sql(self) -> Result<T> {
         self.map_err(to_sql)
+    }
+}
+
+impl<T> OrSql<T> for Result<T, Exhausted> {
+    #[inline]
+    fn sql(self) -> Result<T> {
+        self.map_err(|limit| to_sql(limit.into()))
     }
 }

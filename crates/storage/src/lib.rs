@@ -42,7 +42,7 @@ pub use cluster::{Cluster, Config, Role};
 pub use cohort_disk::page::SIZE as PAGE_SIZE;
 pub use cohort_disk::{File, Folder};
 pub use cohort_lock::{LockMode, LockTag, RowMode, Scope};
-pub use cohort_shmem::{fiber, fork, host};
+pub use cohort_shmem::{alarm, fiber, fork, host, memory};
 pub use cohort_txn::{Error, Limits, Result, Signal};
 pub use engine::Engine;
 pub use files::FileId;

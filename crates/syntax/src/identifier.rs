@@ -26,6 +26,8 @@ pub fn long_identifiers(sql: &str) -> Vec<(String, String)> {
     loop {
         let name = match lexer.next_token() {
             Kind::End | Kind::Invalid(_) => return found,
+            // The statement meets the same error at its next check.
+            _ if cohort_wire::pace::step(sql.len()).is_err() => return found,
             _ if lexer.end - lexer.start <= MAX_IDENTIFIER_BYTES => continue,
             Kind::Word => sql[lexer.start..lexer.end].to_ascii_lowercase(),
             Kind::QuotedIdent => sql[lexer.start + 1..lexer.end - 1].replace("\"\"", "\""),

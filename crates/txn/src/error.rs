@@ -1,5 +1,7 @@
 //! Why the engine could not do what a session asked. Texts and codes are PostgreSQL's.
 
+use cohort_shmem::memory::Exhausted;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,6 +32,8 @@ pub enum Error {
     /// Names what there is no room for.
     #[error("out of shared memory")]
     OutOfSharedMemory(&'static str),
+    #[error("out of memory")]
+    OutOfMemory(Exhausted),
     #[error("sorry, too many clients already")]
     TooManySessions,
     #[error("{0}")]
@@ -51,7 +55,7 @@ impl Error {
             Self::TransactionTimeout => "25P04",
             Self::Deadlock { .. } => "40P01",
             Self::ConcurrentUpdate | Self::ConcurrentDelete | Self::Serialization { .. } => "40001",
-            Self::OutOfSharedMemory(_) => "53200",
+            Self::OutOfSharedMemory(_) | Self::OutOfMemory(_) => "53200",
             Self::Prepared { code, .. } => code,
             Self::TooManySessions => "53300",
             Self::Limit(_) => "54000",
@@ -65,6 +69,7 @@ impl Error {
         match self {
             Self::Deadlock { detail } => Some(detail.clone()),
             Self::Serialization { reason } => Some(format!("Reason code: {reason}.")),
+            Self::OutOfMemory(limit) => Some(limit.to_string()),
             Self::OutOfSharedMemory(what) => Some(format!("There is no room for more {what}.")),
             _ => None,
         }
@@ -76,6 +81,12 @@ impl Error {
             Self::DiskFull(_) => Some("Check free disk space.".into()),
             _ => None,
         }
+    }
+}
+
+impl From<Exhausted> for Error {
+    fn from(limit: Exhausted) -> Self {
+        Self::OutOfMemory(limit)
     }
 }
 

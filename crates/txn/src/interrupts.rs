@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use cohort_shmem::atomic::AtomicU32;
-use cohort_shmem::{Wakeups, fiber, host};
+use cohort_shmem::{Wakeups, alarm, fiber, host, memory};
 
 use crate::{Error, ProcArray, ProcId, Result};
 
@@ -81,17 +81,23 @@ impl Interrupts {
         self.signals.store(0);
     }
 
-    /// Accounts for some work. Now and then it checks, and lets other sessions run.
+    /// Accounts for some work. Now and then, and when the [`alarm`] rings, it checks and lets other sessions run.
     #[inline]
     pub fn tick(&self, units: u32) -> Result<()> {
         let ticks = self.ticks.get() + units;
-        if ticks < TICKS_PER_CHECK {
+        if ticks < TICKS_PER_CHECK && !alarm::is_ringing() {
             self.ticks.set(ticks);
             return Ok(());
         }
+        self.look_up()
+    }
+
+    #[inline(never)]
+    fn look_up(&self) -> Result<()> {
         self.ticks.set(0);
         fiber::share_cpu(host::now());
-        self.check()
+        self.check()?;
+        Ok(memory::answer_alarm()?)
     }
 
     /// Sleeps until woken, `until`, or a time-out. It may return early.

@@ -5,7 +5,7 @@
 
 use cohort_wire::{Error, Result, error};
 
-use crate::value::check_size;
+use crate::value::{check_size, make_room};
 use crate::{MAX_VALUE_BYTES, Value};
 
 pub(crate) const MAX_DIMENSIONS: usize = 6;
@@ -205,7 +205,7 @@ impl Array {
         let mut bytes = 0;
         let counted = self.values.iter().map(convert).map(|value| {
             bytes += value.as_ref().map_or(0, Value::heap_size);
-            check_size(bytes).and(value)
+            make_room(bytes + size_of_val(&self.values[..])).and(value)
         });
         Ok(Self { dimensions: self.dimensions.clone(), values: counted.collect::<Result<_>>()? })
     }

@@ -57,11 +57,6 @@ pub trait Context {
     fn object_name(&self, ty: Type, oid: u32) -> Option<String> {
         Type::from_oid(oid).filter(|_| ty == Type::REGTYPE).map(|ty| ty.to_string())
     }
-
-    /// Called now and then by functions that can run for long. An error ends the function.
-    fn check_for_interrupts(&self) -> Result<()> {
-        Ok(())
-    }
 }
 
 /// The context of work done outside any session.

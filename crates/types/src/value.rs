@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cohort_wire::{Result, error};
+use cohort_wire::{Result, error, pace};
 
 use crate::{Array, Interval, Numeric, Text, Type};
 
@@ -197,6 +197,13 @@ pub(crate) fn check_size(bytes: usize) -> Result<()> {
         return Err(error!(PROGRAM_LIMIT_EXCEEDED, "requested length too large"));
     }
     Ok(())
+}
+
+/// The same for a result that a statement computes, which its session must also have memory and time for.
+#[inline]
+pub(crate) fn make_room(bytes: usize) -> Result<()> {
+    check_size(bytes)?;
+    pace::reserve(bytes)
 }
 
 impl PartialEq for Value {

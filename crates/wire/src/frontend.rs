@@ -156,6 +156,11 @@ pub(crate) fn frame_within(input: &[u8], limit: usize) -> Result<Option<usize>> 
     Ok((input.len() > length).then_some(length + 1))
 }
 
+/// The length of the message at the start of `input`, if its header is there.
+pub fn announced_length(input: &[u8]) -> Option<usize> {
+    input.first_chunk().map(|&[_, a, b, c, d]| u32::from_be_bytes([a, b, c, d]) as usize + 1)
+}
+
 fn unknown_type(tag: u8) -> crate::Error {
     error!(PROTOCOL_VIOLATION, "invalid frontend message type {tag}")
 }

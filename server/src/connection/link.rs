@@ -3,16 +3,20 @@
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::io;
+use std::pin::pin;
 use std::task::{Context, Poll, ready};
 
 use bytes::BytesMut;
 use cohort_sql::{Client, Session};
-use cohort_storage::fiber;
+use cohort_storage::{fiber, memory};
 use cohort_wire::{Error, Result, error, frontend};
 
 use super::Socket;
 
 const READ_BYTES: usize = 64 << 10;
+
+/// The most that is read at a time from a client that has not logged in.
+const LOGIN_READ_BYTES: usize = 512;
 
 /// An idle session keeps no input buffer that has held more than this.
 const IDLE_BYTES: usize = 4 << 10;
@@ -29,15 +33,44 @@ pub struct Link {
     pub socket: Socket,
     input: RefCell<BytesMut>,
     input_has_grown: Cell<bool>,
+    read_bytes: Cell<usize>,
 }
 
 fn lost(cause: &io::Error) -> Error {
     error!(CONNECTION_FAILURE, "connection to client lost: {cause}")
 }
 
+/// Grows the buffer for all of a long message at once, if the session may have the memory.
+fn make_room(input: &mut BytesMut) -> Result<()> {
+    let length = frontend::announced_length(input).unwrap_or(0);
+    if length > input.capacity() {
+        memory::check_lasting(length)
+            .map_err(|limit| error!(OUT_OF_MEMORY, "out of memory").with_detail(limit.to_string()))?;
+        let mut larger = BytesMut::with_capacity(length + READ_BYTES);
+        larger.extend_from_slice(input);
+        *input = larger;
+    }
+    Ok(())
+}
+
 impl Link {
     pub fn new(socket: Socket) -> Self {
-        Self { socket, input: RefCell::default(), input_has_grown: Cell::new(false) }
+        Self {
+            socket,
+            input: RefCell::default(),
+            input_has_grown: Cell::new(false),
+            read_bytes: Cell::new(LOGIN_READ_BYTES),
+        }
+    }
+
+    /// Lifts the limits on a client that has not logged in.
+    pub fn trust(&self) {
+        self.read_bytes.set(READ_BYTES);
+    }
+
+    /// Whether the client has been sending more than a few requests at a time.
+    pub fn may_have_more(&self) -> bool {
+        self.input_has_grown.get()
     }
 
     /// Reads until a whole message is in the buffer, and gives its length.
@@ -47,8 +80,16 @@ impl Link {
             if let Some(length) = framing(&input)? {
                 return Poll::Ready(Ok(length));
             }
+            if input.len() >= READ_BYTES {
+                make_room(&mut input)?;
+                if fiber::slice_is_over() {
+                    // This has the task woken after the others.
+                    _ = pin!(tokio::task::yield_now()).poll(cx);
+                    return Poll::Pending;
+                }
+            }
             ready!(SCRATCH.with_borrow_mut(|scratch| {
-                self.socket.poll_read(cx, scratch).map(|read| match read {
+                self.socket.poll_read(cx, &mut scratch[..self.read_bytes.get()]).map(|read| match read {
                     Ok(0) => Err(error!(CONNECTION_FAILURE, "unexpected EOF on client connection")),
                     Ok(length) => {
                         input.extend_from_slice(&scratch[..length]);

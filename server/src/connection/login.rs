@@ -15,6 +15,7 @@ use tokio::time::{Instant, timeout_at};
 use super::link::{Framing, Link};
 use super::{Context, FAREWELL, Socket, on_fiber};
 use crate::auth::{self, Exchange};
+use crate::process::{metered, throttle};
 
 /// One request for TLS and one for GSSAPI.
 const MAX_ENCRYPTION_REQUESTS: usize = 2;
@@ -31,11 +32,24 @@ struct Handshake<'a> {
 pub async fn log_in(link: &Rc<Link>, context: &Context) -> Option<Rc<Session>> {
     let deadline = Instant::now() + context.backend.settings.authentication_timeout();
     let mut handshake = Handshake { link, context, deadline, out: Vec::new() };
-    match handshake.run().await {
-        Ok(session) => session,
+    // Only the wait for the client can be cut short. A session, once begun, has to be closed.
+    let opened = match context.lobby.hold(handshake.run()).await {
+        Some(Ok(Some(login))) => {
+            link.trust();
+            let (backend, link) = (Rc::clone(&context.backend), Rc::clone(link));
+            on_fiber(move || Session::open(&backend, link, login)).await
+        }
+        Some(Err(error)) => Err(error),
+        Some(Ok(None)) => return None,
+        None => Err(error!(TOO_MANY_CONNECTIONS, "too many clients are waiting to log in")),
+    };
+    match opened {
+        Ok(session) => Some(session),
         Err(error) if error.code == SqlState::CONNECTION_FAILURE => None,
         Err(error) => {
-            tracing::info!("refused a connection: {}", error.message.escape_debug());
+            if throttle::may_log() {
+                tracing::info!("refused a connection: {:.200}", error.message.escape_debug().to_string());
+            }
             wire::diagnostic(&mut handshake.out, Severity::Fatal, &error, "");
             handshake.deadline = Instant::now() + FAREWELL;
             _ = handshake.flush().await;
@@ -60,7 +74,7 @@ impl Handshake<'_> {
         self.in_time(poll_fn(|cx| self.link.poll_message(cx, framing))).await
     }
 
-    async fn run(&mut self) -> Result<Option<Rc<Session>>> {
+    async fn run(&mut self) -> Result<Option<Login>> {
         for _ in 0..=MAX_ENCRYPTION_REQUESTS {
             match Packet::decode(&self.read(startup::frame).await?)? {
                 Packet::SslRequest | Packet::GssRequest => self.out.push(wire::DECLINE_ENCRYPTION),
@@ -68,13 +82,13 @@ impl Handshake<'_> {
                     self.context.backend.engine.signal(pid, Some(secret), Signal::Cancel);
                     return Ok(None);
                 }
-                Packet::Startup(startup) => return self.start_session(&startup).await.map(Some),
+                Packet::Startup(startup) => return self.authenticate(&startup).await.map(Some),
             }
         }
         Err(error!(PROTOCOL_VIOLATION, "too many requests for encryption"))
     }
 
-    async fn start_session(&mut self, startup: &Startup<'_>) -> Result<Rc<Session>> {
+    async fn authenticate(&mut self, startup: &Startup<'_>) -> Result<Login> {
         if startup.needs_negotiation() {
             let minor = startup.minor.min(startup::NEWEST_MINOR);
             wire::negotiate_protocol_version(&mut self.out, minor, &startup.extensions);
@@ -93,13 +107,14 @@ impl Handshake<'_> {
         }
         wire::authentication(&mut self.out, Authentication::Ok);
         self.flush().await?;
-        let (backend, link) = (Rc::clone(&self.context.backend), Rc::clone(self.link));
-        on_fiber(move || Session::open(&backend, link, login)).await
+        Ok(login)
     }
 
     async fn check_password(&mut self, user: &str) -> Result<()> {
         let (backend, name) = (Rc::clone(&self.context.backend), user.to_owned());
-        let credentials = on_fiber(move || backend.credentials(&name)).await?;
+        // In a task of its own, which runs to its end even if this one is turned out of the lobby.
+        let lookup = tokio::task::spawn_local(metered(on_fiber(move || backend.credentials(&name))));
+        let credentials = lookup.await.map_err(|error| error!(INTERNAL_ERROR, "{error}"))??;
 
         wire::authentication(&mut self.out, Authentication::Sasl(auth::MECHANISM));
         let first = self.read(startup::sasl_frame).await?;

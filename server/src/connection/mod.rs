@@ -9,6 +9,7 @@
 //! A statement does I/O itself, from inside the fiber, only for COPY and for large results.
 
 mod link;
+mod lobby;
 mod login;
 mod socket;
 
@@ -21,13 +22,14 @@ use std::time::Duration;
 
 use cohort_sql::{Backend, Flow, Session};
 use cohort_storage::Signal;
-use cohort_storage::fiber::Fiber;
+use cohort_storage::fiber::{self, Fiber};
 use cohort_wire::{Result, error, frontend};
 use tokio::time::{sleep, timeout, timeout_at};
 
 use self::link::Link;
+use self::lobby::Lobby;
 pub use self::socket::Socket;
-use crate::process::drive;
+use crate::process::{drive, give_way};
 
 /// How long a session goes on with what its client sent before hanging up, such as a last COMMIT.
 const GRACE: Duration = Duration::from_millis(500);
@@ -40,11 +42,12 @@ pub struct Context {
     backend: Rc<Backend>,
     /// The one user whom the Unix socket admits.
     owner: u32,
+    lobby: Lobby,
 }
 
 impl Context {
     pub fn new(backend: Rc<Backend>, owner: u32) -> Self {
-        Self { backend, owner }
+        Self { lobby: Lobby::new(backend.settings.max_connections()), backend, owner }
     }
 }
 
@@ -96,6 +99,10 @@ async fn converse(link: &Rc<Link>, session: &Rc<Session>) -> Result<()> {
         if work(link, session).await? == Flow::Close {
             return Ok(());
         }
+        // A client that keeps its socket full never makes this task wait.
+        if link.may_have_more() && fiber::slice_is_over() {
+            Box::pin(give_way()).await;
+        }
     }
 }
 
@@ -138,7 +145,7 @@ async fn work(link: &Rc<Link>, session: &Rc<Session>) -> Result<Flow> {
         std::future::pending::<()>().await;
     });
     poll_fn(|cx| {
-        let handled = handling.as_mut().poll(cx);
+        let handled = session.take_turn(|| handling.as_mut().poll(cx));
         if handled.is_pending() {
             if session.output_is_due() {
                 _ = link.poll_send(cx, session);

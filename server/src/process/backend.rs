@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use cohort_sql::{Backend, Settings};
 use cohort_storage::Engine;
-use tokio::io::{AsyncWriteExt, Interest};
+use tokio::io::Interest;
 use tokio::task::JoinSet;
 
 use super::channel::{self, Message};
 use super::listeners::Transport;
-use super::{Outcome, event_loop};
+use super::{Outcome, event_loop, metered, throttle};
 use crate::connection::{self, Context, Socket};
 
 /// How long sessions get to say goodbye when the server stops.
@@ -33,27 +33,35 @@ pub fn run(engine: &'static Engine, settings: Settings, channel: UnixStream) -> 
     let context = Rc::new(Context::new(Backend::new(engine, Rc::new(settings)), owner));
     channel.set_nonblocking(true)?;
     let outcome = runtime.block_on(async {
-        let mut channel = tokio::net::UnixStream::from_std(channel)?;
-        let mut sessions = JoinSet::new();
+        let channel = tokio::net::UnixStream::from_std(channel)?;
+        let (mut sessions, mut unreported) = (JoinSet::new(), 0);
         loop {
+            // Receiving never waits for sending: the supervisor may itself be waiting to send.
             let message = tokio::select! {
-                message = channel.async_io(Interest::READABLE, || channel::receive(&channel)) => Some(message),
-                Some(_) = sessions.join_next() => None,
+                message = channel.async_io(Interest::READABLE, || channel::receive(&channel)) => message,
+                Some(_) = sessions.join_next() => {
+                    unreported += 1;
+                    continue;
+                }
+                reported = channel.async_io(Interest::WRITABLE, || channel::report_ended(&channel, unreported)), if unreported > 0 => {
+                    unreported -= reported?;
+                    continue;
+                }
             };
             match message {
-                Some(Ok(Message::Connection(transport, connection))) => {
+                Ok(Message::Connection(transport, connection)) => {
                     let (socket, context) = (adopt(transport, connection), context.clone());
-                    sessions.spawn_local(async move {
+                    sessions.spawn_local(metered(async move {
                         match socket {
                             Ok(socket) => connection::serve(socket, context).await,
-                            Err(error) => tracing::warn!("could not take a connection: {error}"),
+                            Err(error) if throttle::may_log() => tracing::warn!("could not take a connection: {error}"),
+Err(_) => {}
                         }
-                    });
+                    }));
                 }
-                Some(Ok(Message::Stop)) => break,
-                Some(Err(error)) if error.kind() == ErrorKind::Interrupted => {}
-                Some(Err(error)) => return Err(error),
-                None => channel.write_all(&[0]).await?,
+                Ok(Message::Stop) => break,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
             }
         }
         _ = tokio::time::timeout(GOODBYE, async { while sessions.join_next().await.is_some() {} }).await;

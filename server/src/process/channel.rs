@@ -28,6 +28,12 @@ pub fn send(channel: impl AsFd, transport: Transport, connection: &OwnedFd) -> i
     Ok(())
 }
 
+/// Gives how many of the `count` connections it has reported.
+pub fn report_ended(channel: impl AsFd, count: usize) -> io::Result<usize> {
+    const BYTES: [u8; 256] = [0; _];
+    Ok(rustix::net::send(channel, &BYTES[..count.min(BYTES.len())], SendFlags::NOSIGNAL)?)
+}
+
 pub fn receive(channel: impl AsFd) -> io::Result<Message> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let (mut control, mut byte) = (RecvAncillaryBuffer::new(&mut space), [0]);

@@ -8,6 +8,9 @@
 //!
 //! Going to sleep and being woken costs more than a statement does. So while one session's requests
 //! come close together, its backend keeps polling for a moment, and offers its core to others.
+//!
+//! Sessions that have used up a time slice queue for their next one, and the sockets are polled between
+//! any two of them. So a short statement waits for one slice, however many long ones are running.
 
 use std::cell::{Cell, OnceCell};
 use std::future::poll_fn;
@@ -17,10 +20,11 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use cohort_storage::Engine;
-use cohort_storage::fiber::{Fiber, Step};
+use cohort_storage::fiber::{self, Fiber, Step};
+use cohort_storage::memory::Account;
 use tokio::net::unix::pipe;
 use tokio::runtime::{Builder, LocalOptions, LocalRuntime};
-use tokio::sync::Notify;
+use tokio::sync::{Mutex, Notify};
 use tokio::task::Id;
 
 const MAX_FLUSH_DELAY: Duration = Duration::from_millis(1);
@@ -38,6 +42,8 @@ struct EventLoop {
     is_busy: Cell<bool>,
     flush_due: Cell<Option<Instant>>,
     housekeeper: Notify,
+    /// Held by the session that is to have the next slice. It is granted in order.
+    next_slice: Mutex<()>,
 }
 
 thread_local! {
@@ -61,6 +67,7 @@ pub fn start(engine: &'static Engine) -> io::Result<LocalRuntime> {
                 is_busy,
                 flush_due,
                 housekeeper,
+                next_slice: Mutex::new(()),
             }))
         })
     });
@@ -141,6 +148,31 @@ impl EventLoop {
     }
 }
 
+/// Gives each turn of a connection's task a time slice, and charges it for the memory that it takes.
+pub fn metered<T>(task: impl Future<Output = T>) -> impl Future<Output = T> {
+    let (mut task, mut account) = (Box::pin(task), Account::default());
+    poll_fn(move |context| {
+        fiber::start_slice();
+        account.charge(|| task.as_mut().poll(context))
+    })
+}
+
+/// Waits until the task is woken, for whatever reason.
+fn woken() -> impl Future<Output = ()> {
+    let mut is_woken = false;
+    poll_fn(move |_| if std::mem::replace(&mut is_woken, true) { Poll::Ready(()) } else { Poll::Pending })
+}
+
+/// Waits for another time slice. A session that is woken meanwhile, as by a cancel, skips the queue.
+pub async fn give_way() {
+    let _place = tokio::select! {
+        biased;
+        place = current().next_slice.lock() => Some(place),
+        () = woken() => None,
+    };
+    tokio::task::yield_now().await;
+}
+
 /// Runs a fiber to its end, as part of the calling task.
 pub async fn drive<T: 'static>(mut fiber: Fiber<T>) -> T {
     loop {
@@ -148,17 +180,11 @@ pub async fn drive<T: 'static>(mut fiber: Fiber<T>) -> T {
         current().after_turn();
         match step {
             Step::Done(result) => return result,
-            Step::Yield => tokio::task::yield_now().await,
-            Step::Wait(deadline) => {
-                let mut is_woken = false;
-                let woken = poll_fn(|_| {
-                    if std::mem::replace(&mut is_woken, true) { Poll::Ready(()) } else { Poll::Pending }
-                });
-                match deadline {
-                    Some(deadline) => _ = Box::pin(tokio::time::timeout_at(deadline.into(), woken)).await,
-                    None => woken.await,
-                }
-            }
+            Step::Yield => Box::pin(give_way()).await,
+            Step::Wait(deadline) => match deadline {
+                Some(deadline) => _ = Box::pin(tokio::time::timeout_at(deadline.into(), woken())).await,
+                None => woken().await,
+            },
         }
     }
 }

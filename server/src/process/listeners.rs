@@ -4,15 +4,19 @@ use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use cohort_sql::Settings;
 use rustix::io::Errno;
 use socket2::{Domain, SockAddr, Socket, Type};
 
-use super::Outcome;
+use super::{Outcome, throttle};
 
 /// Connections wait here during recovery, and when thousands come at once.
 const BACKLOG: i32 = 8192;
+
+/// A connection for which there is no file descriptor stays in the backlog, and is tried again after this.
+const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Transport {
@@ -110,7 +114,10 @@ impl Listener {
             Ok(connection) => Some(connection),
             Err(Errno::AGAIN | Errno::CONNABORTED | Errno::INTR) => None,
             Err(error) => {
-                tracing::warn!("could not accept a connection: {error}");
+                if throttle::may_log() {
+                    tracing::warn!("could not accept a connection: {error}");
+                }
+                std::thread::sleep(ACCEPT_RETRY);
                 None
             }
         }

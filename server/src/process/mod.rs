@@ -16,9 +16,14 @@ mod data_folder;
 mod event_loop;
 mod listeners;
 mod supervisor;
+pub mod throttle;
 
+use cohort_storage::alarm::CountingAllocator;
 pub use data_folder::claim;
-pub use event_loop::drive;
+pub use event_loop::{drive, give_way, metered};
 pub use supervisor::supervise;
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;

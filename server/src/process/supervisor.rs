@@ -9,6 +9,7 @@ use std::os::fd::AsFd;
 use std::path::Path;
 
 use cohort_sql::Settings;
+use cohort_storage::memory::Ledger;
 use cohort_storage::{Cluster, Engine, Role};
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -38,6 +39,7 @@ enum Next {
 
 struct Supervisor {
     settings: Settings,
+    ledger: Ledger,
     signals: SignalFd,
     listeners: Vec<Listener>,
     children: Vec<Child>,
@@ -61,7 +63,9 @@ pub fn supervise(settings: Settings, data: &Path) -> Outcome {
     let (config, listeners) =
         (settings.engine_config(folder.clone()), Listener::open_all(&settings, folder.path())?);
 
-    let mut supervisor = Supervisor { settings, signals, listeners, children: Vec::new(), has_served: false };
+    let ledger = Ledger::new(settings.backends())?;
+    let mut supervisor =
+        Supervisor { settings, ledger, signals, listeners, children: Vec::new(), has_served: false };
     let outcome = loop {
         let cluster = Cluster::new(&config)?;
         let next = supervisor.run(cluster);
@@ -89,7 +93,10 @@ impl Supervisor {
                 Role::Recovery => {
                     background::start_up(engine, settings.port(), if self.has_served { &[] } else { &hosts })
                 }
-                Role::Backend(_) => backend::run(engine, settings, channel),
+                Role::Backend(index) => {
+                    self.ledger.join(index, settings.memory_limits())?;
+                    backend::run(engine, settings, channel)
+                }
                 Role::WalWriter => engine.write_wal(),
                 Role::Checkpointer => Ok(engine.run_checkpoints()?),
                 Role::Vacuum => background::vacuum(engine, settings, &channel),

@@ -15,6 +15,7 @@ mod drivers;
 mod full_disk;
 mod group_commit;
 mod harness;
+mod limits;
 mod list_append;
 mod lock_stress;
 mod persistence;

@@ -11,7 +11,7 @@ use cohort_types::{Type, Value};
 use cohort_wire::Result;
 use foldhash::HashSet;
 
-use super::memory::Reservation;
+use super::memory::Tally;
 use super::packing::Packer;
 use super::partitions::{Input, Keyed, PARTITIONS, Partitions};
 use super::{Consumer, Executor, Flow, MergeSort, finished};
@@ -30,7 +30,7 @@ struct State<'p, 'a> {
     deferred: Option<Box<Deferred<'a>>>,
     /// An accumulator may keep what it is given.
     grows: bool,
-    memory: Reservation<'a>,
+    memory: Tally,
 }
 
 /// How the arguments can go straight to an accumulator.
@@ -205,7 +205,7 @@ impl<'a> Executor<'a> {
                     seen: HashSet::default(),
                 })
             });
-            let memory = Reservation::new(self.session);
+            let memory = Tally::default();
             State { aggregate, accumulators: Vec::new(), shortcut, deferred, grows, memory }
         };
         grouping.aggregates.iter().map(state).collect()

@@ -241,8 +241,10 @@ impl Executor<'_> {
 
     #[inline(never)]
     fn call_binary(&mut self, callee: &Callee, body: BinaryFn, args: &[Expr]) -> Result<Value> {
-        let call = Call { context: self.session, args: &callee.args, result: callee.result };
+        let session = self.session;
+        let call = Call { context: session, args: &callee.args, result: callee.result };
         let apply = |left: &Value, right: &Value| {
+            session.heed_alarm()?;
             if left.is_null() || right.is_null() { Ok(Value::Null) } else { body(left, right, &call) }
         };
         if let Some((left, right)) = self.peek_pair(args) {
@@ -256,7 +258,10 @@ impl Executor<'_> {
     fn call(&mut self, callee: &Callee, args: &[Expr]) -> Result<Value> {
         check_stack()?;
         let session = self.session;
-        self.with_values(args, |args| callee.call(session, args))
+        self.with_values(args, |args| {
+            session.heed_alarm()?;
+            callee.call(session, args)
+        })
     }
 
     #[inline(never)]
@@ -278,7 +283,10 @@ impl Executor<'_> {
             | Op::In(_)
             | Op::RowIn(_) => Ok(self.truth(expr)?.into()),
             Op::Spread(callee) => self.with_values(args, |args| spread(session, callee, args)),
-            Op::Cast(cast) => self.with_values(args, |values| cast.apply(&values[0], session)),
+            Op::Cast(cast) => self.with_values(args, |values| {
+                session.heed_alarm()?;
+                cast.apply(&values[0], session)
+            }),
             Op::Fit(context, typmod) => apply_typmod(self.eval(&args[0])?, expr.ty, *typmod, *context),
             Op::Coalesce => {
                 let mut values = args.iter().map(|arg| self.eval(arg));

@@ -17,7 +17,7 @@ use foldhash::fast::RandomState;
 
 use super::MergeSort;
 use super::hash_table::hash_keys;
-use super::memory::{MAX_SESSION_MEMORY, Reservation};
+use super::memory::{self, Tally};
 use super::packing::{Packer, take};
 use super::scratch::Scratch;
 use super::tapes::corrupt;
@@ -27,7 +27,7 @@ const BLOCK_BYTES: u64 = 512;
 /// How many neighbouring blocks are written or read at a time.
 const BATCH_BLOCKS: usize = 32;
 
-pub struct HashFile<'a> {
+pub struct HashFile {
     key_types: Vec<Type>,
     hasher: RandomState,
     packer: Packer,
@@ -36,12 +36,12 @@ pub struct HashFile<'a> {
     /// Where each block starts, and at last the end.
     offsets: Vec<u64>,
     bytes: Scratch,
-    memory: Reservation<'a>,
+    memory: Tally,
 }
 
 pub struct HashFileWriter<'a> {
     session: &'a Session,
-    file: HashFile<'a>,
+    file: HashFile,
     sort: MergeSort<'a>,
 }
 
@@ -58,7 +58,7 @@ pub struct FileSearch {
 
 impl<'a> HashFileWriter<'a> {
     pub fn new(session: &'a Session, key_types: &[Type]) -> Self {
-        let budget = session.settings.work_mem().min(MAX_SESSION_MEMORY / 4);
+        let budget = memory::budget(session.settings.work_mem());
         let file = HashFile {
             key_types: key_types.to_vec(),
             hasher: RandomState::default(),
@@ -67,7 +67,7 @@ impl<'a> HashFileWriter<'a> {
             first_hashes: Vec::new(),
             offsets: Vec::new(),
             bytes: Scratch::new(budget),
-            memory: Reservation::new(session),
+            memory: Tally::default(),
         };
         Self { session, file, sort: MergeSort::new(session, budget) }
     }
@@ -84,7 +84,7 @@ impl<'a> HashFileWriter<'a> {
         })
     }
 
-    pub fn finish(self) -> Result<HashFile<'a>> {
+    pub fn finish(self) -> Result<HashFile> {
         let (Self { session, mut file, sort }, mut batch) = (self, Vec::new());
         sort.drain(|mut key, row| -> Result<()> {
             let (hash, number): ([u8; 4], [u8; 4]) = (take(&mut key)?, take(&mut key)?);
@@ -111,7 +111,7 @@ impl<'a> HashFileWriter<'a> {
     }
 }
 
-impl HashFile<'_> {
+impl HashFile {
     pub fn len(&self) -> usize {
         self.len
     }

@@ -15,7 +15,7 @@ use cohort_types::{Type, Value, equal, hash};
 use cohort_wire::Result;
 use foldhash::fast::RandomState;
 
-use super::memory::{MAX_SESSION_MEMORY, Reservation, RowStore};
+use super::memory::{self, RowStore, Tally};
 use crate::session::Session;
 
 /// Ends a chain. The limit on memory keeps row numbers far below it.
@@ -25,14 +25,14 @@ const FIRST_BUCKETS: usize = 16;
 const WORK_MEMS: usize = 2;
 
 /// NULL keys are equal to each other here.
-pub struct HashTable<'a> {
+pub struct HashTable {
     key_types: Vec<Type>,
     hasher: RandomState,
     /// At least twice as many as there are rows, and a power of two.
     buckets: Vec<u32>,
     links: Vec<Link>,
-    rows: RowStore<'a>,
-    memory: Reservation<'a>,
+    rows: RowStore,
+    memory: Tally,
     budget: usize,
 }
 
@@ -48,18 +48,18 @@ pub struct Cursor {
     next: u32,
 }
 
-impl<'a> HashTable<'a> {
+impl HashTable {
     /// Each row has `values` values after its keys.
-    pub fn new(session: &'a Session, key_types: impl IntoIterator<Item = Type>, values: usize) -> Self {
+    pub fn new(session: &Session, key_types: impl IntoIterator<Item = Type>, values: usize) -> Self {
         let key_types: Vec<_> = key_types.into_iter().collect();
         Self {
-            rows: RowStore::new(session, key_types.len() + values),
+            rows: RowStore::new(key_types.len() + values),
             key_types,
             hasher: RandomState::default(),
             buckets: vec![END; FIRST_BUCKETS],
             links: Vec::new(),
-            memory: Reservation::new(session),
-            budget: (session.settings.work_mem() * WORK_MEMS).min(MAX_SESSION_MEMORY / 4),
+            memory: Tally::default(),
+            budget: memory::budget(session.settings.work_mem() * WORK_MEMS),
         }
     }
 

@@ -12,7 +12,7 @@ use cohort_types::{Type, Value};
 use cohort_wire::Result;
 use foldhash::HashSet;
 
-use super::memory::Reservation;
+use super::memory::Tally;
 use super::scan::{from_engine, to_engine};
 use super::{Consumer, Executor, Flow, Sorter, Stop};
 use crate::plan::{Expr, INDEX_DESCENT, IndexScan, KeyBound, KeyMatch, Scan, heap_rows, sample};
@@ -105,7 +105,7 @@ impl<'a> Executor<'a> {
 
     /// Yields the rows that any of several index scans finds, each once.
     pub(super) fn alternatives_scan(&mut self, scan: &Scan, out: &mut Consumer<'_, 'a>) -> Flow {
-        let (mut seen, mut memory) = (HashSet::default(), Reservation::new(self.session));
+        let (mut seen, mut memory) = (HashSet::default(), Tally::default());
         scan.alternatives.iter().try_for_each(|index| {
             self.index_rows(scan, index, &mut |executor, row| {
                 if !seen.insert(row.tid) {

@@ -118,7 +118,7 @@ impl<'a> Executor<'a> {
         keyed: &Keyed<'_>,
         input: Input<'_, 'a>,
         may_split: bool,
-    ) -> Result<(Lookup<'a>, Option<Partitions<'a>>)> {
+    ) -> Result<(Lookup, Option<Partitions<'a>>)> {
         let key_types = join.build_keys.iter().map(|key| key.ty).collect();
         let mut table = LookupBuilder::new(self.session, key_types, join.saved.len());
         let mut overflow = None::<Partitions<'a>>;
@@ -148,7 +148,7 @@ impl<'a> Executor<'a> {
         join: &HashJoin,
         keyed: &Keyed<'_>,
         input: Input<'_, 'a>,
-        table: &Lookup<'a>,
+        table: &Lookup,
         out: &mut Consumer<'_, 'a>,
     ) -> Flow {
         if table.len() == 0 && !join.keeps_probe {

@@ -13,15 +13,15 @@ use crate::session::Session;
 const FILE_RATIO: usize = 4;
 
 /// Takes all its rows before the first search.
-pub enum Lookup<'a> {
-    Memory(HashTable<'a>),
-    File(HashFile<'a>),
+pub enum Lookup {
+    Memory(HashTable),
+    File(HashFile),
 }
 
 pub struct LookupBuilder<'a> {
     session: &'a Session,
     key_types: Vec<Type>,
-    table: HashTable<'a>,
+    table: HashTable,
     writer: Option<Box<HashFileWriter<'a>>>,
 }
 
@@ -54,7 +54,7 @@ impl<'a> LookupBuilder<'a> {
 
     /// If the rows in memory have outgrown it, hands them over.
     #[inline]
-    pub fn take_if_full(&mut self) -> Option<HashTable<'a>> {
+    pub fn take_if_full(&mut self) -> Option<HashTable> {
         self.table.is_full(0).then(|| std::mem::replace(&mut self.table, HashTable::new(self.session, [], 0)))
     }
 
@@ -67,7 +67,7 @@ impl<'a> LookupBuilder<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Lookup<'a>> {
+    pub fn finish(mut self) -> Result<Lookup> {
         if let Some(writer) = self.writer {
             return writer.finish().map(Lookup::File);
         }
@@ -79,7 +79,7 @@ impl<'a> LookupBuilder<'a> {
 fn writer_with<'a>(
     session: &'a Session,
     key_types: &[Type],
-    table: &HashTable<'a>,
+    table: &HashTable,
 ) -> Result<HashFileWriter<'a>> {
     let mut writer = HashFileWriter::new(session, key_types);
     (0..table.len())
@@ -88,7 +88,7 @@ fn writer_with<'a>(
     Ok(writer)
 }
 
-impl Lookup<'_> {
+impl Lookup {
     #[inline]
     pub fn len(&self) -> usize {
         match self {
@@ -167,7 +167,7 @@ impl Lookup<'_> {
 /// that there are only logarithmically many to search.
 pub struct KeySet<'a> {
     recent: LookupBuilder<'a>,
-    files: Vec<HashFile<'a>>,
+    files: Vec<HashFile>,
     search: FileSearch,
 }
 

@@ -1,36 +1,36 @@
-//! Accounts for the memory of sorts and hash tables.
+//! Tallies the memory of sorts and hash tables, so that they know when to go to disk.
 
-use std::cell::Cell;
-
+use cohort_storage::{alarm, memory};
 use cohort_types::Value;
-use cohort_wire::{Error, Result, error};
+use cohort_wire::Result;
 
-use crate::session::Session;
+use crate::engine_error::OrSql;
 
-/// What one session's sorts, hash tables and subquery results may hold at a time.
-pub const MAX_SESSION_MEMORY: usize = 2 << 30;
+/// Offsets into a sort's memory have 32 bits.
+const MAX_BUDGET: usize = 1 << 30;
 
-/// A share of the session's allowance, given back on drop.
-pub struct Reservation<'a> {
-    used: &'a Cell<usize>,
+/// What one operation may keep in memory, if a setting asks for `bytes`. A query has several of them,
+/// and their lists grow by doubling, so each gets only a part of the session's limit.
+pub fn budget(bytes: usize) -> usize {
+    bytes.min(memory::session_limit() / 8).min(MAX_BUDGET)
+}
+
+#[derive(Default)]
+pub struct Tally {
     bytes: usize,
 }
 
-impl<'a> Reservation<'a> {
-    pub fn new(session: &'a Session) -> Self {
-        Self { used: &session.exec.memory, bytes: 0 }
-    }
-
+impl Tally {
     #[inline]
     pub fn bytes(&self) -> usize {
         self.bytes
     }
 
+    /// Fails if the session is out of memory.
     #[inline]
     pub fn grow(&mut self, bytes: usize) -> Result<()> {
         self.bytes += bytes;
-        self.used.set(self.used.get() + bytes);
-        if self.used.get() > MAX_SESSION_MEMORY { Err(exhausted()) } else { Ok(()) }
+        if alarm::is_ringing() { memory::check(bytes).sql() } else { Ok(()) }
     }
 
     #[inline]
@@ -39,44 +39,17 @@ impl<'a> Reservation<'a> {
     }
 }
 
-impl Drop for Reservation<'_> {
-    fn drop(&mut self) {
-        self.used.set(self.used.get() - self.bytes);
-    }
-}
-
-/// The same account, for what outlives an execution.
-impl super::Resources {
-    /// The bytes count even if this fails.
-    pub fn charge(&self, bytes: usize) -> Result<()> {
-        self.memory.update(|used| used + bytes);
-        if self.memory.get() > MAX_SESSION_MEMORY { Err(exhausted()) } else { Ok(()) }
-    }
-
-    pub fn refund(&self, bytes: usize) {
-        self.memory.update(|used| used - bytes);
-    }
-}
-
-#[cold]
-fn exhausted() -> Error {
-    let megabytes = MAX_SESSION_MEMORY >> 20;
-    error!(OUT_OF_MEMORY, "out of memory").with_detail(format!(
-        "The sorts, hash tables and cursors of one session can hold at most {megabytes} MB."
-    ))
-}
-
 /// Rows of one width, laid end to end.
-pub struct RowStore<'a> {
+pub struct RowStore {
     values: Vec<Value>,
     width: usize,
     len: usize,
-    memory: Reservation<'a>,
+    memory: Tally,
 }
 
-impl<'a> RowStore<'a> {
-    pub fn new(session: &'a Session, width: usize) -> Self {
-        Self { values: Vec::new(), width, len: 0, memory: Reservation::new(session) }
+impl RowStore {
+    pub fn new(width: usize) -> Self {
+        Self { values: Vec::new(), width, len: 0, memory: Tally::default() }
     }
 
     /// Returns the row's number.

@@ -15,7 +15,7 @@ use std::hint::select_unpredictable;
 
 use cohort_wire::{Error, Result};
 
-use super::memory::{MAX_SESSION_MEMORY, Reservation};
+use super::memory::{self, Tally};
 use super::packing::take;
 use super::sorter::{Sorter, prefix};
 use super::tapes::{BLOCK_BYTES, Reader, Tapes, corrupt};
@@ -28,7 +28,7 @@ pub struct MergeSort<'a> {
     /// A key's payload is `start << 32 | length` in `payloads`.
     keys: Sorter<'a>,
     payloads: Vec<u8>,
-    memory: Reservation<'a>,
+    memory: Tally,
     /// A record is the length of its key, the key and the payload.
     runs: Tapes<'a>,
 }
@@ -46,10 +46,10 @@ impl<'a> MergeSort<'a> {
     pub fn new(session: &'a Session, budget: usize) -> Self {
         Self {
             session,
-            budget: budget.min(MAX_SESSION_MEMORY / 4),
+            budget: memory::budget(budget),
             keys: Sorter::new(session),
             payloads: Vec::new(),
-            memory: Reservation::new(session),
+            memory: Tally::default(),
             runs: Tapes::new(session),
         }
     }
@@ -78,7 +78,7 @@ impl<'a> MergeSort<'a> {
         }
         self.keys.clear();
         self.payloads.clear();
-        self.memory = Reservation::new(self.session);
+        self.memory = Tally::default();
         // The merge needs a block for each run, so a tiny budget would only defer the use of memory.
         self.budget = self.budget.max(self.runs.count() * BLOCK_BYTES);
         Ok(())

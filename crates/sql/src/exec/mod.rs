@@ -37,6 +37,7 @@ mod sorter;
 mod spool;
 mod subquery;
 mod tapes;
+mod temporary_file;
 mod window;
 mod window_frame;
 mod write;
@@ -73,8 +74,7 @@ const MAX_POOLED_SLOTS: usize = 1024;
 pub struct Resources {
     #[expect(clippy::vec_box, reason = "they are large, and go in and out for each row that a CHECK tests")]
     pool: RefCell<Vec<Box<Buffers>>>,
-    /// The bytes that sorts and hash tables hold.
-    memory: Cell<usize>,
+    temporary_files: Rc<temporary_file::Usage>,
     /// The bytes that have been written to temporary files.
     spilled: Cell<u64>,
 }
@@ -107,7 +107,7 @@ struct Executor<'a> {
     /// The rows of WITH queries, by subplan.
     stored: Vec<Option<Rc<Spool<&'a Session>>>>,
     /// See [`crate::plan::Kept`].
-    kept: Vec<Rc<Lookup<'a>>>,
+    kept: Vec<Rc<Lookup>>,
     profile: Option<&'a Profile>,
 }
 

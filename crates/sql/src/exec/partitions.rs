@@ -45,7 +45,7 @@ impl<'p> Keyed<'p> {
     }
 
     /// Its rows have `values` values after the keys.
-    pub fn table<'a>(&self, session: &'a Session, values: usize) -> HashTable<'a> {
+    pub fn table<'a>(&self, session: &'a Session, values: usize) -> HashTable {
         HashTable::new(session, self.keys.iter().map(|key| key.ty), values)
     }
 

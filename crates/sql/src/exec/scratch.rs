@@ -7,17 +7,16 @@
 
 use std::ops::Range;
 
-use cohort_storage::File;
 use cohort_wire::Result;
 
-use crate::engine_error::OrSql;
+use super::temporary_file::TemporaryFile;
 use crate::session::Session;
 
 #[derive(Default)]
 pub struct Scratch {
     head: Vec<u8>,
     budget: usize,
-    file: Option<File>,
+    file: Option<TemporaryFile>,
     len: u64,
 }
 
@@ -40,12 +39,9 @@ impl Scratch {
         } else {
             let file = match &mut self.file {
                 Some(file) => file,
-                none => none.insert(session.txn.engine().temporary_file().sql()?),
+                none => none.insert(TemporaryFile::new(session)?),
             };
-            file.write_at(self.len - self.head.len() as u64, bytes)
-                .map_err(cohort_storage::Error::from)
-                .sql()?;
-            session.exec.spilled.update(|spilled| spilled + bytes.len() as u64);
+            file.append(session, bytes)?;
         }
         self.len += bytes.len() as u64;
         Ok(())
@@ -59,7 +55,5 @@ impl Scratch {
         let copied = bytes.len();
         bytes.resize((range.end - range.start) as usize, 0);
         file.read_at(range.start.saturating_sub(split), &mut bytes[copied..])
-            .map_err(cohort_storage::Error::from)
-            .sql()
     }
 }

@@ -5,23 +5,21 @@
 
 use std::cmp::Ordering;
 
-use cohort_wire::Result;
+use cohort_wire::{Result, error};
 
-use super::memory::{MAX_SESSION_MEMORY, Reservation};
+use super::memory::Tally;
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
 const PREFIX_BYTES: usize = 16;
 /// At most this many entries are sorted in one go, with no chance to cancel or to serve other sessions.
-const UNINTERRUPTED_ENTRIES: usize = 1 << 16;
-
-const _: () = assert!(MAX_SESSION_MEMORY <= u32::MAX as usize, "offsets into the arena have 32 bits");
+const UNINTERRUPTED_ENTRIES: usize = 1 << 14;
 
 pub struct Sorter<'a> {
     session: &'a Session,
     arena: Vec<u8>,
     entries: Vec<Entry>,
-    memory: Reservation<'a>,
+    memory: Tally,
 }
 
 #[derive(Clone, Copy)]
@@ -59,12 +57,15 @@ impl Entry {
 
 impl<'a> Sorter<'a> {
     pub fn new(session: &'a Session) -> Self {
-        Self { session, arena: Vec::new(), entries: Vec::new(), memory: Reservation::new(session) }
+        Self { session, arena: Vec::new(), entries: Vec::new(), memory: Tally::default() }
     }
 
     #[inline]
     pub fn push(&mut self, key: &[u8], payload: u64) -> Result<()> {
         self.memory.grow(size_of::<Entry>() + key.len())?;
+        if self.memory.bytes() > u32::MAX as usize {
+            return Err(error!(PROGRAM_LIMIT_EXCEEDED, "a sort can keep at most 4 GB in memory"));
+        }
         let (start, length) = (self.arena.len() as u32, key.len() as u32);
         self.entries.push(Entry { prefix: prefix(key), start, length, payload });
         self.arena.extend_from_slice(key);
@@ -79,7 +80,7 @@ impl<'a> Sorter<'a> {
     pub fn clear(&mut self) {
         self.arena.clear();
         self.entries.clear();
-        self.memory = Reservation::new(self.session);
+        self.memory = Tally::default();
     }
 
     /// Sorts by key, then by payload.

@@ -15,7 +15,7 @@ use std::ops::{Deref, Range};
 use cohort_types::Value;
 use cohort_wire::Result;
 
-use super::memory::MAX_SESSION_MEMORY;
+use super::memory::{self, Tally};
 use super::packing::Packer;
 use super::scratch::Scratch;
 use crate::session::Session;
@@ -31,7 +31,7 @@ pub struct Spool<S: Deref<Target = Session>> {
     /// The first `head_rows` rows, laid end to end.
     head: Vec<Value>,
     head_rows: usize,
-    charged: usize,
+    memory: Tally,
     budget: usize,
     overflow: Option<Box<Overflow>>,
 }
@@ -56,8 +56,17 @@ struct Block {
 
 impl<S: Deref<Target = Session>> Spool<S> {
     pub fn new(session: S, width: usize) -> Self {
-        let budget = session.settings.work_mem().min(MAX_SESSION_MEMORY / 4);
-        Self { session, width, len: 0, head: Vec::new(), head_rows: 0, charged: 0, budget, overflow: None }
+        let budget = memory::budget(session.settings.work_mem());
+        Self {
+            session,
+            width,
+            len: 0,
+            head: Vec::new(),
+            head_rows: 0,
+            memory: Tally::default(),
+            budget,
+            overflow: None,
+        }
     }
 
     #[inline]
@@ -68,7 +77,7 @@ impl<S: Deref<Target = Session>> Spool<S> {
     #[inline]
     pub fn push<'v>(&mut self, row: impl IntoIterator<Item = &'v Value>) -> Result<()> {
         self.len += 1;
-        if self.charged > self.budget {
+        if self.memory.bytes() > self.budget {
             let overflow = self.overflow.get_or_insert_with(|| Overflow::starting_at(self.head_rows));
             return overflow.push(&self.session, row);
         }
@@ -78,8 +87,7 @@ impl<S: Deref<Target = Session>> Spool<S> {
             self.head.push(value.clone());
         }
         self.head_rows += 1;
-        self.charged += bytes;
-        self.session.exec.charge(bytes)
+        self.memory.grow(bytes)
     }
 
     /// Lends a row to `body`, which must not read another.
@@ -110,12 +118,6 @@ impl<S: Deref<Target = Session>> Spool<S> {
     #[inline]
     pub fn position(&self, number: usize) -> Result<usize> {
         self.read(number, |row| row[self.width - 1].as_int() as usize)
-    }
-}
-
-impl<S: Deref<Target = Session>> Drop for Spool<S> {
-    fn drop(&mut self) {
-        self.session.exec.refund(self.charged);
     }
 }
 

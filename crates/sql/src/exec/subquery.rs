@@ -5,7 +5,7 @@ use cohort_wire::{Result, error};
 
 use super::eval::decide;
 use super::lookup::{Lookup, LookupBuilder};
-use super::memory::Reservation;
+use super::memory::Tally;
 use super::{Executor, Spool, Stop, finished};
 use crate::plan::{Expr, Op, Subplan, SubqueryResult};
 use crate::session::Session;
@@ -15,7 +15,7 @@ pub(super) const MIN_HASHED_ELEMENTS: usize = 12;
 
 /// The elements of an array or the rows of a subquery, to look rows up in.
 pub struct ValueSet<'a> {
-    table: Lookup<'a>,
+    table: Lookup,
     /// Those that have a NULL.
     doubtful: Spool<&'a Session>,
 }
@@ -53,7 +53,7 @@ impl<'a> Executor<'a> {
 
     /// Stops once it has more than `most` rows.
     fn list(&mut self, subplan: &Subplan, most: usize) -> Result<Vec<Value>> {
-        let (mut values, mut memory) = (Vec::new(), Reservation::new(self.session));
+        let (mut values, mut memory) = (Vec::new(), Tally::default());
         finished(self.run(&subplan.node, &mut |executor| {
             memory.add_value(values.push_mut(executor.output(subplan)?))?;
             if values.len() > most { Err(Stop::Enough) } else { Ok(()) }

@@ -10,10 +10,9 @@
 
 use std::ops::Range;
 
-use cohort_storage::File;
 use cohort_wire::{Result, error};
 
-use crate::engine_error::OrSql;
+use super::temporary_file::TemporaryFile;
 use crate::session::Session;
 
 pub const BLOCK_BYTES: usize = 16 << 10;
@@ -21,8 +20,7 @@ const LENGTH_BYTES: usize = size_of::<u32>();
 
 pub struct Tapes<'a> {
     session: &'a Session,
-    file: Option<File>,
-    end: u64,
+    file: Option<TemporaryFile>,
     list: Vec<Tape>,
 }
 
@@ -43,7 +41,7 @@ pub struct Reader {
 
 impl<'a> Tapes<'a> {
     pub fn new(session: &'a Session) -> Self {
-        Self { session, file: None, end: 0, list: Vec::new() }
+        Self { session, file: None, list: Vec::new() }
     }
 
     pub fn count(&self) -> usize {
@@ -72,13 +70,10 @@ impl<'a> Tapes<'a> {
     fn flush(&mut self, tape: usize) -> Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => none.insert(self.session.txn.engine().temporary_file().sql()?),
+            none => none.insert(TemporaryFile::new(self.session)?),
         };
         let Tape { blocks, tail } = &mut self.list[tape];
-        file.write_at(self.end, tail).map_err(cohort_storage::Error::from).sql()?;
-        blocks.push(self.end..self.end + tail.len() as u64);
-        self.end += tail.len() as u64;
-        self.session.exec.spilled.update(|bytes| bytes + tail.len() as u64);
+        blocks.push(file.append(self.session, tail)?);
         tail.clear();
         Ok(())
     }
@@ -110,7 +105,7 @@ impl<'a> Tapes<'a> {
             return Ok(());
         };
         reader.block.resize((block.end - block.start) as usize, 0);
-        file.read_at(block.start, &mut reader.block).map_err(cohort_storage::Error::from).sql()
+        file.read_at(block.start, &mut reader.block)
     }
 }
 

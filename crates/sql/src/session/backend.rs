@@ -33,6 +33,7 @@ pub enum Credentials {
 
 impl Backend {
     pub fn new(engine: &'static Engine, settings: Rc<Settings>) -> Rc<Self> {
+        cohort_wire::pace::install(super::referee::referee);
         Rc::new(Self {
             engine,
             settings,

@@ -5,7 +5,6 @@ use cohort_wire::Result;
 
 use super::Session;
 use crate::catalog::system;
-use crate::engine_error::OrSql;
 
 impl Context for Session {
     fn time_zone(&self) -> TimeZone {
@@ -57,9 +56,5 @@ impl Context for Session {
 
     fn object_name(&self, ty: Type, oid: u32) -> Option<String> {
         system::object_name(self, ty, oid)
-    }
-
-    fn check_for_interrupts(&self) -> Result<()> {
-        self.txn.tick().sql()
     }
 }

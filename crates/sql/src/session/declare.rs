@@ -62,7 +62,7 @@ impl Session {
         if portals.get(name).is_some() {
             return Err(error!(DUPLICATE_CURSOR, "cursor \"{name}\" already exists"));
         }
-        portals.check_room("portals")
+        portals.check_room("portals", super::named::MAX_PORTALS)
     }
 
     /// FETCH, or MOVE if there is no sink.

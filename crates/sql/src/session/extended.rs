@@ -70,7 +70,7 @@ impl Session {
             return Err(error!(DUPLICATE_PREPARED_STATEMENT, "prepared statement \"{name}\" already exists"));
         }
         if !name.is_empty() {
-            statements.check_room("prepared statements")?;
+            statements.check_room("prepared statements", super::named::MAX_STATEMENTS)?;
         }
         let time = self.timing.statement_start.get();
         statements.insert(name, Prepared { command, source: source.map(Box::from), time });

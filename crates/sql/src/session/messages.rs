@@ -1,5 +1,6 @@
 //! Hands each message to its protocol, and deals with the errors that come back.
 
+use cohort_storage::memory;
 use cohort_wire::backend::Severity;
 use cohort_wire::frontend::{Message, Target};
 use cohort_wire::{Error, Result, SqlState};
@@ -30,6 +31,7 @@ impl Session {
             _ if self.skipping.get() => return Ok(Flow::Continue),
             _ => {}
         }
+        memory::start_message().sql()?;
         // These are answered with ReadyForQuery, come what may.
         let ends_exchange = matches!(tag, Some(b'Q' | b'S' | b'F'));
         let message = Message::decode(frame);
@@ -96,6 +98,10 @@ impl Session {
             Some(Message::Parse(parse)) => parse.sql,
             _ => command.as_ref().map_or("", |command| &command.sql),
         };
+        if error.code == SqlState::QUERY_CANCELED {
+            self.txn.clear_cancel();
+        }
+        self.shrink_output();
         // The rollback comes first: output can leave while it runs, and the client may act on the error.
         self.fail();
         self.end_statement();

@@ -28,6 +28,7 @@ mod output;
 mod paused;
 mod plan_cache;
 mod portal;
+mod referee;
 mod role;
 mod set;
 mod simple;
@@ -41,7 +42,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use bytes::BytesMut;
-use cohort_storage::{Isolation, Limits, Txn};
+use cohort_storage::{Isolation, Limits, Txn, memory};
 use cohort_types::{Type, Value};
 use cohort_wire::backend as wire;
 use cohort_wire::{Result, error};
@@ -180,6 +181,7 @@ impl Session {
 
     /// Rolls back whatever is in progress, and gives up all that the session has.
     pub fn close(&self) {
+        _ = memory::start_message();
         self.close_all_portals();
         self.stop_listening();
         self.abort();

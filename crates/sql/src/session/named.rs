@@ -1,9 +1,14 @@
 //! A session's prepared statements or portals, by name. The unnamed one costs no hashing or allocation.
 
+use cohort_storage::memory;
 use cohort_wire::{Result, error};
 use foldhash::HashMap;
 
-const MAX_NAMES: usize = 100_000;
+use crate::engine_error::OrSql;
+
+pub const MAX_STATEMENTS: usize = 100_000;
+/// Each holds one of the backend's snapshot slots.
+pub const MAX_PORTALS: usize = 10_000;
 
 pub struct Named<T> {
     unnamed: Option<T>,
@@ -33,12 +38,12 @@ impl<T> Named<T> {
         }
     }
 
-    /// Refuses one more of `what` if there are too many.
-    pub fn check_room(&self, what: &str) -> Result<()> {
-        if self.named.len() >= MAX_NAMES {
-            return Err(error!(PROGRAM_LIMIT_EXCEEDED, "a session can have at most {MAX_NAMES} {what}"));
+    /// Refuses one more of `what` if there are too many, or they take too much memory.
+    pub fn check_room(&self, what: &str, most: usize) -> Result<()> {
+        if self.named.len() >= most {
+            return Err(error!(PROGRAM_LIMIT_EXCEEDED, "a session can have at most {most} {what}"));
         }
-        Ok(())
+        memory::check_lasting(0).sql()
     }
 
     pub fn named(&self) -> impl Iterator<Item = &T> {

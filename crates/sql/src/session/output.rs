@@ -11,7 +11,7 @@ use std::task::{Context, Poll, ready};
 
 use cohort_types::{Type, Value, binary, text};
 use cohort_wire::backend::{self as wire, Severity, Signal, TransactionStatus};
-use cohort_wire::{Error, Format, Formats, Result};
+use cohort_wire::{Error, Format, Formats, Result, pace};
 
 use super::Session;
 
@@ -83,6 +83,7 @@ impl Session {
     pub(super) fn write_row(&self, types: &[Type], formats: &Formats, row: &[Value]) -> Result<()> {
         wire::data_row(&mut self.out(), types.len(), |out, column| {
             let (ty, value) = (types[column], &row[column]);
+            pace::step(out.len())?;
             match formats.get(column) {
                 _ if value.is_null() => return Ok(false),
                 Format::Text => text::write(out, ty, value, self)?,

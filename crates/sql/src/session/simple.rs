@@ -80,7 +80,7 @@ impl Session {
     fn answer_each(&self, sql: &str, statements: Vec<Statement>) -> Result<Option<Completion>> {
         let several = statements.len() > 1;
         let mut completion = None;
-        for Statement { kind, range } in statements {
+        for Statement { mut kind, range } in statements {
             if completion.is_some() {
                 self.complete(completion);
                 self.send_if_full()?;
@@ -92,8 +92,11 @@ impl Session {
             }
             self.txn.tick().sql()?;
             // These two keep their text. The others have no use for a copy.
-            let text = match kind {
-                StatementKind::Prepare { .. } => &sql[..range.end],
+            let text = match &mut kind {
+                StatementKind::Prepare { statement: inner, .. } => {
+                    inner.range = inner.range.start - range.start..inner.range.end - range.start;
+                    &sql[range.clone()]
+                }
                 StatementKind::DeclareCursor(_) => &sql[range.clone()],
                 _ => "",
             };

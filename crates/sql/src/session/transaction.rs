@@ -343,6 +343,7 @@ impl Session {
                 "a transaction can have at most {MAX_SAVEPOINTS} savepoints"
             ));
         }
+        cohort_storage::memory::check_lasting(0).sql()?;
         self.transaction.savepoints_made.update(|count| count + 1);
         let depth = self.txn.savepoint();
         self.catalog.savepoint(depth);

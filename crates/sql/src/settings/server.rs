@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
+use cohort_storage::memory;
 use cohort_storage::{Config, Folder};
 use cohort_wire::{Result, error};
 use serde::Deserialize;
@@ -44,6 +45,7 @@ impl Default for Settings {
         if let Some(bytes) = memory_bytes() {
             let megabytes = (bytes / 4) >> 20;
             known[Id::SharedBuffers as usize] = Value::Integer(megabytes.max(2) * PAGES_PER_MEGABYTE);
+            known[Id::MaxTotalSessionMemory as usize] = Value::Integer((2 * megabytes).max(8));
         }
         Self { known, custom: BTreeMap::new() }
     }
@@ -153,6 +155,11 @@ impl Settings {
 
     pub fn authentication_timeout(&self) -> Duration {
         Duration::from_secs(self.count(Id::AuthenticationTimeout))
+    }
+
+    pub fn memory_limits(&self) -> memory::Limits {
+        let bytes = |id| self.bytes(id) as usize;
+        memory::Limits { session: bytes(Id::MaxSessionMemory), server: bytes(Id::MaxTotalSessionMemory) }
     }
 
     pub fn engine_config(&self, data: Folder) -> Config {

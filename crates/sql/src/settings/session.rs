@@ -231,6 +231,11 @@ impl SessionSettings {
         Id::MaintenanceWorkMem.definition().kind.bytes(&self.value(Id::MaintenanceWorkMem)) as usize
     }
 
+    /// In kilobytes.
+    pub fn temp_file_limit(&self) -> Option<u64> {
+        self.value(Id::TempFileLimit).as_integer().try_into().ok()
+    }
+
     /// Whether `client_min_messages` lets such a message through.
     pub(crate) fn admits(&self, severity: Severity) -> bool {
         !matches!(

@@ -51,6 +51,12 @@ settings! {
         .about("Memory for one sort or hash table of a query."),
     MaintenanceWorkMem: setting("maintenance_work_mem", User, Integer(Kilobytes, 64, MAX), "64MB")
         .about("Memory for building an index."),
+    MaxSessionMemory: setting("max_session_memory", Postmaster, Integer(Megabytes, 8, MAX), "2GB")
+        .about("The most memory that one session may hold."),
+    MaxTotalSessionMemory: setting("max_total_session_memory", Postmaster, Integer(Megabytes, 8, MAX), "4GB")
+        .about("The most memory that all sessions together may hold."),
+    TempFileLimit: setting("temp_file_limit", Superuser, Integer(Kilobytes, -1, MAX), "-1")
+        .about("The most that one session's temporary files may hold. -1 means no limit."),
 
     // Durability and maintenance
     SynchronousCommit: setting("synchronous_commit", User,

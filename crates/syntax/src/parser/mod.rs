@@ -34,7 +34,7 @@ mod window;
 
 use std::fmt::Display;
 
-use cohort_wire::{Error, Result, SqlState, error};
+use cohort_wire::{Error, Result, SqlState, error, pace};
 
 use crate::ast::Sourced;
 use crate::lexer::Kind;
@@ -64,8 +64,9 @@ pub fn parse_all<T>(sql: &str, rule: impl FnOnce(&mut Parser) -> Result<T>) -> R
     if u32::try_from(sql.len()).is_err() {
         return Err(error!(PROGRAM_LIMIT_EXCEEDED, "a query can have at most {} bytes", u32::MAX));
     }
+    pace::reserve(sql.len())?;
     let folded = sql.to_ascii_lowercase();
-    let tokens = token::tokenize(&folded, sql);
+    let tokens = token::tokenize(&folded, sql)?;
     let select_into = SelectInto::Forbidden;
     let mut parser = Parser { sql, tokens, next: 0, furthest: 0, depth: 0, deepest: 0, select_into };
     let parsed = rule(&mut parser)?;
@@ -182,6 +183,7 @@ impl<'a> Parser<'a> {
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
         loop {
+            pace::step(self.sql.len())?;
             items.push(item(self)?);
             if !self.eat(",") {
                 return Ok(items);
@@ -223,6 +225,7 @@ impl<'a> Parser<'a> {
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let deepest_sibling = std::mem::replace(&mut self.deepest, self.depth);
         self.sink()?;
+        pace::step(self.sql.len())?;
         self.depth += 1;
         let parsed = rule(self);
         self.depth -= 1;

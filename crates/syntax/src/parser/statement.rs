@@ -1,6 +1,6 @@
 //! Tells statements apart by their first word.
 
-use cohort_wire::Result;
+use cohort_wire::{Result, pace};
 
 use super::{Parser, syntax_error};
 use crate::ast::{Ddl, Statement, StatementKind};
@@ -28,6 +28,7 @@ impl Parser<'_> {
     pub fn statements(&mut self) -> Result<Vec<Statement>> {
         let mut statements = Vec::new();
         loop {
+            pace::step(self.sql.len())?;
             if !matches!(self.peek(), ";" | "") {
                 statements.push(self.statement(Self::any_statement)?);
             }

@@ -4,6 +4,8 @@
 //! `((SELECT 1) + 2)`, an expression. One pass from right to left pairs the parentheses and settles
 //! that for all of them, so the parser never has to try one reading and then the other.
 
+use cohort_wire::{Result, pace};
+
 use crate::LiteralClass;
 use crate::keyword::{self, Category};
 use crate::lexer::{Kind, Lexer};
@@ -42,11 +44,12 @@ impl Token<'_> {
 
 /// `folded` is `sql` in lower case. A lexical error becomes the last token, so that a syntax error
 /// before it is reported first.
-pub fn tokenize<'a>(folded: &'a str, sql: &str) -> Vec<Token<'a>> {
+pub fn tokenize<'a>(folded: &'a str, sql: &str) -> Result<Vec<Token<'a>>> {
     let mut lexer = Lexer::new(sql);
     let mut tokens = Vec::with_capacity(32);
     let mut slot = 0;
     loop {
+        pace::step(sql.len())?;
         let kind = lexer.next_token();
         let last = matches!(kind, Kind::End | Kind::Invalid(_));
         let text = match &folded[lexer.start..lexer.end] {
@@ -64,16 +67,17 @@ pub fn tokenize<'a>(folded: &'a str, sql: &str) -> Vec<Token<'a>> {
         tokens.push(Token { text, kind, start, end, category, slot, extent: 0, holds_query: false });
         slot += u32::from(matches!(kind, Kind::Literal(_)));
         if last {
-            pair_parentheses(&mut tokens);
-            return tokens;
+            pair_parentheses(&mut tokens)?;
+            return Ok(tokens);
         }
     }
 }
 
-fn pair_parentheses(tokens: &mut [Token]) {
+fn pair_parentheses(tokens: &mut [Token]) -> Result<()> {
     let last = tokens.len() - 1;
     let mut after_closers = Vec::new();
     for index in (0..last).rev() {
+        pace::step(last)?;
         match tokens[index].text {
             ")" => after_closers.push(index + 1),
             "(" => {
@@ -91,6 +95,7 @@ fn pair_parentheses(tokens: &mut [Token]) {
             _ => {}
         }
     }
+    Ok(())
 }
 
 fn continues_query(text: &str) -> bool {

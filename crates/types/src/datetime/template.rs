@@ -11,7 +11,7 @@ use super::{
     Date, FIRST_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, TimeZone, check, join, split,
 };
 use crate::text::{append, into_string};
-use crate::value::check_size;
+use crate::value::make_room;
 use crate::{Interval, Type};
 
 /// Where one field begins another, the longer comes first.
@@ -124,7 +124,7 @@ impl Moment {
                 Piece::Literal(character) => append(&mut out, format_args!("{character}")),
                 Piece::Field(field) => self.write(&mut out, field)?,
             }
-            check_size(out.len())?;
+            make_room(out.len())?;
         }
         Ok(into_string(out))
     }

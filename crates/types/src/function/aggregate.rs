@@ -12,7 +12,7 @@ use crate::text::into_string;
 use crate::ty::names::{
     ANYARRAY, ANYELEMENT, ANYNONARRAY, BOOL, BYTEA, FLOAT4, FLOAT8, INT2, INT4, INT8, INTERVAL, NUMERIC, TEXT,
 };
-use crate::value::check_size;
+use crate::value::make_room;
 use crate::{Array, Context, Interval, Numeric, Type, Value, compare};
 
 /// The running state of one aggregate over one group.
@@ -187,7 +187,7 @@ impl Accumulator {
                     return Err(too_large());
                 }
                 *bytes += value.heap_size();
-                check_size(*bytes)?;
+                make_room(*bytes)?;
                 values.push(value.clone());
             }
             State::Collect { values, bytes, .. } => {
@@ -195,11 +195,11 @@ impl Accumulator {
                     *bytes += value.heap_size();
                     values.push(value.clone());
                 }
-                check_size(*bytes + size_of_val(&values[..]))?;
+                make_room(*bytes + size_of_val(&values[..]))?;
             }
             State::String(bytes) => {
                 let separator = rest.first().filter(|_| self.count > 0).map_or(&[][..], Value::as_bytes);
-                check_size(bytes.len() + separator.len() + value.as_bytes().len())?;
+                make_room(bytes.len() + separator.len() + value.as_bytes().len())?;
                 bytes.extend_from_slice(separator);
                 bytes.extend_from_slice(value.as_bytes());
             }

@@ -1,15 +1,16 @@
 //! Functions and operators of arrays.
 
 use std::collections::HashSet;
+use std::iter::repeat_n;
 
-use cohort_wire::{Result, error};
+use cohort_wire::{Result, error, pace};
 
 use super::{Call, Table};
 use crate::array::{MAX_ELEMENTS, element_count, too_large};
 use crate::key::{self, Order};
 use crate::text::{self, into_string};
 use crate::ty::names::{ANYARRAY, ANYCOMPATIBLE, ANYCOMPATIBLEARRAY, ANYELEMENT, BOOL, INT4, TEXT};
-use crate::value::check_size;
+use crate::value::make_room;
 use crate::{Array, Dimension, Type, Value, equal};
 
 /// Below this many pairs, comparing them all is quicker than building a set.
@@ -98,13 +99,13 @@ pub(super) fn register(t: &mut Table) {
         });
     }
     t.scalar("@>", &[ANYARRAY, ANYARRAY], BOOL, |a, call| {
-        Ok(found_in(&a[1], &a[0], call).all(|found| found).into())
+        Ok(found_in(&a[1], &a[0], call)?.all(|found| found).into())
     });
     t.scalar("<@", &[ANYARRAY, ANYARRAY], BOOL, |a, call| {
-        Ok(found_in(&a[0], &a[1], call).all(|found| found).into())
+        Ok(found_in(&a[0], &a[1], call)?.all(|found| found).into())
     });
     t.scalar("&&", &[ANYARRAY, ANYARRAY], BOOL, |a, call| {
-        Ok(found_in(&a[0], &a[1], call).any(|found| found).into())
+        Ok(found_in(&a[0], &a[1], call)?.any(|found| found).into())
     });
     t.scalar("array_to_string", &[ANYARRAY, TEXT], TEXT, join).stable();
     t.scalar("array_to_string", &[ANYARRAY, TEXT, TEXT], TEXT, join).stable().lenient();
@@ -177,7 +178,7 @@ fn concatenate(a: &Value, b: &Value) -> Result<Value> {
     };
     let mut dimensions = dimensions.to_vec();
     dimensions[0].length += rows;
-    element_count(&dimensions)?;
+    make_room(element_count(&dimensions)? * size_of::<Value>())?;
     Ok(Array::with_dimensions(dimensions, [a.elements(), b.elements()].concat())?.into())
 }
 
@@ -216,11 +217,17 @@ fn fill(a: &[Value], _: &Call) -> Result<Value> {
             .for_each(|(dimension, lower)| dimension.lower = lower.as_int() as i32);
     }
     let count = element_count(&dimensions)?;
-    Ok(Array::with_dimensions(dimensions, vec![a[0].clone(); count])?.into())
+    make_room(count * (size_of::<Value>() + a[0].heap_size()))?;
+    let values = gather(repeat_n(&a[0], count).cloned().map(Ok))?;
+    Ok(Array::with_dimensions(dimensions, values)?.into())
 }
 
 /// For each element of `wanted`, whether `among` has it. NULL is never found.
-fn found_in<'a>(wanted: &'a Value, among: &'a Value, call: &Call) -> impl Iterator<Item = bool> + use<'a> {
+fn found_in<'a>(
+    wanted: &'a Value,
+    among: &'a Value,
+    call: &Call,
+) -> Result<impl Iterator<Item = bool> + use<'a>> {
     let (ty, wanted, among) = (call.args[0].scalar(), wanted.elements(), among.elements());
     let key = move |value| {
         let mut bytes = Vec::new();
@@ -228,12 +235,13 @@ fn found_in<'a>(wanted: &'a Value, among: &'a Value, call: &Call) -> impl Iterat
         bytes
     };
     let many = wanted.len() > 4 && wanted.len() * among.len() > FEW_PAIRS;
-    let set = many.then(|| among.iter().map(key).collect::<HashSet<_>>());
-    wanted.iter().map(move |item| match &set {
+    let paced_key = |value| pace::step(size_of_val(among)).map(|()| key(value));
+    let set = many.then(|| among.iter().map(paced_key).collect::<Result<HashSet<_>>>()).transpose()?;
+    Ok(wanted.iter().map(move |item| match &set {
         _ if item.is_null() => false,
         Some(set) => set.contains(&key(item)),
         None => among.iter().any(|other| equal(ty, item, other)),
-    })
+    }))
 }
 
 fn join(a: &[Value], call: &Call) -> Result<Value> {
@@ -246,15 +254,27 @@ fn join(a: &[Value], call: &Call) -> Result<Value> {
     for (index, item) in items.enumerate() {
         out.extend_from_slice(if index == 0 { b"" } else { a[1].as_bytes() });
         text::write(&mut out, call.args[0].scalar(), item, call.context)?;
-        check_size(out.len())?;
+        make_room(out.len())?;
     }
     Ok(into_string(out).into())
 }
 
 /// An array of one dimension, within the size limit.
-pub(super) fn collect(mut items: impl Iterator<Item = Value>) -> Result<Value> {
-    let values = items.by_ref().take(MAX_ELEMENTS).collect();
-    if items.next().is_some() { Err(too_large()) } else { Ok(Array::new(values).into()) }
+pub(super) fn collect(items: impl Iterator<Item = Value>) -> Result<Value> {
+    Ok(Array::new(gather(items.map(Ok))?).into())
+}
+
+/// The elements for an array, within the size limit.
+pub(super) fn gather(items: impl Iterator<Item = Result<Value>>) -> Result<Vec<Value>> {
+    let mut values = Vec::with_capacity(items.size_hint().0.min(MAX_ELEMENTS));
+    for item in items {
+        if values.len() == MAX_ELEMENTS {
+            return Err(too_large());
+        }
+        pace::step(size_of_val(&values[..]))?;
+        values.push(item?);
+    }
+    Ok(values)
 }
 
 fn split(a: &[Value]) -> Result<Value> {

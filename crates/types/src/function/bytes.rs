@@ -2,15 +2,16 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use cohort_wire::{Error, Result, error};
+use cohort_wire::{Error, Result, error, pace};
 use crc_fast::CrcAlgorithm::{Crc32Iscsi, Crc32IsoHdlc};
 use md5::{Digest, Md5};
+use sha2::digest::Output;
 use sha2::{Sha224, Sha256, Sha384, Sha512};
 
 use super::{Call, Table, string};
 use crate::text::{hex, into_string, literal, octal_escape};
 use crate::ty::names::{BYTEA, INT4, INT8, NAME, TEXT};
-use crate::value::check_size;
+use crate::value::make_room;
 use crate::{Value, validate_utf8};
 
 /// `encode` starts a new line after this many bytes, which make 76 characters.
@@ -18,7 +19,7 @@ const BASE64_LINE_BYTES: usize = 57;
 
 pub(super) fn register(t: &mut Table) {
     t.scalar("||", &[BYTEA, BYTEA], BYTEA, |a, _| {
-        check_size(a[0].as_bytes().len() + a[1].as_bytes().len())?;
+        make_room(a[0].as_bytes().len() + a[1].as_bytes().len())?;
         Ok([a[0].as_bytes(), a[1].as_bytes()].concat().into())
     });
     for name in ["length", "octet_length"] {
@@ -68,14 +69,12 @@ pub(super) fn register(t: &mut Table) {
         Ok(Value::Int(crc_fast::checksum(Crc32Iscsi, a[0].as_bytes()) as i64))
     });
     for ty in [TEXT, BYTEA] {
-        t.scalar("md5", &[ty], TEXT, |a, _| {
-            Ok(into_string(hex(&Md5::digest(a[0].as_bytes())).collect()).into())
-        });
+        t.scalar("md5", &[ty], TEXT, |a, _| Ok(into_string(hex(&digest::<Md5>(&a[0])?).collect()).into()));
     }
-    t.scalar("sha256", &[BYTEA], BYTEA, |a, _| Ok(Sha256::digest(a[0].as_bytes())[..].into()));
-    t.scalar("sha224", &[BYTEA], BYTEA, |a, _| Ok(Sha224::digest(a[0].as_bytes())[..].into()));
-    t.scalar("sha384", &[BYTEA], BYTEA, |a, _| Ok(Sha384::digest(a[0].as_bytes())[..].into()));
-    t.scalar("sha512", &[BYTEA], BYTEA, |a, _| Ok(Sha512::digest(a[0].as_bytes())[..].into()));
+    t.scalar("sha256", &[BYTEA], BYTEA, |a, _| Ok(digest::<Sha256>(&a[0])?[..].into()));
+    t.scalar("sha224", &[BYTEA], BYTEA, |a, _| Ok(digest::<Sha224>(&a[0])?[..].into()));
+    t.scalar("sha384", &[BYTEA], BYTEA, |a, _| Ok(digest::<Sha384>(&a[0])?[..].into()));
+    t.scalar("sha512", &[BYTEA], BYTEA, |a, _| Ok(digest::<Sha512>(&a[0])?[..].into()));
     t.scalar("encode", &[BYTEA, TEXT], TEXT, encode);
     t.scalar("decode", &[TEXT, TEXT], BYTEA, decode);
     t.scalar("convert_to", &[TEXT, NAME], BYTEA, |a, _| require_utf8(&a[1]).map(|()| a[0].as_bytes().into()));
@@ -83,6 +82,16 @@ pub(super) fn register(t: &mut Table) {
         require_utf8(&a[1])?;
         Ok(validate_utf8(a[0].as_bytes())?.into())
     });
+}
+
+fn digest<D: Digest>(value: &Value) -> Result<Output<D>> {
+    const BYTES_PER_STEP: usize = 64 << 10;
+    let mut state = D::new();
+    for chunk in value.as_bytes().chunks(BYTES_PER_STEP) {
+        pace::step(chunk.len())?;
+        state.update(chunk);
+    }
+    Ok(state.finalize())
 }
 
 /// The second argument, if the first has a byte or bit there.
@@ -139,7 +148,7 @@ fn encode(a: &[Value], _: &Call) -> Result<Value> {
     };
     for line in bytes.chunks(BASE64_LINE_BYTES) {
         format(&mut out, line);
-        check_size(out.len())?;
+        make_room(out.len())?;
     }
     Ok(into_string(out).into())
 }

@@ -7,7 +7,7 @@ use super::{Call, Table};
 use crate::numeric::Rounding;
 use crate::text::{self, into_string};
 use crate::ty::names::{ANY, ANYELEMENT, ANYNONARRAY, INT8, NUMERIC, TEXT};
-use crate::value::check_size;
+use crate::value::make_room;
 use crate::{Cast, Type, Value, quote_identifier, quote_literal};
 
 pub(super) fn register(t: &mut Table) {
@@ -63,7 +63,7 @@ fn join(separator: &[u8], values: &[Value], types: &[Type], call: &Call) -> Resu
     for (index, (value, &ty)) in values.iter().zip(types).filter(|(value, _)| !value.is_null()).enumerate() {
         out.extend_from_slice(if index == 0 { b"" } else { separator });
         text::write(&mut out, ty, value, call.context)?;
-        check_size(out.len())?;
+        make_room(out.len())?;
     }
     Ok(into_string(out).into())
 }
@@ -112,7 +112,7 @@ fn format(a: &[Value], call: &Call) -> Result<Value> {
         let piece =
             convert(conversion, &a[index], &text::to_string(call.args[index], &a[index], call.context)?)?;
         let blanks = (width.unsigned_abs() as usize).saturating_sub(piece.chars().count());
-        check_size(out.len() + piece.len() + blanks)?;
+        make_room(out.len() + piece.len() + blanks)?;
         let padding = " ".repeat(blanks);
         out.extend(if left || width < 0 { [piece, padding] } else { [padding, piece] });
     }

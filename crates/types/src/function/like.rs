@@ -3,7 +3,7 @@
 //! Between its `%` signs a pattern has runs of fixed length. It is always safe to match a run at the first
 //! place where it fits, so a mismatch only ever goes back to the latest `%`, and needs no recursion.
 
-use cohort_wire::{Result, error};
+use cohort_wire::{Result, error, pace};
 
 use super::{Call, Table};
 use crate::Value;
@@ -11,7 +11,7 @@ use crate::string::{each_byte, word_at};
 use crate::ty::names::{BOOL, BPCHAR, BYTEA, NAME, TEXT};
 
 /// How many bytes are compared between checks for an interrupt.
-const STEPS_PER_CHECK: usize = 1 << 20;
+const STEPS_PER_CHECK: usize = 1 << 14;
 
 pub(super) fn register(t: &mut Table) {
     for args in [[TEXT, TEXT], [BPCHAR, TEXT], [NAME, TEXT], [BYTEA, BYTEA]] {
@@ -36,7 +36,7 @@ fn matches<const ANY_CASE: bool>(text: &Value, pattern: &Value, call: &Call) -> 
     let mut retry: Option<(&[u8], &[u8])> = None;
     for step in 1.. {
         if step % STEPS_PER_CHECK == 0 {
-            call.context.check_for_interrupts()?;
+            pace::step(step)?;
         }
         match (pattern, text) {
             ([b'%'], _) | ([], []) => return Ok(true),

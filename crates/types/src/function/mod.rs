@@ -34,6 +34,7 @@ mod random;
 mod regexp;
 mod regression;
 mod set;
+mod stepwise_match;
 mod string;
 mod template;
 

@@ -8,7 +8,7 @@ use std::iter::successors;
 use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
-use cohort_wire::{Error, Result, error};
+use cohort_wire::{Error, Result, error, pace};
 use regex_automata::util::syntax;
 
 use super::like::escape_character;
@@ -17,7 +17,7 @@ use super::string::char_count;
 use super::{Call, Table, array, set};
 use crate::string::first_chars;
 use crate::ty::names::{BOOL, BPCHAR, INT4, NAME, TEXT};
-use crate::value::check_size;
+use crate::value::make_room;
 use crate::{Array, Type, Value};
 
 const CACHED_PATTERNS: usize = 32;
@@ -40,16 +40,15 @@ pub(super) fn register(t: &mut Table) {
     for count in [2, 3] {
         let args = &[TEXT; 3][..count];
         t.scalar("regexp_like", args, BOOL, |a, _| {
-            Ok(compile_once(a, 2, "regexp_like")?.is_match(a[0].as_str()).into())
+            Ok(compile_once(a, 2, "regexp_like")?.is_match(a[0].as_str())?.into())
         });
         t.scalar("regexp_match", args, Type::TEXT_ARRAY, |a, _| {
-            Ok(compile_once(a, 2, "regexp_match")?.find_at(a[0].as_str(), 0).as_ref().map(groups).into())
+            Ok(compile_once(a, 2, "regexp_match")?.find_at(a[0].as_str(), 0)?.as_ref().map(groups).into())
         });
         t.set("regexp_matches", args, Type::TEXT_ARRAY, |a, _| {
             let (regex, limit) = compile(&a[1], a.get(2).map_or("", Value::as_str))?;
-            Ok(set::elements(array::collect(
-                matches_from(&regex, a[0].as_str(), 1).take(limit).map(|found| groups(&found)),
-            )?))
+            let rows = matches_from(&regex, a[0].as_str(), 1).take(limit).map(|found| Ok(groups(&found?)));
+            Ok(set::elements(Array::new(array::gather(rows)?).into()))
         });
         t.scalar("regexp_split_to_array", args, Type::TEXT_ARRAY, |a, _| split(a, "regexp_split_to_array"));
         t.set("regexp_split_to_table", args, TEXT, |a, _| {
@@ -77,8 +76,8 @@ pub(super) fn register(t: &mut Table) {
     for count in 2..=4 {
         t.scalar("regexp_count", &[TEXT, TEXT, INT4, TEXT][..count], INT4, |a, _| {
             let regex = compile_once(a, 3, "regexp_count")?;
-            Ok((matches_from(&regex, a[0].as_str(), parameter(a, 2, "start", POSITIVE)?).count() as i64)
-                .into())
+            let mut matches = matches_from(&regex, a[0].as_str(), parameter(a, 2, "start", POSITIVE)?);
+            matches.try_fold(0, |count, found| found.map(|_| count + 1)).map(Value::Int)
         });
         t.scalar("regexp_replace", &[TEXT, TEXT, TEXT, INT4, INT4, TEXT][..count + 2], TEXT, replace);
     }
@@ -244,15 +243,24 @@ fn parameter(a: &[Value], index: usize, name: &str, allowed: RangeInclusive<i64>
     }
 }
 
-/// The matches from a character on, which is counted from 1.
-fn matches_from<'t>(regex: &Regex, text: &'t str, start: usize) -> impl Iterator<Item = Found<'t>> {
+/// The matches from a character on, which is counted from 1. Nothing follows an error.
+fn matches_from<'t>(regex: &Regex, text: &'t str, start: usize) -> impl Iterator<Item = Result<Found<'t>>> {
     let skipped = first_chars(text, start - 1);
-    let first = regex.find_at(text, skipped.len()).filter(|_| skipped.chars().count() == start - 1);
+    let first =
+        regex.find_at(text, skipped.len()).transpose().filter(|_| skipped.chars().count() == start - 1);
     successors(first, move |last| {
-        let last = last.whole();
+        let last = last.as_ref().ok()?.whole();
         let step = if last.is_empty() { text[last.end..].chars().next()?.len_utf8() } else { 0 };
-        regex.find_at(text, last.end + step)
+        pace::step(text.len()).and_then(|()| regex.find_at(text, last.end + step)).transpose()
     })
+}
+
+/// Leaves out the first matches, but no error.
+fn skip<T>(matches: impl Iterator<Item = Result<T>>, count: usize) -> impl Iterator<Item = Result<T>> {
+    matches
+        .enumerate()
+        .filter(move |(index, found)| *index >= count || found.is_err())
+        .map(|(_, found)| found)
 }
 
 /// For the arguments (text, pattern, start, n, ..., flags, group).
@@ -260,17 +268,17 @@ fn nth_match(a: &[Value], flags: usize, function: &str) -> Result<Option<Range<u
     let (start, number) = (parameter(a, 2, "start", POSITIVE)?, parameter(a, 3, "n", POSITIVE)?);
     let (group, regex) =
         (parameter(a, flags + 1, "subexpr", NOT_NEGATIVE)?, compile_once(a, flags, function)?);
-    let found = matches_from(&regex, a[0].as_str(), start).nth(number - 1);
+    let found = skip(matches_from(&regex, a[0].as_str(), start), number - 1).next().transpose()?;
     Ok(found.and_then(|found| found.range(if (group, found.groups()) == (1, 1) { 0 } else { group })))
 }
 
 fn is_match(text: &Value, pattern: &Value, flags: &str) -> Result<bool> {
-    Ok(compile(pattern, flags)?.0.is_match(text.as_str()))
+    compile(pattern, flags)?.0.is_match(text.as_str())
 }
 
 /// What the first group captured, or the whole match if there is none.
 fn substring(text: &Value, pattern: &Value) -> Result<Value> {
-    let found = compile(pattern, "")?.0.find_at(text.as_str(), 0);
+    let found = compile(pattern, "")?.0.find_at(text.as_str(), 0)?;
     Ok(found.and_then(|found| found.text(usize::from(found.groups() > 1))).into())
 }
 
@@ -283,26 +291,26 @@ fn groups(found: &Found) -> Value {
 fn split(a: &[Value], function: &str) -> Result<Value> {
     let (text, regex, mut start) = (a[0].as_str(), compile_once(a, 2, function)?, 0);
     let mut previous_end = 0;
-    let gaps = matches_from(&regex, text, 1).map(|gap| gap.whole()).filter(|gap| {
+    let gaps = matches_from(&regex, text, 1).map(|gap| gap.map(|gap| gap.whole())).filter(|gap| {
+        let Ok(gap) = gap else { return true };
         let is_gap = gap.end > previous_end && gap.start < text.len();
         previous_end = gap.end;
         is_gap
     });
     let last = text.len()..text.len();
-    array::collect(
-        gaps.chain([last]).map(|gap| text[std::mem::replace(&mut start, gap.end)..gap.start].into()),
-    )
+    let mut piece = |gap: Range<usize>| text[std::mem::replace(&mut start, gap.end)..gap.start].into();
+    Ok(Array::new(array::gather(gaps.chain([Ok(last)]).map(|gap| gap.map(&mut piece)))?).into())
 }
 
-fn replace(a: &[Value], call: &Call) -> Result<Value> {
+fn replace(a: &[Value], _: &Call) -> Result<Value> {
     let (regex, limit) = compile(&a[1], a[3..].last().map_or("", Value::as_str))?;
     let (skipped, limit) = match parameter(a, 4, "n", NOT_NEGATIVE)? {
         0 => (0, if a.len() > 4 { usize::MAX } else { limit }),
         number => (number - 1, 1),
     };
     let (text, mut out, mut copied) = (a[0].as_str(), String::new(), 0);
-    for found in matches_from(&regex, text, parameter(a, 3, "start", POSITIVE)?).skip(skipped).take(limit) {
-        call.context.check_for_interrupts()?;
+    for found in skip(matches_from(&regex, text, parameter(a, 3, "start", POSITIVE)?), skipped).take(limit) {
+        let found = found?;
         out.push_str(&text[copied..found.whole().start]);
         copied = found.whole().end;
         let mut template = a[2].as_str();
@@ -312,11 +320,11 @@ fn replace(a: &[Value], call: &Call) -> Result<Value> {
                 Some(b'&') => (&text[found.whole()], 1),
                 next => ("\\", usize::from(next == Some(b'\\'))),
             };
-            check_size(out.len() + plain.len() + piece.len())?;
+            make_room(out.len() + plain.len() + piece.len())?;
             out.extend([plain, piece]);
             template = &escaped[taken..];
         }
-        check_size(out.len() + template.len() + text.len() - copied)?;
+        make_room(out.len() + template.len() + text.len() - copied)?;
         out.push_str(template);
     }
     Ok((out + &text[copied..]).into())

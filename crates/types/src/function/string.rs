@@ -1,6 +1,6 @@
 //! Functions of strings. They count characters, and know the case of ASCII letters only.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use cohort_wire::{Result, error};
@@ -10,7 +10,7 @@ use crate::order::significant_bytes;
 use crate::string::first_chars;
 use crate::text::into_string;
 use crate::ty::names::{BOOL, BPCHAR, INT4, INT8, TEXT};
-use crate::value::check_size;
+use crate::value::{check_size, make_room};
 use crate::{Text, Value, quote_identifier, quote_literal};
 
 pub(super) fn register(t: &mut Table) {
@@ -31,10 +31,12 @@ pub(super) fn register(t: &mut Table) {
     }
     t.scalar("upper", &[TEXT], TEXT, |a, _| Ok(a[0].as_text().in_case(true).into()));
     t.scalar("initcap", &[TEXT], TEXT, |a, _| Ok(capitalize(a[0].as_str()).into()));
-    t.scalar("reverse", &[TEXT], TEXT, |a, _| Ok(a[0].as_str().chars().rev().collect::<String>().into()));
+    t.scalar("reverse", &[TEXT], TEXT, |a, _| {
+        Ok(paced_string(a[0].as_bytes().len(), a[0].as_str().chars().rev())?.into())
+    });
     t.scalar("repeat", &[TEXT, INT4], TEXT, |a, _| {
         let count = a[1].as_int().max(0) as usize;
-        check_size(a[0].as_bytes().len() * count)?;
+        make_room(a[0].as_bytes().len() * count)?;
         Ok(a[0].as_str().repeat(count).into())
     });
     for count in [2, 3] {
@@ -88,13 +90,27 @@ pub(super) fn register(t: &mut Table) {
 
 #[inline]
 pub(super) fn join(head: &Text, tail: &Text) -> Result<Value> {
-    check_size(head.as_bytes().len() + tail.as_bytes().len())?;
+    make_room(head.as_bytes().len() + tail.as_bytes().len())?;
     Ok(head.joined(tail).into())
 }
 
 pub(super) fn concatenate(parts: &[&str]) -> Result<Value> {
-    check_size(parts.iter().map(|part| part.len()).sum())?;
+    make_room(parts.iter().map(|part| part.len()).sum())?;
     Ok(parts.concat().into())
+}
+
+/// Collects characters that are expected to take about so many bytes.
+fn paced_string(bytes: usize, mut characters: impl Iterator<Item = char>) -> Result<String> {
+    const CHARACTERS_PER_STEP: usize = 16 << 10;
+    let mut out = String::with_capacity(bytes);
+    loop {
+        let before = out.len();
+        out.extend(characters.by_ref().take(CHARACTERS_PER_STEP));
+        make_room(out.len())?;
+        if out.len() - before < CHARACTERS_PER_STEP {
+            return Ok(out);
+        }
+    }
 }
 
 /// An integer's two's complement, at the width of its type.
@@ -128,8 +144,10 @@ fn cut(text: &Value, at: i64, from_end: bool) -> (&str, &str) {
 }
 
 fn trimmed(a: &[Value]) -> impl Fn(char) -> bool {
+    const SMALL_SET_BYTES: usize = 256;
     let set = a.get(1).map_or(" ", Value::as_str);
-    move |character| set.contains(character)
+    let large = (set.len() > SMALL_SET_BYTES).then(|| set.chars().collect::<HashSet<_>>());
+    move |character| large.as_ref().map_or_else(|| set.contains(character), |set| set.contains(&character))
 }
 
 fn capitalize(text: &str) -> String {
@@ -144,8 +162,9 @@ fn capitalize(text: &str) -> String {
 fn pad(a: &[Value], in_front: bool) -> Result<Value> {
     let (length, filler) = (a[1].as_int().max(0) as usize, a.get(2).map_or(" ", Value::as_str));
     check_size(length * char::MAX.len_utf8())?;
+    make_room(length)?;
     let text = first_chars(a[0].as_str(), length);
-    let padding: String = filler.chars().cycle().take(length - text.chars().count()).collect();
+    let padding = paced_string(length, filler.chars().cycle().take(length - text.chars().count()))?;
     concatenate(&if in_front { [&padding, text] } else { [text, &padding] })
 }
 
@@ -163,10 +182,13 @@ fn replace(a: &[Value], _: &Call) -> Result<Value> {
     if from.is_empty() {
         return Ok(a[0].clone());
     }
-    if to.len() > from.len() {
-        check_size(text.len() + text.matches(from).count() * (to.len() - from.len()))?;
+    let (mut out, mut copied) = (String::with_capacity(text.len()), 0);
+    for (at, _) in text.match_indices(from) {
+        make_room(out.len() + to.len() + text.len() - copied - from.len())?;
+        out.extend([&text[copied..at], to]);
+        copied = at + from.len();
     }
-    Ok(text.replace(from, to).into())
+    Ok((out + &text[copied..]).into())
 }
 
 fn translate(a: &[Value], _: &Call) -> Result<Value> {
@@ -174,9 +196,8 @@ fn translate(a: &[Value], _: &Call) -> Result<Value> {
     for from in a[1].as_str().chars() {
         table.entry(from).or_insert(replacements.next());
     }
-    let translated: String =
-        a[0].as_str().chars().filter_map(|c| table.get(&c).copied().unwrap_or(Some(c))).collect();
-    check_size(translated.len()).map(|()| translated.into())
+    let translated = a[0].as_str().chars().filter_map(|c| table.get(&c).copied().unwrap_or(Some(c)));
+    Ok(paced_string(a[0].as_bytes().len(), translated)?.into())
 }
 
 fn split_part(a: &[Value], _: &Call) -> Result<Value> {

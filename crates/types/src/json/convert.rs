@@ -3,7 +3,7 @@
 use cohort_wire::{Result, error};
 
 use super::{Raw, from_valid, write_string};
-use crate::value::check_size;
+use crate::value::make_room;
 use crate::{Array, Context, Dimension, Kind, Type, Value, datetime, text};
 
 /// Appends what `to_json` makes of a value.
@@ -41,7 +41,7 @@ pub(crate) fn write(out: &mut Vec<u8>, ty: Type, value: &Value, context: &dyn Co
             }
         }
     }
-    check_size(out.len())
+    make_room(out.len())
 }
 
 fn write_rows(

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::iter::repeat_n;
 
-use cohort_wire::Result;
+use cohort_wire::{Result, pace};
 
 use super::raw::next_token;
 use super::{Raw, deeper, write_string};
 use crate::key::{self, Order};
 use crate::text::into_string;
-use crate::value::check_size;
+use crate::value::make_room;
 use crate::{Numeric, Type, Value};
 
 /// To look for more elements than this, an array's scalars are put in a set.
@@ -38,10 +38,14 @@ fn key_order(key: &str) -> (usize, &str) {
 impl<'a> Node<'a> {
     /// Reads valid JSON text.
     pub(crate) fn parse(mut text: &'a str) -> Result<Self> {
-        Self::read(next_token(&mut text), &mut text, 0)
+        Self::read::<true>(next_token(&mut text), &mut text, 0)
     }
 
-    fn read(first: &'a str, rest: &mut &'a str, depth: usize) -> Result<Self> {
+    /// Only if `PACED` can it be interrupted.
+    fn read<const PACED: bool>(first: &'a str, rest: &mut &'a str, depth: usize) -> Result<Self> {
+        if PACED {
+            pace::step(rest.len())?;
+        }
         let next = |rest: &mut &'a str| match next_token(rest) {
             "," | ":" => Some(next_token(rest)),
             "]" | "}" | "" => None,
@@ -51,7 +55,7 @@ impl<'a> Node<'a> {
             "[" => {
                 let (mut items, depth) = (Vec::new(), deeper(depth)?);
                 while let Some(token) = next(rest) {
-                    items.push(Self::read(token, rest, depth)?);
+                    items.push(Self::read::<PACED>(token, rest, depth)?);
                 }
                 Self::Array(items)
             }
@@ -60,7 +64,7 @@ impl<'a> Node<'a> {
                 while let Some(key) = next(rest)
                     && let Some(token) = next(rest)
                 {
-                    members.push((Raw(key).unquoted()?, Self::read(token, rest, depth)?));
+                    members.push((Raw(key).unquoted()?, Self::read::<PACED>(token, rest, depth)?));
                 }
                 Self::object(members)
             }
@@ -89,22 +93,34 @@ impl<'a> Node<'a> {
     }
 
     /// `@>`: every member or element of `part` is contained in one here, at the same depth.
-    pub(crate) fn contains(&self, part: &Self) -> bool {
+    pub(crate) fn contains(&self, part: &Self) -> Result<bool> {
         match (self, part) {
-            (Self::Object(members), Self::Object(wanted)) => wanted
-                .iter()
-                .all(|(key, value)| Self::search(members, key).is_ok_and(|at| members[at].1.contains(value))),
+            (Self::Object(members), Self::Object(wanted)) => {
+                for (key, value) in wanted {
+                    if !Self::search(members, key).map_or(Ok(false), |at| members[at].1.contains(value))? {
+                        return Ok(false);
+                    }
+                }
+            }
             (Self::Array(items), Self::Array(wanted)) => {
                 let scalars = (wanted.len() > FEW_ELEMENTS).then(|| {
                     items.iter().filter(|item| item.is_scalar()).map(Self::key).collect::<HashSet<_>>()
                 });
-                wanted.iter().all(|value| match &scalars {
-                    Some(scalars) if value.is_scalar() => scalars.contains(&value.key()),
-                    _ => items.iter().any(|item| item.contains(value)),
-                })
+                for value in wanted {
+                    pace::step(items.len() * wanted.len())?;
+                    let mut answers = items.iter().map(|item| item.contains(value));
+                    let is_found = match &scalars {
+                        Some(scalars) if value.is_scalar() => scalars.contains(&value.key()),
+                        _ => answers.find(|answer| !matches!(answer, Ok(false))).unwrap_or(Ok(false))?,
+                    };
+                    if !is_found {
+                        return Ok(false);
+                    }
+                }
             }
-            _ => self == part,
+            _ => return Ok(self == part),
         }
+        Ok(true)
     }
 
     pub(crate) fn to_value(&self) -> Result<Value> {
@@ -135,7 +151,7 @@ impl<'a> Node<'a> {
                     Self::Bool(truth) => out.extend(truth.to_string().bytes()),
                     _ => out.extend(b"null"),
                 }
-                return check_size(out.len());
+                return make_room(out.len());
             }
         };
         let inner = deeper(depth)?;
@@ -158,8 +174,11 @@ impl<'a> Node<'a> {
     }
 
     /// Bytes that sort as the jsonb does. An empty array comes before everything, but only at the top.
-    pub(crate) fn sort_key(text: &str) -> Vec<u8> {
-        if text == "[]" { vec![1] } else { Node::parse(text).unwrap_or_default().key() }
+    pub(crate) fn sort_key(mut text: &str) -> Vec<u8> {
+        if text == "[]" {
+            return vec![1];
+        }
+        Node::read::<false>(next_token(&mut text), &mut text, 0).unwrap_or_default().key()
     }
 
     fn key(&self) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! Checking that text is JSON, and saying where it is not.
 
-use cohort_wire::{Error, Result, error};
+use cohort_wire::{Error, Result, error, pace};
 
 use super::deeper;
 use super::raw::next_token;
@@ -58,6 +58,7 @@ fn value(first: &str, rest: &mut &str, depth: usize) -> Result<()> {
 }
 
 fn token<'a>(rest: &mut &'a str) -> Result<&'a str> {
+    pace::step(rest.len())?;
     let token = next_token(rest);
     let is_valid = match token {
         "" | "[" | "]" | "{" | "}" | "," | ":" | "true" | "false" | "null" => true,

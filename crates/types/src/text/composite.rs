@@ -5,7 +5,7 @@ use cohort_wire::{Error, Result, error};
 use super::{append, write};
 use crate::array::{MAX_ELEMENTS, check_dimension_count, too_large};
 use crate::string::is_space;
-use crate::value::check_size;
+use crate::value::make_room;
 use crate::{Array, Context, Dimension, Record, Type, Value};
 
 pub(super) fn write_array(
@@ -48,7 +48,7 @@ fn write_rows(
                 quote(out, start, |_| b'\\')?;
             }
         }
-        check_size(out.len() - first)?;
+        make_room(out.len() - first)?;
     }
     out.push(b'}');
     Ok(())
@@ -66,7 +66,7 @@ pub(super) fn write_record(out: &mut Vec<u8>, record: &Record, context: &dyn Con
         if !value.is_null() && needs_quotes(&out[start..], b"()") {
             quote(out, start, |byte| byte)?;
         }
-        check_size(out.len() - first)?;
+        make_room(out.len() - first)?;
     }
     out.push(b')');
     Ok(())
@@ -82,7 +82,7 @@ fn needs_quotes(item: &[u8], brackets: &[u8]) -> bool {
 fn quote(out: &mut Vec<u8>, start: usize, escape: fn(u8) -> u8) -> Result<()> {
     let end = out.len();
     let added = memchr::memchr2_iter(b'"', b'\\', &out[start..]).count() + 2;
-    check_size(end - start + added)?;
+    make_room(end - start + added)?;
     out.resize(end + added, b'"');
     let mut to = out.len() - 1;
     for from in (start..end).rev() {
@@ -232,6 +232,7 @@ impl Parser<'_> {
         if self.values.len() == MAX_ELEMENTS {
             return Err(too_large());
         }
+        make_room(size_of_val(&self.values[..]))?;
         let is_null = !quoted && protected == 0 && item.eq_ignore_ascii_case("null");
         self.values.push(if is_null { Value::Null } else { (self.element)(&item)? });
         Ok(())

@@ -97,7 +97,7 @@ pub fn write(out: &mut Vec<u8>, ty: Type, value: &Value, context: &dyn Context) 
         Value::Interval(interval) => interval.write(out, context.interval_style()),
         Value::Bytes(_) if ty != Type::BYTEA => out.extend(Network::of(value).show(ty).bytes()),
         Value::Bytes(bytes) if context.escapes_bytea() => {
-            crate::value::check_size(4 * bytes.len())?;
+            crate::value::make_room(4 * bytes.len())?;
             for &byte in &**bytes {
                 match byte {
                     b'\\' => out.extend(b"\\\\"),
@@ -107,7 +107,7 @@ pub fn write(out: &mut Vec<u8>, ty: Type, value: &Value, context: &dyn Context) 
             }
         }
         Value::Bytes(bytes) => {
-            crate::value::check_size(2 * bytes.len())?;
+            crate::value::make_room(2 * bytes.len())?;
             out.extend_from_slice(b"\\x");
             out.extend(hex(bytes));
         }

@@ -8,7 +8,7 @@ use super::{both, invalid, raw, tree};
 use crate::function::{Call, Table};
 use crate::json::{self, Node};
 use crate::ty::names::{BOOL, INT4, JSON, JSONB, TEXT};
-use crate::value::check_size;
+use crate::value::make_room;
 use crate::{Type, Value};
 
 /// What happens at the end of a path.
@@ -117,7 +117,7 @@ fn assign(a: &[Value], _: &Call) -> Result<Value> {
             let at = if index < 0 { items.len() } else { 0 }
                 .checked_add_signed(index as isize)
                 .ok_or_else(too_low)?;
-            check_size(at * size_of::<Node>())?;
+            make_room(at * size_of::<Node>())?;
             items.resize_with(items.len().max(at + 1), || Node::Null);
             items[at] = tree(&a[2])?;
             root.to_value()

@@ -83,7 +83,7 @@ pub(super) fn register(t: &mut Table) {
 
 fn is_json(text: &Value, is_wanted: fn(&str) -> bool) -> Result<Value> {
     match json::parse(JSON, text.as_str()) {
-        Err(error) if error.code == SqlState::STATEMENT_TOO_COMPLEX => Err(error),
+        Err(error) if error.code != SqlState::INVALID_TEXT_REPRESENTATION => Err(error),
         parsed => Ok((parsed.is_ok() && is_wanted(raw(text).kind())).into()),
     }
 }
@@ -177,7 +177,7 @@ fn contains(whole: &Value, part: &Value) -> Result<Value> {
     }
     Ok(match (tree(whole)?, tree(part)?) {
         (Node::Array(items), scalar) if scalar.is_scalar() => items.contains(&scalar),
-        (whole, part) => whole.contains(&part),
+        (whole, part) => whole.contains(&part)?,
     }
     .into())
 }
