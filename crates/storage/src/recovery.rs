@@ -20,7 +20,7 @@ use crate::checkpoint::RETENTION;
 use crate::control::Control;
 use crate::engine::FIRST_OID;
 use crate::files::{PAGE_BITS, PageKey, Part};
-use crate::page::{Change, Slotted};
+use crate::page::Change;
 use crate::txn::Pending;
 use crate::{Cluster, Engine};
 
@@ -247,7 +247,7 @@ impl Replay<'_> {
         let mut page = self.page_behind(lsn, part, number)?;
         while let Some(change) = Change::decode(fields)? {
             let Some(page) = &mut page else { continue };
-            if page.is_new() && !matches!(change, Change::Init { .. }) {
+            if !change.fits(page) {
                 return Err(self
                     .engine
                     .cluster

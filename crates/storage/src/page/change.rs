@@ -111,6 +111,7 @@ impl<'a> Change<'a> {
     /// `number` is the page's place in its file.
     #[inline]
     pub fn apply(&self, page: &mut Page, number: u32) {
+        debug_assert!(self.fits(page), "recovery would refuse this change");
         match *self {
             Self::Init { kind, level } => page.init(kind, level),
             Self::SetNextFree(next) => page.set_extra(next.into()),

@@ -2,6 +2,7 @@
 
 mod change;
 mod flaws;
+mod precondition;
 mod slotted;
 mod version;
 
