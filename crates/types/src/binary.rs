@@ -56,7 +56,14 @@ impl<'a> Input<'a> {
 
 /// Reads a client's value, which must fill `bytes`.
 pub fn receive(ty: Type, bytes: &[u8], context: &dyn Context) -> Result<Value> {
-    read(ty, Input { bytes, records: 0, context: Some(context) })
+    let value = read(ty, Input { bytes, records: 0, context: Some(context) })?;
+    if let Some(array) = value.as_array().filter(|_| ty.is_vector())
+        && (!matches!(array.dimensions(), [] | [Dimension { lower: 0, .. }])
+            || array.values().iter().any(Value::is_null))
+    {
+        return Err(error!(INVALID_BINARY_REPRESENTATION, "invalid {ty} data"));
+    }
+    Ok(value)
 }
 
 /// Reads the stored form of anything but a record.

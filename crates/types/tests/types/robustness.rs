@@ -183,3 +183,14 @@ fn arrays_are_subscripted_sliced_and_grown() {
     assert_eq!(list, parse("[-1:1]={7,NULL,1}"));
     assert!(list.set(&[i64::MAX], 0.into()).is_err() && list.set(&[2_000_000_000], 0.into()).is_err());
 }
+
+#[test]
+fn a_vector_in_binary_is_one_row_from_zero_without_nulls() {
+    let is_accepted = |literal| {
+        let (ty, mut bytes) = (Type::INT2.array().unwrap(), Vec::new());
+        binary::write(&mut bytes, ty, &text::parse(ty, literal, &DefaultContext).unwrap()).unwrap();
+        binary::receive(Type::INT2VECTOR, &bytes, &DefaultContext).is_ok()
+    };
+    let literals = ["[0:1]={1,2}", "{1,2}", "[0:1]={1,NULL}", "[0:0][0:0]={{1}}"];
+    assert_eq!(literals.map(is_accepted), [true, false, false, false]);
+}
