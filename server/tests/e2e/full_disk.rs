@@ -15,6 +15,7 @@ use std::{env, thread};
 use nix::sys::signal::Signal;
 
 use crate::harness::{Crowd, Failure, Server, Session, assert_index_agrees, wait_until};
+use crate::tools;
 
 const DISK_VARIABLE: &str = "COHORT_SMALL_DISK";
 const MOUNT: &str = r#"mount -t tmpfs -o size=48m tmpfs "$COHORT_SMALL_DISK" && exec "$@""#;
@@ -27,7 +28,10 @@ const BATCH: i64 = 20;
 fn on_a_small_disk(test: fn(&mut Scene)) {
     if let Some(disk) = env::var_os(DISK_VARIABLE) {
         let folder = tempfile::tempdir_in(disk).expect("a folder on the small disk");
-        return test(&mut Scene::new(folder.path()));
+        let mut scene = Scene::new(folder.path());
+        test(&mut scene);
+        tools::stop(&mut scene.server);
+        return tools::assert_sound(&scene.server.data());
     }
     let disk = tempfile::tempdir().unwrap();
     let in_namespace = || {

@@ -21,6 +21,7 @@ use fastrand::Rng;
 use nix::sys::signal::Signal;
 
 use crate::harness::{Server, Session, assert_index_agrees, seed};
+use crate::tools;
 use client::{Client, Shared};
 use gauges::Samples;
 
@@ -51,7 +52,6 @@ fn a_long_soak_levels_off() {
         rate: option("COHORT_SOAK_RATE", 1000),
         kills: seconds.div_ceil(60),
     });
-    println!("{samples}");
     assert_eq!(samples.still_growing(), [""; 0]);
 }
 
@@ -80,7 +80,9 @@ fn soak(plan: &Plan) -> Samples {
     server.crash_and_start();
     clients.into_iter().for_each(|client| client.settle(&server));
     audit(&mut server.connect());
-    println!("{}", shared.tally());
+    println!("{}\n{samples}", shared.tally());
+    tools::stop(&mut server);
+    tools::assert_sound(&server.data());
     samples
 }
 
