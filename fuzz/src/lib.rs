@@ -7,12 +7,16 @@
 #![forbid(unsafe_code)]
 
 pub mod copy;
+mod folder;
+mod memory;
+pub mod pages;
 pub mod parser;
 pub mod protocol;
 mod sandbox;
 mod scripts;
 pub mod statements;
 mod values;
+mod wal;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -20,6 +24,7 @@ use std::path::Path;
 use std::{fs, panic};
 
 pub use values::{binary_values, text_values};
+pub use wal::{wal_records, wal_sectors};
 
 /// Makes the program of one target.
 #[macro_export]

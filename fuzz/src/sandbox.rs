@@ -5,28 +5,35 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
 use cohort_sql::{Backend, Client, Flow, Login, Session, Settings};
 use cohort_storage::fiber::{Fiber, Step};
-use cohort_storage::{Engine, Folder, Signal};
+use cohort_storage::{Config, Engine, Signal};
 use cohort_syntax::ast::StatementKind;
 use cohort_wire::frontend::Message;
 use cohort_wire::{Result, error};
 use postgres_protocol::message::frontend;
-use tempfile::TempDir;
+
+use crate::memory::{Disk, Image};
 
 /// An input that runs for longer is ended. If it does not end then, libFuzzer reports a time-out.
 const TIME_LIMIT: Duration = Duration::from_millis(100);
 const INPUTS_BETWEEN_CHORES: u32 = 500;
 
+/// The starts of messages with which PostgreSQL, too, calls bad input an internal error.
+const NOT_REALLY_INTERNAL: [&[u8]; 2] = [b"Munrecognized ", b"Munsupported jsonb version"];
+
+pub const WAL_FILE_SIZE: u64 = 64 << 10;
+
 const SETTINGS: [(&str, &str); 6] = [
     ("backends", "1"),
     ("max_connections", "4"),
-    ("shared_buffers", "16MB"),
-    ("wal_segment_size", "1MB"),
+    ("max_prepared_transactions", "1"),
+    ("transaction_buffers", "32kB"),
     ("max_wal_size", "16MB"),
     ("work_mem", "64kB"),
 ];
@@ -39,7 +46,7 @@ const SCHEMA: &str = "
     CREATE INDEX ON wide (b);
     INSERT INTO wide VALUES (1, E'a,\"b\"\\n\\\\.', 1.5, '2020-02-03 04:05', '\\x00ff', '{\"k\": [1]}', '{1,NULL}', 'sad'), (NULL, '', NULL, NULL, NULL, NULL, NULL, NULL)";
 
-pub fn settings() -> Settings {
+fn settings() -> Settings {
     let mut settings = Settings::default();
     for (name, value) in SETTINGS {
         settings.set(name, value).unwrap();
@@ -47,36 +54,72 @@ pub fn settings() -> Settings {
     settings
 }
 
-/// An engine on `folder`, recovered and with a catalog.
+/// Small in every way, so that an engine starts quickly.
+pub fn config(disk: &Arc<Disk>) -> Config {
+    let config = settings().engine_config(disk.folder());
+    Config { shared_buffers: 1 << 20, wal_buffers: 256 << 10, wal_segment_size: WAL_FILE_SIZE, ..config }
+}
+
 pub struct Server {
-    engine: &'static Engine,
+    pub engine: &'static Engine,
     backend: Rc<Backend>,
     inputs: Cell<u32>,
-    _home: TempDir,
 }
 
 thread_local! {
-    static SERVER: Server = Server::new();
+    static SERVER: Server = Server::create(&Disk::new(Image::new(), 256 << 20));
 }
 
 impl Server {
-    fn new() -> Self {
-        let (home, settings) = (tempfile::tempdir().unwrap(), settings());
-        let engine = Engine::open(&settings.engine_config(Folder::open(home.path()).unwrap())).unwrap();
+    /// Fills an empty disk with a catalog and a few tables.
+    pub fn create(disk: &Arc<Disk>) -> Self {
+        let engine = Engine::open(&config(disk)).unwrap();
         cohort_sql::start_up(engine, String::new).unwrap();
-        let backend = Backend::new(engine, Rc::new(settings));
-        let server = Self { engine, backend, inputs: Cell::new(0), _home: home };
+        let server = Self::on(engine);
         server.administer(&[SCHEMA]);
         server
     }
 
-    fn open(&self) -> Sandbox {
-        let (user, database, peer) = ("postgres".into(), "postgres".into(), Rc::new(Peer::default()));
-        let login = Login { user, database, settings: Vec::new(), secret: vec![0; 4] };
-        Sandbox { session: Session::open(&self.backend, peer.clone(), login).unwrap(), peer }
+    pub fn on(engine: &'static Engine) -> Self {
+        Self { engine, backend: Backend::new(engine, Rc::new(settings())), inputs: Cell::new(0) }
     }
 
-    fn administer(&self, commands: &[&str]) {
+    /// Runs commands that may fail in any way.
+    pub fn attempt(&self, commands: &[&str]) {
+        let Ok(sandbox) = self.try_open() else { return };
+        let session = Rc::clone(&sandbox.session);
+        let messages: Vec<_> = commands.iter().map(|sql| query_message(sql)).collect();
+        self.supervise(sandbox, move |_| {
+            messages.iter().try_for_each(|it| session.handle(it).ok().map(drop))
+        });
+    }
+
+    /// Runs `work` on a fiber, and closes the session. It is ended if it waits, or takes too long.
+    fn supervise(&self, sandbox: Sandbox, work: impl FnOnce(&Sandbox) -> Option<()> + 'static) {
+        let (session, deadline) = (Rc::clone(&sandbox.session), Instant::now() + TIME_LIMIT);
+        let mut fiber = Fiber::new(move || catch_unwind(AssertUnwindSafe(|| work(&sandbox))));
+        let outcome = loop {
+            match fiber.poll(Waker::noop()) {
+                Step::Done(outcome) => break outcome,
+                Step::Yield if Instant::now() < deadline => {}
+                _ => _ = self.engine.signal(session.txn.pid(), None, Signal::Terminate),
+            }
+        };
+        session.close();
+        _ = outcome.map_err(|panic| resume_unwind(panic));
+    }
+
+    fn open(&self) -> Sandbox {
+        self.try_open().unwrap()
+    }
+
+    fn try_open(&self) -> Result<Sandbox> {
+        let (user, database, peer) = ("postgres".into(), "postgres".into(), Rc::new(Peer::default()));
+        let login = Login { user, database, settings: Vec::new(), secret: vec![0; 4] };
+        Ok(Sandbox { session: Session::open(&self.backend, peer.clone(), login)?, peer })
+    }
+
+    pub fn administer(&self, commands: &[&str]) {
         let sandbox = self.open();
         for sql in commands {
             assert!(sandbox.query(sql), "{sql}: {}", sandbox.peer.output.borrow().escape_ascii());
@@ -130,8 +173,8 @@ impl Sandbox {
         let output = self.peer.output.borrow();
         let errors: Vec<_> = replies(&output).filter(|reply| reply.0 == b'E').map(|reply| reply.1).collect();
         for error in &errors {
-            let is_internal = error.split(|&byte| byte == 0).any(|field| field.starts_with(b"CXX"));
-            assert!(!is_internal, "{}", error.escape_ascii());
+            let has = |start: &[u8]| error.split(|&byte| byte == 0).any(|field| field.starts_with(start));
+            assert!(!has(b"CXX") || NOT_REALLY_INTERNAL.into_iter().any(has), "{}", error.escape_ascii());
         }
         Some(errors.is_empty())
     }
@@ -186,17 +229,7 @@ pub fn play(messages: impl IntoIterator<Item = BytesMut>) {
         }
         let sandbox = server.open();
         sandbox.peer.input.borrow_mut().extend(messages);
-        let (session, deadline) = (Rc::clone(&sandbox.session), Instant::now() + TIME_LIMIT);
-        let mut fiber = Fiber::new(move || catch_unwind(AssertUnwindSafe(|| sandbox.converse())));
-        let outcome = loop {
-            match fiber.poll(Waker::noop()) {
-                Step::Done(outcome) => break outcome,
-                Step::Yield if Instant::now() < deadline => {}
-                _ => _ = server.engine.signal(session.txn.pid(), None, Signal::Terminate),
-            }
-        };
-        session.close();
-        _ = outcome.map_err(|panic| resume_unwind(panic));
+        server.supervise(sandbox, Sandbox::converse);
     });
 }
 

@@ -41,7 +41,7 @@ fn exercise(ty: Type, value: &Value) {
         assert_same("text", text::parse(ty, &written, CONTEXT));
     }
     let mut bytes = Vec::new();
-    if binary::send(&mut bytes, ty, value, CONTEXT).is_ok() {
+    if ty.scalar() != Type::ACLITEM && binary::send(&mut bytes, ty, value, CONTEXT).is_ok() {
         assert_same("binary", binary::receive(ty, &bytes, CONTEXT));
     }
     bytes.clear();

@@ -1,0 +1,3 @@
+#![no_main]
+
+cohort_fuzz::target!(wal_sectors);
