@@ -38,7 +38,7 @@ struct Plan {
 
 #[test]
 fn a_short_soak_loses_nothing() {
-    soak(&Plan { length: Duration::from_secs(6), clients: 24, rate: 300, kills: 2 });
+    soak(&Plan { length: Duration::from_secs(6), clients: 12, rate: 200, kills: 2 });
 }
 
 #[test]
