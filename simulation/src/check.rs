@@ -18,6 +18,11 @@ pub fn after_recovery(connection: &Connection, model: &RefCell<Model>, is_thorou
         }
     }
     model.borrow_mut().has_schema = true;
+    if model.borrow().is_backup {
+        for row in connection.read("SELECT gid FROM pg_prepared_xacts") {
+            connection.read(&format!("ROLLBACK PREPARED '{}'", row[0]));
+        }
+    }
     settle_doubts(connection, model);
     if model.borrow().loses_notes {
         assert!(connection.read("SELECT 1 FROM notes").is_empty(), "an unlogged table outlived a crash");
@@ -41,9 +46,10 @@ fn settle_doubts(connection: &Connection, model: &RefCell<Model>) {
     let pending = connection.read("SELECT gid FROM pg_prepared_xacts");
     let mut pending: BTreeSet<u64> = pending.iter().map(|row| number(&row[0])).collect();
     assert_eq!(progress.len(), WRITERS, "rows in progress");
+    let is_backup = model.borrow().is_backup;
     for (writer, row) in model.borrow_mut().writers.iter_mut().zip(progress) {
         let reached = number(&row[0]);
-        if writer.states.len() > 1 {
+        if writer.states.len() > 1 && !is_backup {
             let fate = if reached == writer.latest().stamp { "kept" } else { "dropped" };
             chance::count(&format!("recoveries: commits in doubt {fate}"));
         }

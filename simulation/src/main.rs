@@ -94,13 +94,17 @@ fn run_seed(options: &Options, seed: u64) {
             (Ending::Halt, _) => "other ends: halted by an I/O error",
             (Ending::CleanStop, _) => "other ends: shut down",
         });
-        if ending == Ending::CleanStop && chance::one_in(2) {
-            chance::count("power cuts: after shutdown");
-        } else if ending != Ending::PowerCut {
-            continue;
+        let cuts_later = ending == Ending::CleanStop && chance::one_in(2);
+        chance::add("power cuts: after shutdown", cuts_later.into());
+        if cuts_later || ending == Ending::PowerCut {
+            disk::cut_power();
+            cuts += 1;
         }
-        disk::cut_power();
-        cuts += 1;
+        if let Some(copy) = server.on_backup() {
+            faults::plan_calm();
+            copy.live(true);
+            chance::count("recoveries: backups");
+        }
     }
     faults::plan_calm();
     server.live(true);

@@ -56,6 +56,8 @@ pub struct Writer {
     /// The first is sure to be durable.
     pub states: Vec<State>,
     pub prepared: Option<Prepared>,
+    /// The states before those, back to the start of the last backup.
+    earlier: Vec<State>,
 }
 
 impl Writer {
@@ -74,6 +76,8 @@ impl Writer {
 
 pub struct Model {
     pub has_schema: bool,
+    /// Then nothing is known of its prepared transactions.
+    pub is_backup: bool,
     pub writers: Vec<Writer>,
     /// The values of the sequence that clients have been shown.
     pub numbers: BTreeSet<u64>,
@@ -89,7 +93,10 @@ impl Model {
         let first = State { stamp: 0, is_synchronous: true, balances: [0; _], tables };
         Self {
             has_schema: false,
-            writers: (0..WRITERS).map(|_| Writer { states: vec![first.clone()], prepared: None }).collect(),
+            is_backup: false,
+            writers: (0..WRITERS)
+                .map(|_| Writer { states: vec![first.clone()], prepared: None, earlier: Vec::new() })
+                .collect(),
             numbers: BTreeSet::new(),
             loses_notes: false,
             last_stamp: 0,
@@ -111,16 +118,34 @@ impl Model {
     /// now be durable, and so must those before it.
     pub fn show(&mut self, stamp: Stamp) {
         assert!(!self.aborted.contains(&stamp), "a client was shown transaction {stamp}, which aborted");
-        for Writer { states, .. } in &mut self.writers {
+        for Writer { states, earlier, .. } in &mut self.writers {
             let shown = states.iter().position(|state| state.stamp == stamp);
             let sure =
                 shown.and_then(|shown| states[..=shown].iter().rposition(|state| state.is_synchronous));
-            states.drain(..sure.unwrap_or(0));
+            earlier.extend(states.drain(..sure.unwrap_or(0)));
         }
     }
 
     /// A shutdown makes every commit durable.
     pub fn stop_cleanly(&mut self) {
-        self.writers.iter_mut().for_each(|writer| drop(writer.states.drain(..writer.states.len() - 1)));
+        for Writer { states, earlier, .. } in &mut self.writers {
+            earlier.extend(states.drain(..states.len() - 1));
+        }
+    }
+
+    pub fn start_backup(&mut self) {
+        self.writers.iter_mut().for_each(|writer| writer.earlier.clear());
+    }
+
+    /// What the last backup may hold: any state since its start.
+    pub fn of_backup(&self) -> Self {
+        let copy = |Writer { states, earlier, .. }: &Writer| Writer {
+            states: [&earlier[..], states].concat(),
+            prepared: None,
+            earlier: Vec::new(),
+        };
+        let writers = self.writers.iter().map(copy).collect();
+        let last_stamp = self.last_stamp;
+        Self { has_schema: true, is_backup: true, loses_notes: true, writers, last_stamp, ..Self::new() }
     }
 }

@@ -10,13 +10,14 @@ use std::task::{Wake, Waker};
 use std::time::{Duration, Instant};
 
 use cohort_sql::{Backend, Settings};
+use cohort_storage::backup::backup;
 use cohort_storage::fiber::{Fiber, Step};
 use cohort_storage::host::{self, Event, Host};
 use cohort_storage::{Cluster, Config, Engine, Folder, Role};
 
 use crate::chance::{self, micros, one_in, pick, within};
 use crate::connection::Connection;
-use crate::disk::Disk;
+use crate::disk::{self, Disk};
 use crate::faults::{self, Ending, Phase};
 use crate::model::{Model, WRITERS};
 use crate::scheduler::scheduler;
@@ -29,6 +30,9 @@ const POLL: Duration = Duration::from_millis(1);
 
 /// What outlasts the server's lives.
 pub struct Server {
+    path: String,
+    /// Where this life has made a backup, if it has finished one.
+    backup: Cell<Option<String>>,
     model: RefCell<Model>,
     settings: Rc<Settings>,
     clog_page: Cell<u64>,
@@ -56,13 +60,23 @@ fn sleep_until(is_over: impl Fn() -> bool) {
 
 impl Server {
     pub fn new() -> &'static Self {
-        let (model, settings) = (RefCell::new(Model::new()), Rc::default());
-        Box::leak(Box::new(Self { model, settings, clog_page: Cell::new(0), cluster: Cell::new(None) }))
+        Self::on("/data".into(), Model::new(), Rc::default())
+    }
+
+    fn on(path: String, model: Model, settings: Rc<Settings>) -> &'static Self {
+        let (backup, clog_page, cluster) = Default::default();
+        Box::leak(Box::new(Self { path, backup, model: model.into(), settings, clog_page, cluster }))
+    }
+
+    /// A server for the backup that the last life made.
+    pub fn on_backup(&self) -> Option<&'static Self> {
+        Some(Self::on(self.backup.take()?, self.model.borrow().of_backup(), self.settings.clone()))
     }
 
     /// Runs until the planned fault, or a shutdown.
     pub fn live(&'static self, is_thorough: bool) {
         scheduler().run(move || self.supervise(is_thorough));
+        disk::release_locks();
         if let Some(cluster) = self.cluster.take() {
             for (name, count) in Engine::attach(cluster, Role::Recovery).counters() {
                 if name != "clog_floor" {
@@ -94,7 +108,7 @@ impl Server {
     }
 
     fn supervise(&'static self, is_thorough: bool) {
-        let config = self.config(or_halt(Folder::on(Arc::new(Disk), Path::new("/data"))));
+        let config = self.config(or_halt(Folder::on(Arc::new(Disk), Path::new(&self.path))));
         let cluster = or_halt(Cluster::new(&config));
         self.cluster.set(Some(cluster));
         let engine = Engine::attach(cluster, Role::Recovery);
@@ -125,6 +139,10 @@ impl Server {
             );
         }
 
+        if one_in(6) {
+            scheduler().start("backup", move || self.back_up(&config.data));
+        }
+
         sleep_until(faults::wants_stop);
         faults::enter(Phase::Stop);
         sleep_until(|| !scheduler().is_alive("backend") && !scheduler().is_alive("vacuum"));
@@ -133,6 +151,20 @@ impl Server {
         sleep_until(|| !scheduler().is_alive("checkpointer"));
         self.model.borrow_mut().stop_cleanly();
         faults::end(Ending::CleanStop)
+    }
+
+    fn back_up(&self, data: &Folder) {
+        sleep_until(|| faults::phase() >= Phase::Work);
+        host::sleep(micros(0..20_000));
+        self.model.borrow_mut().start_backup();
+        let path = format!("/backup-{}", scheduler().clock().as_micros());
+        let to = Folder::on(Arc::new(Disk), Path::new(&path)).map_err(Into::into);
+        match to.and_then(|to| backup(data, &to, |_| ())).map_err(|error| error.to_string()) {
+            Ok(_) => self.backup.set(Some(path)),
+            Err(error) => {
+                assert!(faults::explains(&error) || faults::lacks_space(&error), "backup failed: {error}")
+            }
+        }
     }
 
     fn vacuum(&self, engine: &'static Engine) {

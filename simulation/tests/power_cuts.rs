@@ -24,6 +24,7 @@ fn three_hundred_power_cuts_lose_nothing() {
         "faults: full disks that work went on after",
         "faults: short writes",
         "power cuts: during start-up",
+        "recoveries: backups",
         "recoveries: commits in doubt dropped",
         "recoveries: commits in doubt kept",
         "recoveries: prepared transactions restored",

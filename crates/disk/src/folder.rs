@@ -98,7 +98,7 @@ impl Folder {
     pub fn lock_shared(&self, name: &str) -> Result<File> {
         let file = self.file(name)?;
         while !file.handle.try_lock(false).context("lock file", &file.path)? {
-            std::thread::sleep(LOCK_POLL);
+            cohort_shmem::host::sleep(LOCK_POLL);
         }
         Ok(file)
     }

@@ -26,7 +26,7 @@ impl PageFolder {
             if self.read(key, page).is_ok() {
                 return Ok(());
             }
-            std::thread::sleep(Duration::from_millis(pause));
+            cohort_shmem::host::sleep(Duration::from_millis(pause));
         }
         self.read(key, page)
     }

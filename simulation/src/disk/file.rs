@@ -79,6 +79,8 @@ pub struct File {
     has_space: Vec<bool>,
     /// A failed sync has left data in the cache that will never be written.
     is_cache_ahead: bool,
+    /// For each lock on it, whether that is exclusive.
+    pub locks: Vec<bool>,
 }
 
 impl File {

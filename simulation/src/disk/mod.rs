@@ -6,6 +6,7 @@ mod folder;
 use std::cell::RefCell;
 use std::io::{Error, ErrorKind, Result};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use cohort_disk::{Device, Handle};
 
@@ -30,6 +31,11 @@ pub fn cut_power() {
         contents.files.iter_mut().for_each(File::cut_power);
         contents.folders.iter_mut().for_each(Folder::cut_power);
     });
+}
+
+/// The kernel does this for processes that die.
+pub fn release_locks() {
+    CONTENTS.with_borrow_mut(|contents| contents.files.iter_mut().for_each(|file| file.locks.clear()));
 }
 
 impl Contents {
@@ -109,14 +115,14 @@ impl Device for Disk {
             CONTENTS.with_borrow(|contents| contents.find(path))
         };
         match node? {
-            Node::File(number) => Ok(Box::new(Open { number, path: path.into(), area: Area::of(path) })),
+            Node::File(number) => Ok(Open::boxed(number, path)),
             Node::Folder(_) => Err(ErrorKind::IsADirectory.into()),
         }
     }
 
     fn temporary(&self, folder: &Path) -> Result<Box<dyn Handle>> {
         let number = CONTENTS.with_borrow_mut(Contents::new_file);
-        Ok(Box::new(Open { number, path: folder.into(), area: Area::Other }))
+        Ok(Open::boxed(number, folder))
     }
 
     fn rename(&self, from: &Path, to: &Path) -> Result<()> {
@@ -158,9 +164,15 @@ struct Open {
     number: usize,
     path: Box<Path>,
     area: Area,
+    /// Whether the lock that it holds is exclusive.
+    lock: OnceLock<bool>,
 }
 
 impl Open {
+    fn boxed(number: usize, path: &Path) -> Box<dyn Handle> {
+        Box::new(Self { number, path: path.into(), area: Area::of(path), lock: OnceLock::new() })
+    }
+
     fn file<T>(&self, work: impl FnOnce(&mut File) -> T) -> T {
         CONTENTS.with_borrow_mut(|contents| work(&mut contents.files[self.number]))
     }
@@ -244,7 +256,21 @@ impl Handle for Open {
         self.file(File::forget_cache);
     }
 
-    fn try_lock(&self, _exclusive: bool) -> Result<bool> {
-        Ok(true)
+    fn try_lock(&self, exclusive: bool) -> Result<bool> {
+        let is_free = self.file(|file| file.locks.iter().all(|&held| !held && !exclusive));
+        if is_free && self.lock.set(exclusive).is_ok() {
+            self.file(|file| file.locks.push(exclusive));
+        }
+        Ok(is_free)
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        if let Some(&exclusive) = self.lock.get() {
+            self.file(|file| {
+                file.locks.swap_remove(file.locks.iter().position(|&it| it == exclusive).expect("held"))
+            });
+        }
     }
 }
