@@ -24,6 +24,7 @@ mod workload;
 use std::collections::BTreeMap;
 use std::io;
 use std::process::{Command, ExitCode};
+use std::time::Duration;
 
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -33,6 +34,8 @@ use crate::faults::{Ending, Ignored, Phase};
 use crate::server::Server;
 
 const FINGERPRINT: &str = "fingerprint";
+/// For each seed. It ends a loop that never gives the scheduler a turn.
+const TIME_LIMIT: Duration = Duration::from_mins(10);
 
 /// Runs Cohort on a simulated disk, cuts the power, and checks what is left.
 #[derive(Parser)]
@@ -76,6 +79,10 @@ fn run_seed(options: &Options, seed: u64) {
         report(panic);
         std::process::exit(1);
     }));
+    std::thread::spawn(|| {
+        std::thread::sleep(TIME_LIMIT);
+        panic!("the seed has not finished in {TIME_LIMIT:?}");
+    });
     let log = tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_target(false);
     log.with_max_level(options.log.unwrap_or(Level::ERROR)).init();
     chance::seed(seed);

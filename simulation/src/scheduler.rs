@@ -118,7 +118,7 @@ impl Host for Scheduler {
     }
 
     fn wait(&self, event: Option<Event>, timeout: Option<Duration>) {
-        let Some(index) = self.running.get() else { return };
+        let index = self.running.get().expect("only a process can wait");
         if self.rung.borrow_mut().extract_if(.., |rung| Some(*rung) == event).count() > 0 {
             return;
         }

@@ -36,6 +36,8 @@ pub struct Server {
     model: RefCell<Model>,
     settings: Rc<Settings>,
     clog_page: Cell<u64>,
+    /// Read while the server lives, since a dead one may hold their latches.
+    counters: Cell<Vec<(&'static str, u64)>>,
     cluster: Cell<Option<&'static Cluster>>,
 }
 
@@ -64,8 +66,16 @@ impl Server {
     }
 
     fn on(path: String, model: Model, settings: Rc<Settings>) -> &'static Self {
-        let (backup, clog_page, cluster) = Default::default();
-        Box::leak(Box::new(Self { path, backup, model: model.into(), settings, clog_page, cluster }))
+        let (backup, clog_page, counters, cluster) = Default::default();
+        Box::leak(Box::new(Self {
+            path,
+            backup,
+            model: model.into(),
+            settings,
+            clog_page,
+            counters,
+            cluster,
+        }))
     }
 
     /// A server for the backup that the last life made.
@@ -78,12 +88,10 @@ impl Server {
         scheduler().run(move || self.supervise(is_thorough));
         disk::release_locks();
         if let Some(cluster) = self.cluster.take() {
-            for (name, count) in Engine::attach(cluster, Role::Recovery).counters() {
-                if name != "clog_floor" {
-                    chance::add(&format!("engine: {}", name.replace('_', " ")), count);
-                }
-            }
             cluster.discard().expect("the segment can be freed");
+        }
+        for (name, count) in self.counters.take().into_iter().filter(|(name, _)| *name != "clog_floor") {
+            chance::add(&format!("engine: {}", name.replace('_', " ")), count);
         }
     }
 
@@ -143,7 +151,10 @@ impl Server {
             scheduler().start("backup", move || self.back_up(&config.data));
         }
 
-        sleep_until(faults::wants_stop);
+        sleep_until(|| {
+            self.counters.set(engine.counters());
+            faults::wants_stop()
+        });
         faults::enter(Phase::Stop);
         sleep_until(|| !scheduler().is_alive("backend") && !scheduler().is_alive("vacuum"));
         self.model.borrow_mut().loses_notes = false;

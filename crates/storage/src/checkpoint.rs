@@ -175,10 +175,8 @@ impl Cluster {
             self.wal.segments().recycle(redo, Lsn(redo.0 + self.config.max_wal_size))?;
             clog.truncate(xid_floor)?;
         }
-        tracing::debug!(
-            "checkpoint complete: {total} pages in {:.1?}, redo point {redo}",
-            host::now() - start
-        );
+        let time = host::now() - start;
+        tracing::debug!("checkpoint complete: {total} pages in {time:.1?}, redo point {redo}");
         Ok(())
     }
 }

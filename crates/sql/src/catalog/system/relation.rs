@@ -56,8 +56,10 @@ impl Relation {
     pub fn columns(&self) -> Vec<(Column, Value)> {
         let (mut columns, mut ty) = (Vec::new(), Type::TEXT);
         for word in self.columns.split(' ').rev() {
-            let (word, type_name) = word.split_once(':').unwrap_or((word, ty.name()));
-            ty = Type::from_name(type_name).expect("a system column has a built-in type");
+            let word = word.split_once(':').map_or(word, |(word, type_name)| {
+                ty = Type::from_name(type_name).expect("a system column has a built-in type");
+                word
+            });
             let (name, default) = word.split_once('=').unzip();
             let mut column = Column::new(name.unwrap_or(word).trim_end_matches('?'), ty, NO_TYPMOD);
             let is_required = self.oid < FIRST_VIEW_OID && ty.length() > 0 && !word.ends_with('?');
