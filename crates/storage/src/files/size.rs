@@ -112,7 +112,10 @@ impl Engine {
 
     pub(crate) fn cut(&self, part: Part, state: &FileState, pages: u32) -> cohort_disk::Result<()> {
         let files = &self.cluster.pool.files;
-        self.cluster.pool.discard(part, pages, state.pages.swap(pages), false);
+        let before = state.pages.swap(pages);
+        self.cluster.pool.discard(part, pages, before, false);
+        // A removal would not know of these, and the cleaner would bring their file back.
+        self.cluster.pool.discard(part.space_map(), space_map_pages(pages), space_map_pages(before), false);
         *state.reserved.exclusive() = pages;
         if let Some(file) = files.existing_file(part.0)? {
             // Growing the file to that size keeps the space of pages that have not been written yet.
