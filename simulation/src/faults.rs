@@ -97,6 +97,8 @@ struct Plan {
     aim: Option<(Action, Area)>,
     /// In microseconds. A quick disk lets backends flush the WAL themselves.
     sync_time: Range<u64>,
+    /// Where syncs take much longer, so that work elsewhere overtakes them.
+    slow_area: Option<Area>,
     shortens_writes: bool,
     fails_at_random: bool,
     /// When the disk is full, counted from `origin`.
@@ -155,6 +157,8 @@ pub fn plan_trouble() {
         },
         aim,
         sync_time: pick(&[20..200, 100..1500, 20..5000]),
+        slow_area: one_in(3)
+            .then(|| pick(&[Area::Wal, Area::Wal, Area::Pages, Area::DoubleWrite, Area::Other])),
         shortens_writes: one_in(4),
         fails_at_random: one_in(8),
         full: full_from..full_from + if is_full { micros(1000..300_000) } else { Duration::ZERO },
@@ -267,8 +271,12 @@ pub fn operate<T>(
     effect: impl FnOnce() -> io::Result<T>,
 ) -> io::Result<T> {
     let is_sync = matches!(action, Action::Sync | Action::SyncFolder);
-    let time = if is_sync { PLAN.with_borrow(|plan| plan.sync_time.clone()) } else { 0..40 };
-    host::sleep(micros(time.clone()) / 2);
+    let time = PLAN.with_borrow(|plan| match is_sync {
+        true if plan.slow_area == Some(area) => micros(5000..20_000),
+        true => micros(plan.sync_time.clone()),
+        false => micros(0..40),
+    });
+    host::sleep(time / 2);
     tracing::trace!("{:?} {}: {action:?} {place:?}", scheduler().clock(), scheduler().running());
     chance::note((action, place, scheduler().clock()));
     chance::count("disk: operations");
@@ -290,6 +298,6 @@ pub fn operate<T>(
         return Err(io::Error::from_raw_os_error(EIO));
     }
     let outcome = effect();
-    host::sleep(micros(time) / 2);
+    host::sleep(time / 2);
     outcome
 }
