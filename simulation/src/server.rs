@@ -173,7 +173,7 @@ impl Server {
         match to.and_then(|to| backup(data, &to, |_| ())).map_err(|error| error.to_string()) {
             Ok(_) => self.backup.set(Some(path)),
             Err(error) => {
-                assert!(faults::explains(&error) || faults::lacks_space(&error), "backup failed: {error}")
+                assert!(faults::explains(&error) || faults::lacks_space(&error), "backup failed: {error}");
             }
         }
     }
