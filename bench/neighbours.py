@@ -6,9 +6,10 @@ the heavy sessions are cancelled. It needs psycopg 3, and finds the server throu
 """
 
 import argparse
+import multiprocessing
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import psycopg
 
@@ -71,17 +72,26 @@ def repeat(session: psycopg.Connection, statement: bytes, stop: threading.Event)
     return time.perf_counter()
 
 
-def measure(statement: str, heavy_sessions: int, seconds: float) -> tuple[list[float], float]:
-    """Returns the times of the reads, in order of size, and how long the slowest cancel took."""
-    sessions, stop = [connect() for _ in range(heavy_sessions)], threading.Event()
+def read_rows(seconds: float) -> list[float]:
+    """Returns the time of each read. It has a process to itself, so that no thread holds it up."""
     reads: list[float] = []
-    with connect() as reader, ThreadPoolExecutor(heavy_sessions) as threads:
-        runs = [threads.submit(repeat, session, statement.encode(), stop) for session in sessions]
+    with connect() as reader:
         end = time.perf_counter() + seconds
         while (start := time.perf_counter()) < end:
             reader.execute("SELECT name FROM neighbours WHERE id = %s", [len(reads) + 1])
             reads.append(time.perf_counter() - start)
             time.sleep(PAUSE_BETWEEN_READS)
+    return reads
+
+
+def measure(statement: str, heavy_sessions: int, seconds: float) -> tuple[list[float], float]:
+    """Returns the times of the reads, in order of size, and how long the slowest cancel took."""
+    sessions, stop = [connect() for _ in range(heavy_sessions)], threading.Event()
+    process = ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
+    with process, ThreadPoolExecutor(heavy_sessions) as threads:
+        reading = process.submit(read_rows, seconds)
+        runs = [threads.submit(repeat, session, statement.encode(), stop) for session in sessions]
+        reads = reading.result()
         stop.set()
         cancels = []
         for session, run in zip(sessions, runs):

@@ -121,13 +121,13 @@ fn refusal(server: &Server, row: &str, n: usize) -> String {
         "Message with a query or data" => header(b'Q'),
         "Any other message" => header(b'C'),
         "Prepared statements" => {
-            send_each(&mut session, n, |name, out| frontend::parse(name, "", [], out).unwrap())
+            send_each(&mut session, n, |name, out| frontend::parse(name, "", [], out).unwrap());
         }
         "Cursors and portals" => {
             session.run("BEGIN; PREPARE p AS SELECT");
             let no_value = |(), _: &mut BytesMut| unreachable!("no parameters");
             send_each(&mut session, n, |name, out| {
-                assert!(frontend::bind(name, "p", [], [(); 0], no_value, [], out).is_ok())
+                assert!(frontend::bind(name, "p", [], [(); 0], no_value, [], out).is_ok());
             });
         }
         _ => session
@@ -261,6 +261,16 @@ fn temporary_files_count_while_they_exist() {
     let sort = |rows| format!("SELECT g FROM generate_series(1, {rows}) g ORDER BY -g OFFSET {rows} - 1");
     assert_eq!(session.error(&sort(1_000_000)).code(), "53400");
     (0..10).for_each(|_| assert_eq!(session.number(&sort(10_000)), 1));
+}
+
+#[test]
+fn a_sort_too_large_for_one_go_is_in_order() {
+    let server = Server::with(&["work_mem=100MB"]);
+    let sorted = "SELECT n, row_number() OVER (ORDER BY n) place FROM generate_series(1, 300006) g, mod(g * 1009, 300007) n";
+    assert_eq!(
+        server.connect().number(&format!("SELECT count(*) FROM ({sorted}) s WHERE n = place")),
+        300_006
+    );
 }
 
 #[test]

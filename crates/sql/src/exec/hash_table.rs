@@ -18,7 +18,7 @@ use foldhash::fast::RandomState;
 use super::memory::{self, RowStore, Tally};
 use crate::session::Session;
 
-/// Ends a chain. The limit on memory keeps row numbers far below it.
+/// Ends a chain. The budget keeps row numbers far below it.
 const END: u32 = u32::MAX;
 const FIRST_BUCKETS: usize = 16;
 /// A hash table gets more memory than a sort, since it loses more by spilling.
@@ -167,7 +167,10 @@ impl HashTable {
     pub fn link_all(&mut self) {
         self.buckets.clear();
         self.buckets.resize((self.links.len() * 2).next_power_of_two().max(FIRST_BUCKETS), END);
-        (0..self.links.len()).rev().for_each(|number| self.link(number));
+        for number in (0..self.links.len()).rev() {
+            memory::share_cpu_at(number);
+            self.link(number);
+        }
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Tallies the memory of sorts and hash tables, so that they know when to go to disk.
 
-use cohort_storage::{alarm, memory};
+use cohort_storage::{alarm, fiber, host, memory};
 use cohort_types::Value;
 use cohort_wire::Result;
 
@@ -13,6 +13,15 @@ const MAX_BUDGET: usize = 1 << 30;
 /// and their lists grow by doubling, so each gets only a part of the session's limit.
 pub fn budget(bytes: usize) -> usize {
     bytes.min(memory::session_limit() / 8).min(MAX_BUDGET)
+}
+
+/// Lets other sessions run now and then, in a loop over many items that cannot fail.
+#[inline]
+pub fn share_cpu_at(item: usize) {
+    const ITEMS_PER_LOOK: usize = 4096;
+    if item % ITEMS_PER_LOOK == ITEMS_PER_LOOK - 1 {
+        fiber::share_cpu(host::now());
+    }
 }
 
 #[derive(Default)]
@@ -76,5 +85,11 @@ impl RowStore {
     #[inline]
     pub fn bytes(&self) -> usize {
         self.memory.bytes()
+    }
+}
+
+impl Drop for RowStore {
+    fn drop(&mut self) {
+        self.values.drain(..).enumerate().for_each(|(item, _)| share_cpu_at(item));
     }
 }

@@ -69,6 +69,7 @@ impl<'a> MergeSort<'a> {
         self.keys.sort()?;
         let tape = self.runs.add();
         for (key, place) in self.keys.iter() {
+            self.session.txn.tick().sql()?;
             self.runs.push(tape, |out| {
                 out.extend_from_slice(&(key.len() as u32).to_le_bytes());
                 out.extend_from_slice(key);

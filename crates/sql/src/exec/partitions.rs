@@ -45,7 +45,7 @@ impl<'p> Keyed<'p> {
     }
 
     /// Its rows have `values` values after the keys.
-    pub fn table<'a>(&self, session: &'a Session, values: usize) -> HashTable {
+    pub fn table(&self, session: &Session, values: usize) -> HashTable {
         HashTable::new(session, self.keys.iter().map(|key| key.ty), values)
     }
 

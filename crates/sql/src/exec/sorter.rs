@@ -14,6 +14,8 @@ use crate::session::Session;
 const PREFIX_BYTES: usize = 16;
 /// At most this many entries are sorted in one go, with no chance to cancel or to serve other sessions.
 const UNINTERRUPTED_ENTRIES: usize = 1 << 14;
+/// Likewise for dividing them in two.
+const UNINTERRUPTED_SPLIT: usize = 1 << 17;
 
 pub struct Sorter<'a> {
     session: &'a Session,
@@ -94,6 +96,11 @@ impl<'a> Sorter<'a> {
             (0..part.len().min(UNINTERRUPTED_ENTRIES)).try_for_each(|_| self.session.txn.tick()).sql()?;
             if part.len() <= UNINTERRUPTED_ENTRIES {
                 part.sort_unstable_by(compare);
+            } else if part.len() > UNINTERRUPTED_SPLIT
+                && let lower @ 1.. = split(self.session, part, compare)?
+            {
+                let (lower, upper) = part.split_at_mut(lower);
+                parts.extend([upper, lower]);
             } else {
                 let (lower, _, upper) = part.select_nth_unstable_by(part.len() / 2, compare);
                 parts.extend([upper, lower]);
@@ -106,6 +113,24 @@ impl<'a> Sorter<'a> {
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], u64)> {
         self.entries.iter().map(|entry| (entry.key(&self.arena), entry.payload))
     }
+}
+
+/// Moves the entries that are below the median of a sample to the front, and gives their number.
+fn split(
+    session: &Session,
+    part: &mut [Entry],
+    compare: impl Fn(&Entry, &Entry) -> Ordering,
+) -> Result<usize> {
+    let mut sample: [Entry; 63] = std::array::from_fn(|at| part[at * (part.len() / 63)]);
+    let pivot = *sample.select_nth_unstable_by(31, &compare).1;
+    let mut lower = 0;
+    for at in 0..part.len() {
+        session.heed_alarm()?;
+        let is_lower = compare(&part[at], &pivot).is_lt();
+        part.swap(lower, at);
+        lower += usize::from(is_lower);
+    }
+    Ok(lower)
 }
 
 /// A key's first bytes, as a number that orders as they do.

@@ -99,13 +99,13 @@ pub(super) fn register(t: &mut Table) {
         });
     }
     t.scalar("@>", &[ANYARRAY, ANYARRAY], BOOL, |a, call| {
-        Ok(found_in(&a[1], &a[0], call)?.all(|found| found).into())
+        Ok((!any_has_presence(&a[1], &a[0], false, call)?).into())
     });
     t.scalar("<@", &[ANYARRAY, ANYARRAY], BOOL, |a, call| {
-        Ok(found_in(&a[0], &a[1], call)?.all(|found| found).into())
+        Ok((!any_has_presence(&a[0], &a[1], false, call)?).into())
     });
     t.scalar("&&", &[ANYARRAY, ANYARRAY], BOOL, |a, call| {
-        Ok(found_in(&a[0], &a[1], call)?.any(|found| found).into())
+        Ok(any_has_presence(&a[0], &a[1], true, call)?.into())
     });
     t.scalar("array_to_string", &[ANYARRAY, TEXT], TEXT, join).stable();
     t.scalar("array_to_string", &[ANYARRAY, TEXT, TEXT], TEXT, join).stable().lenient();
@@ -222,12 +222,8 @@ fn fill(a: &[Value], _: &Call) -> Result<Value> {
     Ok(Array::with_dimensions(dimensions, values)?.into())
 }
 
-/// For each element of `wanted`, whether `among` has it. NULL is never found.
-fn found_in<'a>(
-    wanted: &'a Value,
-    among: &'a Value,
-    call: &Call,
-) -> Result<impl Iterator<Item = bool> + use<'a>> {
+/// Whether some element of `wanted` is in `among`, or if not `present`, is missing from it. NULL is never found.
+fn any_has_presence(wanted: &Value, among: &Value, present: bool, call: &Call) -> Result<bool> {
     let (ty, wanted, among) = (call.args[0].scalar(), wanted.elements(), among.elements());
     let key = move |value| {
         let mut bytes = Vec::new();
@@ -237,11 +233,18 @@ fn found_in<'a>(
     let many = wanted.len() > 4 && wanted.len() * among.len() > FEW_PAIRS;
     let paced_key = |value| pace::step(size_of_val(among)).map(|()| key(value));
     let set = many.then(|| among.iter().map(paced_key).collect::<Result<HashSet<_>>>()).transpose()?;
-    Ok(wanted.iter().map(move |item| match &set {
-        _ if item.is_null() => false,
-        Some(set) => set.contains(&key(item)),
-        None => among.iter().any(|other| equal(ty, item, other)),
-    }))
+    for item in wanted {
+        pace::step(size_of_val(wanted))?;
+        let is_found = match &set {
+            _ if item.is_null() => false,
+            Some(set) => set.contains(&key(item)),
+            None => among.iter().any(|other| equal(ty, item, other)),
+        };
+        if is_found == present {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn join(a: &[Value], call: &Call) -> Result<Value> {

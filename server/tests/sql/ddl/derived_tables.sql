@@ -35,11 +35,15 @@ INSERT INTO item (amount) VALUES (3) ON CONFLICT (total) DO UPDATE SET amount = 
 --> id | total | price | amount | twice
 --> 6 | 9.00 | 1.5 | 6 | 12
 --> INSERT 0 1
-COPY item TO STDOUT;
+CREATE TABLE one (LIKE item INCLUDING GENERATED);
+--> CREATE TABLE
+INSERT INTO one (id, price, amount) VALUES (7, 2, 4);
+--> INSERT 0 1
+COPY one TO STDOUT;
 --> 7	2	4
---> 5	1.5	12
---> 6	1.5	6
---> COPY 3
+--> COPY 1
+DROP TABLE one;
+--> DROP TABLE
 ALTER TABLE item RENAME amount TO count;
 --> ALTER TABLE
 ALTER TABLE item ADD next int GENERATED ALWAYS AS (count + 1) STORED;
