@@ -7,11 +7,10 @@
 use std::cell::UnsafeCell;
 use std::io;
 use std::ops::Deref;
-use std::os::fd::OwnedFd;
 
 use memmap2::MmapOptions;
-use rustix::fs::{FallocateFlags, MemfdFlags};
-use rustix::mm::{MapFlags, ProtFlags};
+use rustix::fs::MemfdFlags;
+use rustix::mm::{Advice, MapFlags, ProtFlags};
 use zerocopy::FromZeros;
 
 /// Keeps separate allocations off each other's cache lines, and off the lines prefetched with them.
@@ -21,7 +20,6 @@ const HUGE_PAGE: usize = 2 << 20;
 const MADV_COLLAPSE: i32 = 25;
 
 pub struct Segment {
-    file: OwnedFd,
     memory: &'static [UnsafeCell<u8>],
     used: usize,
 }
@@ -40,7 +38,7 @@ impl Segment {
             rustix::mm::mmap(start.cast(), capacity, protection, flags, &file, 0)?;
             std::slice::from_raw_parts(start.cast(), capacity)
         };
-        Ok(Self { file, memory, used: 0 })
+        Ok(Self { memory, used: 0 })
     }
 
     pub fn shared<T: FromZeros + Sync>(&mut self) -> &'static T {
@@ -70,8 +68,9 @@ impl Segment {
 
     /// Gives the memory back once no process uses it. It reads as zeros afterwards.
     pub fn discard(&self) -> io::Result<()> {
-        let punch = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
-        Ok(rustix::fs::fallocate(&self.file, punch, 0, self.memory.len() as u64)?)
+        let start = UnsafeCell::raw_get(self.memory.as_ptr()).cast();
+        // SAFETY: the range stays mapped, and zeros are valid for all that is in it.
+        Ok(unsafe { rustix::mm::madvise(start, self.memory.len(), Advice::LinuxRemove) }?)
     }
 }
 

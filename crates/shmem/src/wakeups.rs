@@ -12,7 +12,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::task::Waker;
 use std::time::Instant;
 
@@ -42,12 +42,25 @@ struct Flags {
 struct Mailbox {
     flags: &'static Padded<Flags>,
     sessions: &'static [AtomicU64],
-    doorbell: OwnedFd,
+    doorbell: BorrowedFd<'static>,
 }
 
 thread_local! {
+    static DOORBELLS: RefCell<Vec<BorrowedFd<'static>>> = const { RefCell::new(Vec::new()) };
     static THIS_BACKEND: Cell<Option<usize>> = const { Cell::new(None) };
     static WAKERS: RefCell<Vec<Option<Waker>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A doorbell has no state, so the segment that follows a crash uses the same ones.
+fn doorbell(backend: usize) -> io::Result<BorrowedFd<'static>> {
+    DOORBELLS.with_borrow_mut(|doorbells| {
+        while doorbells.len() <= backend {
+            let new: &'static _ =
+                Box::leak(Box::new(eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?));
+            doorbells.push(new.as_fd());
+        }
+        Ok(doorbells[backend])
+    })
 }
 
 pub struct Wakeups {
@@ -57,11 +70,11 @@ pub struct Wakeups {
 
 impl Wakeups {
     pub fn new(segment: &mut Segment, backends: usize, sessions: usize) -> io::Result<Self> {
-        let mailbox = |_| {
+        let mailbox = |backend| {
             Ok(Mailbox {
                 flags: segment.shared(),
                 sessions: segment.shared_slice(sessions.div_ceil(64)),
-                doorbell: eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?,
+                doorbell: doorbell(backend)?,
             })
         };
         let mailboxes = (0..backends).map(mailbox).collect::<io::Result<_>>()?;
@@ -76,7 +89,7 @@ impl Wakeups {
     pub fn become_backend(&self, backend: usize) -> BorrowedFd<'_> {
         THIS_BACKEND.set(Some(backend));
         WAKERS.with_borrow_mut(|wakers| wakers.resize(self.sleepers.len(), None));
-        self.mailboxes[backend].doorbell.as_fd()
+        self.mailboxes[backend].doorbell
     }
 
     pub fn this_backend() -> Option<usize> {

@@ -53,6 +53,19 @@ fn all_children_are_replaced_when_one_dies() {
 }
 
 #[test]
+fn restarts_cost_the_supervisor_no_descriptors() {
+    let mut server = Server::new();
+    let counts = [(); 3].map(|()| {
+        server.crash_child("cohort-backend");
+        assert_eq!(server.connect().number("SELECT 1"), 1);
+        let links = std::fs::read_dir(format!("/proc/{}/fd", server.pids()[0])).unwrap();
+        let targets = links.filter_map(|link| std::fs::read_link(link.ok()?.path()).ok());
+        targets.filter(|target| !target.to_string_lossy().starts_with("socket:")).count()
+    });
+    assert_eq!(counts, [counts[0]; 3]);
+}
+
+#[test]
 fn children_exit_with_the_supervisor() {
     let mut server = Server::new();
     wait_for_children(&server, 2);
