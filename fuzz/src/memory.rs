@@ -111,9 +111,8 @@ impl Handle for File {
     fn write_at(&self, offset: u64, new: &[u8]) -> Result<usize> {
         self.reserve(offset, new.len() as u64)?;
         let (mut bytes, end) = (self.bytes.lock().unwrap(), offset as usize + new.len());
-        if bytes.len() < end {
-            bytes.resize(end, 0);
-        }
+        let growth = vec![0; end.saturating_sub(bytes.len())];
+        bytes.extend_from_slice(&growth);
         bytes[offset as usize..end].copy_from_slice(new);
         Ok(new.len())
     }

@@ -115,7 +115,9 @@ impl Server {
 
     fn try_open(&self) -> Result<Sandbox> {
         let (user, database, peer) = ("postgres".into(), "postgres".into(), Rc::new(Peer::default()));
-        let login = Login { user, database, settings: Vec::new(), secret: vec![0; 4] };
+        // Without an event loop a wait blocks the process, so only a time-out can end it.
+        let settings = vec![("lock_timeout".into(), "1ms".into())];
+        let login = Login { user, database, settings, secret: vec![0; 4] };
         Ok(Sandbox { session: Session::open(&self.backend, peer.clone(), login)?, peer })
     }
 
