@@ -58,7 +58,7 @@ pub fn prepare(name: &str, seeds: fn() -> Vec<Vec<u8>>) {
     }
     if keeps_going() {
         panic::set_hook(Box::new(|panic| {
-            PANIC.set((panic.location().unwrap().to_string(), panic.to_string()))
+            PANIC.set((panic.location().unwrap().to_string(), panic.to_string()));
         }));
     }
 }

@@ -44,13 +44,13 @@ fn on_a_small_disk(test: fn(&mut Scene)) {
     let probe = in_namespace().arg("true").output();
     if !probe.as_ref().is_ok_and(|output| output.status.success()) {
         // Not `eprintln!`, whose output is shown only for tests that fail.
-        writeln!(std::io::stderr(), "SKIPPED {name}: cannot mount a tmpfs in a user namespace: {probe:?}")
-            .unwrap();
+        let notice = format!("SKIPPED {name}: cannot mount a tmpfs in a user namespace: {probe:?}\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return;
     }
     let output = in_namespace().arg(env::current_exe().unwrap()).args(["--exact", &name]).output().unwrap();
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success() && text.contains("1 passed"), "{text}");
+    let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success() && report.contains("1 passed"), "{report}");
 }
 
 /// A ledger whose rows are numbered from 1, and a counter that each transaction keeps equal to them.

@@ -159,9 +159,9 @@ impl<'a> Client<'a> {
     pub fn query(&mut self, sql: &str) -> Result<Vec<i64>, Failure> {
         let session = self.session.as_mut().expect("a session");
         if !sql.contains(';') && self.random.bool() {
-            session.send_extended(sql)
+            session.send_extended(sql);
         } else {
-            session.send(sql)
+            session.send(sql);
         }
         Ok(session.finish()?.iter().flatten().map(|value| value.parse().expect("an integer")).collect())
     }
