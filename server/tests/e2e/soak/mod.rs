@@ -111,6 +111,10 @@ fn watch_and_kill(server: &mut Server, plan: &Plan, shared: &Shared) -> Samples 
 }
 
 fn kill(server: &mut Server, random: &mut Rng) {
+    // Kills come faster than checkpoints, and the one after a recovery is too early to trim the clog.
+    if random.u8(..3) == 0 {
+        server.connect().run("CHECKPOINT");
+    }
     let children = server.children();
     match random.usize(..children.len() + 2).checked_sub(2) {
         Some(child) => server.crash_child(&children[child].name),
