@@ -101,6 +101,8 @@ impl Connection {
             "40001" | "40P01" => writes,
             // The table may be one that is just being created or dropped.
             "42P01" => sql.starts_with("VACUUM") && sql.contains("own_"),
+            // Undoing needs the disk too. If that fails, the whole transaction aborts and has no savepoints.
+            "3B001" => faults::may_refuse_writes() || faults::has_failed(),
             "53100" => writes && faults::may_refuse_writes() || faults::has_failed(),
             "58030" => faults::has_failed() || sql == "CHECKPOINT" && faults::may_refuse_writes(),
             _ => false,
