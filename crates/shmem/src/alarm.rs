@@ -20,6 +20,8 @@ use nix::sys::signal::{SaFlags, SigAction, SigEvent, SigHandler, SigSet, SigevNo
 use nix::sys::timer::{Expiration, Timer, TimerSetTimeFlags};
 use nix::time::ClockId;
 
+use crate::heap;
+
 /// The kernel rounds this up to its tick, which is 1 to 10 ms.
 const TIMER_PERIOD: Duration = Duration::from_millis(2);
 
@@ -74,33 +76,24 @@ unsafe impl GlobalAlloc for CountingAllocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         IN_USE.set(IN_USE.get().wrapping_add(footprint(layout.size())));
-        unsafe { System.alloc(layout) }
+        heap::made(unsafe { System.alloc(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         IN_USE.set(IN_USE.get().wrapping_add(footprint(layout.size())));
-        unsafe { System.alloc_zeroed(layout) }
+        heap::made(unsafe { System.alloc_zeroed(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         IN_USE.set(IN_USE.get().wrapping_add(size as isize - layout.size() as isize));
-        unsafe { System.realloc(block, layout, size) }
+        heap::made(unsafe { System.realloc(block, layout, size) }, size)
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         IN_USE.set(IN_USE.get().wrapping_sub(footprint(layout.size())));
         unsafe { System.dealloc(block, layout) }
-    }
-}
-
-/// Returns the allocator's free pages to the system. Only glibc keeps them until it is asked.
-pub(crate) fn release_free_pages() {
-    // SAFETY: it has no preconditions.
-    #[cfg(target_env = "gnu")]
-    unsafe {
-        nix::libc::malloc_trim(0);
     }
 }

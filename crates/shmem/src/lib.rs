@@ -17,6 +17,7 @@ mod byte_ring;
 pub mod fiber;
 mod fork;
 mod futex;
+mod heap;
 pub mod host;
 mod latch;
 pub mod memory;

@@ -19,7 +19,7 @@ use std::cell::{Cell, OnceCell};
 use std::io;
 
 use crate::atomic::AtomicU64;
-use crate::{Segment, alarm};
+use crate::{Segment, alarm, heap};
 
 /// The alarm rings each time that the heap has grown by this much.
 const STEP: isize = 256 << 10;
@@ -81,6 +81,7 @@ impl Ledger {
     /// Puts the limits in force in this process, and starts its alarm.
     pub fn join(self, index: usize, limits: Limits) -> io::Result<()> {
         BACKEND.with(|backend| backend.get_or_init(|| Backend { limits, ledger: self, index }).publish());
+        heap::tune();
         alarm::start_timer()
     }
 }
@@ -137,7 +138,7 @@ fn settle() {
     let in_use = alarm::in_use();
     if PEAK.get() - in_use > RELEASE_AFTER.max(in_use / 4) {
         PEAK.set(in_use);
-        alarm::release_free_pages();
+        heap::release_free_pages();
     }
 }
 
