@@ -3,6 +3,7 @@
 mod auth;
 mod connection;
 mod process;
+mod secret_command;
 mod tools;
 
 use std::error::Error;
