@@ -19,6 +19,7 @@ pub mod keyword;
 mod lexer;
 mod literal;
 mod parser;
+mod password;
 
 use ast::{Expr, Statement, TypeName};
 use cohort_wire::Result;
@@ -28,6 +29,7 @@ pub use identifier::{
 };
 pub use keyword::{is_bare_label, restricted_keywords};
 pub use parser::MAX_DEPTH;
+pub use password::without_passwords;
 
 /// Parses statements separated by semicolons. Empty ones are left out.
 pub fn parse(sql: &str) -> Result<Vec<Statement>> {

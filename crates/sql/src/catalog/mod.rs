@@ -22,6 +22,7 @@ mod definition;
 mod dependencies;
 mod names;
 mod past;
+pub mod predefined;
 mod state;
 pub mod store;
 pub mod system;

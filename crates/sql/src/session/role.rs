@@ -10,12 +10,59 @@
 use cohort_wire::{Result, error};
 
 use super::Session;
+use crate::catalog::predefined;
 use crate::settings::{Id, Lifetime, Name, Value as Setting};
 
 /// The value of `role` that leaves the session user in charge.
 const NO_ROLE: &str = "none";
 
 impl Session {
+    /// The role whose privileges apply.
+    pub fn current_role(&self) -> u32 {
+        self.catalog.role()
+    }
+
+    pub fn session_role(&self) -> u32 {
+        self.catalog.current().role_named(&self.session_user()).map_or(0, |role| role.oid)
+    }
+
+    pub fn is_superuser(&self) -> bool {
+        self.catalog.current().role(self.current_role()).is_some_and(|role| role.superuser)
+    }
+
+    pub fn has_privileges_of(&self, role: u32) -> bool {
+        role == self.current_role() || self.is_superuser()
+    }
+
+    /// Fails unless the session may cancel the queries of a session of `target`, or terminate it.
+    pub fn check_signal(&self, target: u32, terminate: bool) -> Result<()> {
+        let (action, what) = if terminate {
+            ("terminate process", "terminate processes")
+        } else {
+            ("cancel query", "cancel queries")
+        };
+        let detail = if self.is_superuser() {
+            return Ok(());
+        } else if self.catalog.current().role(target).is_none_or(|role| role.superuser) {
+            format!(
+                "Only roles with the SUPERUSER attribute may {what} of roles with the SUPERUSER attribute."
+            )
+        } else if self.has_privileges_of(target) || self.has_privileges_of(predefined::SIGNAL_BACKEND) {
+            return Ok(());
+        } else {
+            let (whose, this) = if terminate {
+                ("process is being terminated", "terminate this process")
+            } else {
+                ("query is being canceled", "cancel this query")
+            };
+            format!(
+                "Only roles with privileges of the role whose {whose} or with privileges of the \
+                 \"pg_signal_backend\" role may {this}."
+            )
+        };
+        Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied to {action}").with_detail(detail))
+    }
+
     pub(crate) fn session_user(&self) -> String {
         self.settings.value(Id::SessionAuthorization).as_str().into()
     }

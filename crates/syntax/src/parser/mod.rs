@@ -38,6 +38,7 @@ use cohort_wire::{Error, Result, SqlState, error, pace};
 
 use crate::ast::Sourced;
 use crate::lexer::Kind;
+use crate::password;
 use query::SelectInto;
 use token::Token;
 
@@ -255,6 +256,9 @@ impl<'a> Parser<'a> {
         let message = if let Kind::Invalid(fault) = token.kind { fault.message() } else { message };
         match &self.sql[token.start as usize..token.end as usize] {
             "" => syntax_error(format!("{message} at end of input"), token.start),
+            _ if password::spans(self.sql).iter().any(|span| span.contains(&(token.start as usize))) => {
+                syntax_error(format!("{message} at or near \"{}\"", password::MASK), token.start)
+            }
             text => syntax_error(format!("{message} at or near \"{text}\""), token.start),
         }
     }

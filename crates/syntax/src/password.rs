@@ -1,0 +1,107 @@
+//! Takes the passwords out of a text that is to be logged or shown.
+//!
+//! It works on tokens, since a statement with a mistake in it holds a password all the same.
+//!
+//! ```text
+//! ALTER ROLE ann PASSWORD 'x' VALID UNTIL '2040-01-01'    ALTER ROLE ann PASSWORD '********' VALID UNTIL '2040-01-01'
+//! CREATE USER ann PASWORD $$x$$                           CREATE USER ann PASWORD '********'
+//! ```
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::LiteralClass;
+use crate::lexer::{Kind, Lexer};
+
+pub(crate) const MASK: &str = "'********'";
+
+/// A lone statement that starts with one of these is not searched.
+const EVERYDAY: [&str; 7] = ["select", "update", "insert", "delete", "begin", "commit", "end"];
+
+/// The text with a mask in the place of each password.
+pub fn without_passwords(sql: &str) -> Cow<'_, str> {
+    let starts_with = |word: &&str| {
+        sql.as_bytes().get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word.as_bytes()))
+    };
+    if EVERYDAY.iter().any(starts_with) && !sql.trim_ascii_end().trim_end_matches(';').contains(';') {
+        return sql.into();
+    }
+    let (mut masked, mut copied) = (String::new(), 0);
+    for span in spans(sql) {
+        masked.extend([&sql[copied..span.start], MASK]);
+        copied = span.end;
+    }
+    if masked.is_empty() { sql.into() } else { (masked + &sql[copied..]).into() }
+}
+
+/// Where the tokens lie that may be passwords.
+pub(crate) fn spans(sql: &str) -> Vec<Range<usize>> {
+    let (mut lexer, mut spans) = (Lexer::new(sql), Vec::new());
+    let among = |word: &str, words: &[&str]| words.iter().any(|it| it.eq_ignore_ascii_case(word));
+    let (mut previous, mut defines_role, mut seen_password) = ("", false, false);
+    loop {
+        let kind = lexer.next_token();
+        let span = lexer.start..lexer.end;
+        let text = sql.get(span.clone()).unwrap_or_default();
+        let is_secret = match kind {
+            Kind::End => return spans,
+            Kind::Invalid(_) => {
+                let mut rest = sql.as_bytes()[span.start..].windows("password".len());
+                if defines_role
+                    || among(previous, &["password"])
+                    || rest.any(|it| it.eq_ignore_ascii_case(b"password"))
+                {
+                    spans.push(span.start..sql.len());
+                }
+                return spans;
+            }
+            Kind::Literal(LiteralClass::String) | Kind::FancyString => {
+                among(previous, &["password"]) || defines_role && !among(previous, &["until", "to", "=", ","])
+            }
+            Kind::Operator | Kind::Punctuation => false,
+            _ => defines_role && among(previous, &["password"]) && !among(text, &["null"]),
+        };
+        if is_secret || seen_password && defines_role && previous == "=" {
+            spans.push(span);
+        }
+        seen_password = among(text, &["password"]) || seen_password && text == "=";
+        defines_role = text != ";"
+            && (defines_role
+                || among(previous, &["create", "alter"]) && among(text, &["role", "user", "group"]));
+        previous = text;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_spelling_of_a_password_is_left() {
+        for sql in [
+            "ALTER ROLE a PASSWORD 'hunter2'",
+            "select 1; create user a encrypted password /* */ E'hunter2';",
+            "CREATE USER a PASWORD $x$hunter2$x$",
+            "CREAT USER a PASSWORD 'hunter2'",
+            "CREATE USER a PASSWORD = 'hunter2'",
+            "CREATE USER a PASSWORD \"hunter2\"",
+            "CREATE USER a PASSWORD hunter2",
+            "CREATE USER a PASSWORD 'hunter2",
+            "SELECT 1x; CREATE USER a PASSWORD 'hunter2'",
+        ] {
+            assert!(!without_passwords(sql).contains("hunter2"), "{sql}");
+            assert!(crate::parse(sql).err().is_none_or(|error| !error.message.contains("hunter2")), "{sql}");
+        }
+    }
+
+    #[test]
+    fn other_strings_stay() {
+        for sql in [
+            "ALTER ROLE a PASSWORD NULL VALID UNTIL 'infinity'; SELECT 'x'",
+            "ALTER ROLE a SET search_path = 'a', 'b'",
+            "CREATE TABLE t (password text DEFAULT 'x')",
+        ] {
+            assert_eq!(without_passwords(sql), sql);
+        }
+    }
+}
