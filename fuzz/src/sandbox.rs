@@ -10,7 +10,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
-use cohort_sql::{Backend, Client, Flow, Login, Session, Settings};
+use cohort_sql::{Backend, Client, Flow, Login, Peer, Session, Settings};
 use cohort_storage::fiber::{Fiber, Step};
 use cohort_storage::{Config, Engine, Signal};
 use cohort_syntax::ast::StatementKind;
@@ -117,7 +117,7 @@ impl Server {
         let (user, database, peer) = ("postgres".into(), "postgres".into(), Rc::new(Peer::default()));
         // Without an event loop a wait blocks the process, so only a time-out can end it.
         let settings = vec![("lock_timeout".into(), "1ms".into())];
-        let login = Login { user, database, settings, secret: vec![0; 4] };
+        let login = Login { user, database, settings, secret: vec![0; 4], peer: Peer::default() };
         Ok(Sandbox { session: Session::open(&self.backend, peer.clone(), login)?, peer })
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll};
 
 use bytes::{Buf, BufMut, BytesMut};
-use cohort_sql::{Backend, Client, Login, Session};
+use cohort_sql::{Backend, Client, Login, Peer, Session};
 use cohort_storage::{fiber, host};
 use cohort_wire::error;
 
@@ -54,8 +54,13 @@ impl Connection {
         let socket = Rc::new(Socket::default());
         loop {
             let settings = vec![("deadlock_timeout".into(), "5ms".into())];
-            let login =
-                Login { user: "postgres".into(), database: "postgres".into(), settings, secret: vec![0; 4] };
+            let login = Login {
+                user: "postgres".into(),
+                database: "postgres".into(),
+                settings,
+                secret: vec![0; 4],
+                peer: Peer::default(),
+            };
             match Session::open(backend, socket.clone(), login) {
                 Ok(session) => return Self { session, socket, tag: RefCell::default() },
                 Err(error) => assert!(faults::explains(&error.to_string()), "could not connect: {error}"),

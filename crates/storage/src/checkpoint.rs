@@ -100,8 +100,8 @@ impl Cluster {
     /// How much of the way from `since` to the next checkpoint has passed, by the clock or in WAL.
     /// The log holds up to two such distances.
     fn progress(&self, since: Instant, redo: u64) -> f64 {
-        let by_wal = (self.wal.reserved().0 - redo) as f64 / (self.config.max_wal_size / 2) as f64;
-        by_wal.max((host::now() - since).div_duration_f64(self.config.checkpoint_timeout))
+        let by_wal = (self.wal.reserved().0 - redo) as f64 / (self.tuning.max_wal_size() / 2) as f64;
+        by_wal.max((host::now() - since).div_duration_f64(self.tuning.checkpoint_timeout()))
     }
 
     /// Whether the disk has no room for more WAL, and a checkpoint would free a segment.
@@ -172,7 +172,7 @@ impl Cluster {
         self.checkpoints.completed.count(1);
 
         if let Some(_no_backup) = self.folder.try_lock(RETENTION)? {
-            self.wal.segments().recycle(redo, Lsn(redo.0 + self.config.max_wal_size))?;
+            self.wal.segments().recycle(redo, Lsn(redo.0 + self.tuning.max_wal_size()))?;
             clog.truncate(xid_floor)?;
         }
         let time = host::now() - start;

@@ -14,6 +14,7 @@ use crate::catalog_changes::CatalogChanges;
 use crate::checkpoint::Checkpoints;
 use crate::control::Control;
 use crate::files::{PAGE_BITS, Registry};
+use crate::tuning::Tuning;
 use crate::txn::PreparedTable;
 
 /// Address space for the tables of fixed size, and more for each process and session. Only what is
@@ -59,6 +60,7 @@ pub enum Role {
 
 pub struct Cluster {
     pub(crate) config: Config,
+    pub(crate) tuning: &'static Tuning,
     pub(crate) folder: Folder,
     pub(crate) wal: &'static Wal,
     pub(crate) transactions: &'static Transactions,
@@ -110,6 +112,7 @@ impl Cluster {
         let transactions = leak(Transactions::new(&mut segment, wakeups, wal, folder.child("clog")?, sizes));
         Ok(leak(Self {
             config: config.clone(),
+            tuning: segment.shared::<Tuning>().set(config),
             wal,
             transactions,
             oids: segment.shared(),

@@ -197,9 +197,9 @@ impl Engine {
 
     /// The WAL writer's life. A thread of its own fills segments, so that commits never wait for that.
     pub fn write_wal(&self) -> ! {
-        let Cluster { wal, transactions, checkpoints, config, .. } = self.cluster;
+        let Cluster { wal, transactions, checkpoints, tuning, .. } = self.cluster;
         let (wal, checkpoints): (&'static _, &'static _) = (*wal, *checkpoints);
-        let (segments, delay) = (wal.segments(), config.wal_writer_delay);
+        let (segments, tuning) = (wal.segments(), *tuning);
         let filler: &'static WaitList = Box::leak(Box::default());
         host::spawn(move || {
             loop {
@@ -209,7 +209,9 @@ impl Engine {
                     checkpoints.wake();
                 }
                 let mut noted = Lsn::default();
-                while !filler.wait(Some(delay), || wal.flushed().0 / segments.size() != segment) {
+                while !filler
+                    .wait(Some(tuning.wal_writer_delay()), || wal.flushed().0 / segments.size() != segment)
+                {
                     if std::mem::replace(&mut noted, wal.flushed()) != noted {
                         // Nothing depends on the note.
                         _ = wal.note_flushed();
@@ -219,7 +221,7 @@ impl Engine {
         });
         let (mut served, mut segment) = (Lsn::default(), 0);
         loop {
-            wal.serve_requests(&mut served, delay);
+            wal.serve_requests(&mut served, tuning.wal_writer_delay());
             transactions.visibility.advance();
             if std::mem::replace(&mut segment, wal.flushed().0 / segments.size()) != segment {
                 filler.notify();

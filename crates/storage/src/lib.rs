@@ -34,6 +34,7 @@ mod monitor;
 mod page;
 mod recovery;
 mod sequence;
+mod tuning;
 mod txn;
 pub mod verify;
 

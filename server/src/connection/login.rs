@@ -4,7 +4,7 @@ use std::future::poll_fn;
 use std::rc::Rc;
 
 use bytes::BytesMut;
-use cohort_sql::{Login, Session};
+use cohort_sql::{Login, Peer, Session};
 use cohort_storage::Signal;
 use cohort_wire::backend::{self as wire, Authentication, Severity};
 use cohort_wire::frontend::HEADER_BYTES;
@@ -30,7 +30,7 @@ struct Handshake<'a> {
 
 /// Gives no session to a client that is refused, or that came only to cancel a statement.
 pub async fn log_in(link: &Rc<Link>, context: &Context) -> Option<Rc<Session>> {
-    let deadline = Instant::now() + context.backend.settings.authentication_timeout();
+    let deadline = Instant::now() + context.backend.settings().authentication_timeout();
     let mut handshake = Handshake { link, context, deadline, out: Vec::new() };
     // Only the wait for the client can be cut short. A session, once begun, has to be closed.
     let opened = match context.lobby.hold(handshake.run()).await {
@@ -156,6 +156,7 @@ fn read_login(startup: &Startup<'_>) -> Result<Login> {
         database: if database.is_empty() { user } else { database }.into(),
         settings: [options, settings].concat(),
         secret: auth::random_bytes(startup.secret_length())?,
+        peer: Peer::default(),
     })
 }
 

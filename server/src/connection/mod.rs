@@ -47,7 +47,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(backend: Rc<Backend>, owner: u32) -> Self {
-        Self { lobby: Lobby::new(backend.settings.max_connections()), backend, owner }
+        Self { lobby: Lobby::new(backend.settings().max_connections()), backend, owner }
     }
 }
 

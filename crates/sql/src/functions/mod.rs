@@ -6,6 +6,7 @@ mod locks;
 mod privileges;
 mod sequence;
 mod session;
+mod settings;
 mod size;
 
 use std::rc::Rc;
@@ -41,6 +42,7 @@ fn session_functions() -> impl Iterator<Item = &'static SessionFunction> {
         sequence::FUNCTIONS,
         catalog::FUNCTIONS,
         privileges::FUNCTIONS,
+        settings::FUNCTIONS,
         size::FUNCTIONS,
     ];
     tables.into_iter().chain(privileges::INQUIRIES.iter().copied()).flatten()

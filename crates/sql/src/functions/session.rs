@@ -186,7 +186,7 @@ fn schemas(session: &Session, implicit: bool) -> Vec<Value> {
 }
 
 fn current_setting(session: &Session, args: &[Value]) -> Result<Value> {
-    match session.settings.show(args[0].as_str()) {
+    match session.examine(args[0].as_str()) {
         Err(error) if error.code == SqlState::UNDEFINED_OBJECT && args.get(1).is_some_and(Value::as_bool) => {
             Ok(Value::Null)
         }

@@ -1,6 +1,6 @@
 //! What the sessions of one process share.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use cohort_storage::Engine;
@@ -14,7 +14,9 @@ use crate::settings::Settings;
 
 pub struct Backend {
     pub engine: &'static Engine,
-    pub settings: Rc<Settings>,
+    /// Asks the server to read its settings again, and tells whether it could ask.
+    pub request_reload: OnceCell<fn() -> bool>,
+    pub(super) settings: RefCell<Rc<Settings>>,
     pub(crate) catalog: Rc<CatalogCache>,
     pub(super) plans: PlanCache,
     pub(super) listeners: Rc<Listeners>,
@@ -36,12 +38,22 @@ impl Backend {
         cohort_wire::pace::install(super::referee::referee);
         Rc::new(Self {
             engine,
-            settings,
+            request_reload: OnceCell::new(),
+            settings: RefCell::new(settings),
             catalog: CatalogCache::new(engine),
             plans: PlanCache::default(),
             listeners: Listeners::new(engine),
             paused_queries: Cell::new(0),
         })
+    }
+
+    pub fn settings(&self) -> Rc<Settings> {
+        self.settings.borrow().clone()
+    }
+
+    /// Each session takes the new settings up with its next statement.
+    pub fn reload(&self, settings: Settings) {
+        self.settings.replace(Rc::new(settings));
     }
 
     /// It gives its proc array slot straight back, so clients that never log in use up none.

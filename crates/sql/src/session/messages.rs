@@ -60,6 +60,7 @@ impl Session {
         | Message::Execute { .. }
         | Message::Query(_) = message
         {
+            self.follow_reload();
             self.start_statement();
             self.txn.tick().sql()?;
         }

@@ -26,6 +26,7 @@ mod named;
 mod notify;
 mod output;
 mod paused;
+mod peer;
 mod plan_cache;
 mod portal;
 mod referee;
@@ -53,6 +54,7 @@ pub use self::messages::Flow;
 use self::named::Named;
 use self::notify::Notifications;
 use self::output::Output;
+pub use self::peer::{Peer, Tls};
 use self::portal::Portal;
 use self::timing::Timing;
 use self::transaction::Transaction;
@@ -61,7 +63,7 @@ use crate::ddl::temporary;
 use crate::engine_error::OrSql;
 use crate::exec;
 use crate::sequence::UsedSequences;
-use crate::settings::{Id, Lifetime, Name, SessionSettings, Value as Setting};
+use crate::settings::{Id, Lifetime, Name, SessionSettings, Source, Value as Setting};
 use crate::table::Pending;
 
 /// The connection, as a running statement sees it. Both calls suspend the fiber until they are done.
@@ -81,11 +83,13 @@ pub struct Login {
     pub settings: Vec<(String, String)>,
     /// What a CancelRequest must present.
     pub secret: Vec<u8>,
+    pub peer: Peer,
 }
 
 pub struct Session {
     pub txn: Txn,
     pub settings: SessionSettings,
+    pub peer: Peer,
     pub(crate) catalog: SessionCatalog,
     pub(crate) backend: Rc<Backend>,
     pub(crate) exec: exec::Resources,
@@ -119,7 +123,7 @@ pub struct Session {
 impl Session {
     /// Starts a session, whose first output ends the start-up exchange. It must be [closed](Self::close).
     pub fn open(backend: &Rc<Backend>, client: Rc<dyn Client>, login: Login) -> Result<Rc<Self>> {
-        let Login { user, database, settings, secret } = login;
+        let Login { user, database, settings, secret, peer } = login;
         let txn = backend.engine.connect().sql()?;
         let catalog = backend.catalog.refresh(&txn)?;
         let role = catalog
@@ -136,7 +140,8 @@ impl Session {
 
         let session = Rc::new_cyclic(|this| Self {
             txn,
-            settings: SessionSettings::new(Rc::clone(&backend.settings)),
+            settings: SessionSettings::new(backend.settings()),
+            peer,
             catalog: SessionCatalog::new(Rc::clone(&backend.catalog), entered.oid, role.oid),
             backend: Rc::clone(backend),
             exec: exec::Resources::default(),
@@ -166,10 +171,12 @@ impl Session {
         let assign = |(name, text): &(String, String)| {
             session.assign(&Name::parse(name)?, Some(text), Lifetime::Login)
         };
+        session.settings.log_in_from(Source::Database);
         // A stored value that no longer applies must not lock everyone out.
         for refusal in entered.settings.iter().filter_map(|setting| assign(setting).err()) {
             session.warning(refusal);
         }
+        session.settings.log_in_from(Source::Client);
         settings.iter().try_for_each(assign)?;
         session.follow_search_path();
 

@@ -8,6 +8,7 @@ use cohort_wire::{Error, Result, error};
 
 use super::Session;
 use super::command::Sink;
+use crate::catalog::predefined::READ_ALL_SETTINGS;
 use crate::settings::{Id, Lifetime, Name, SessionSettings, Value as Setting, split_names};
 
 fn lifetime(local: bool) -> Lifetime {
@@ -52,7 +53,7 @@ impl Session {
     fn text_of(&self, name: &Name, value: &SetValue) -> Result<Option<String>> {
         match value {
             SetValue::Default => Ok(None),
-            SetValue::Current => self.settings.show(name.as_str()).map(Some),
+            SetValue::Current => self.examine(name.as_str()).map(Some),
             SetValue::List(arguments) => SessionSettings::join(name, arguments).map(Some),
         }
     }
@@ -99,6 +100,7 @@ impl Session {
                 });
             }
             Name::Known(id) if id.names_role() => self.switch_role(id, value, lifetime)?,
+            _ if text.is_none() => self.settings.reset(name, lifetime)?,
             _ => self.settings.store(name, value, lifetime)?,
         }
         self.follow_settings();
@@ -107,6 +109,30 @@ impl Session {
 
     pub(super) fn reset_all(&self) -> Result<()> {
         self.settings.reset_all().map(|()| self.follow_settings())
+    }
+
+    /// Takes up the server's settings, if they have been reloaded.
+    #[inline]
+    pub(super) fn follow_reload(&self) {
+        if !Rc::ptr_eq(&self.settings.server(), &self.backend.settings.borrow()) {
+            self.settings.rebase(self.backend.settings());
+            self.follow_settings();
+        }
+    }
+
+    /// Whether the session may see the settings that are restricted.
+    pub(crate) fn reads_all_settings(&self) -> bool {
+        self.has_privileges_of(READ_ALL_SETTINGS)
+    }
+
+    /// A setting's value, for the client.
+    pub(crate) fn examine(&self, name: &str) -> Result<String> {
+        if Name::parse(name).is_ok_and(|name| name.definition().restricted) && !self.reads_all_settings() {
+            return Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied to examine \"{name}\"").with_detail(
+                "Only roles with privileges of the \"pg_read_all_settings\" role may examine this parameter.",
+            ));
+        }
+        self.settings.show(name)
     }
 
     fn follow_settings(&self) {
@@ -152,9 +178,9 @@ impl Session {
     /// Gives the rows of SHOW, or of SHOW ALL without a name.
     pub(super) fn show(&self, name: Option<&str>, sink: Sink<'_>) -> Result<()> {
         if let Some(name) = name {
-            return sink(&[self.settings.show(name)?.into()]);
+            return sink(&[self.examine(name)?.into()]);
         }
-        self.settings.describe().into_iter().try_for_each(|setting| {
+        self.settings.describe(self.reads_all_settings()).into_iter().try_for_each(|setting| {
             sink(&[Value::from(setting.name), setting.value.into(), setting.description.into()])
         })
     }

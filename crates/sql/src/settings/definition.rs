@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use cohort_types::{DateStyle, TimeZone};
 use cohort_wire::{Error, Result, error};
+use serde::{Deserialize, Serialize};
 
 use super::table::Id;
 use super::value::{Kind, Value, invalid};
@@ -15,12 +16,42 @@ const MAX_NAME_BYTES: usize = 1024;
 pub enum Context {
     /// Nobody.
     Internal,
-    /// The server's configuration.
+    /// The server's configuration, at start.
     Postmaster,
-    /// The server's configuration too. It differs only in the error that SET gives.
+    /// The server's configuration, at start and at a reload.
     Sighup,
     Superuser,
     User,
+}
+
+/// Where a value came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Source {
+    Default,
+    File {
+        line: u32,
+    },
+    CommandLine,
+    /// The server set it for the session.
+    Override,
+    Database,
+    Client,
+    Session,
+}
+
+impl Source {
+    /// As `pg_settings` has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Default => "default",
+            Self::File { .. } => "configuration file",
+            Self::CommandLine => "command line",
+            Self::Override => "override",
+            Self::Database => "database",
+            Self::Client => "client",
+            Self::Session => "session",
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -32,12 +63,23 @@ pub struct Definition {
     pub description: &'static str,
     /// Whether the client is told of each change.
     pub reported: bool,
+    /// Whether its value is kept from ordinary roles, and out of the log.
+    pub restricted: bool,
     /// The values that Cohort can honour. Empty means every valid one.
     only: &'static [&'static str],
 }
 
 pub const fn setting(name: &'static str, context: Context, kind: Kind, default: &'static str) -> Definition {
-    Definition { name, context, kind, default, description: "", reported: false, only: &[] }
+    Definition {
+        name,
+        context,
+        kind,
+        default,
+        description: "",
+        reported: false,
+        restricted: false,
+        only: &[],
+    }
 }
 
 /// A setting that clients send and that cannot change a result here.
@@ -52,6 +94,10 @@ impl Definition {
 
     pub const fn reported(self) -> Self {
         Self { reported: true, ..self }
+    }
+
+    pub const fn restricted(self) -> Self {
+        Self { restricted: true, ..self }
     }
 
     pub const fn only(self, only: &'static [&'static str]) -> Self {

@@ -4,15 +4,21 @@
 //! built-in default ◄ cohort.toml ◄ --set      Settings, shared by a process's sessions
 //!                  ◄ start-up packet ◄ SET    SessionSettings, which holds only what differs
 //! ```
+//!
+//! A reload replaces a process's `Settings` whole. Each session moves to the new ones before its next statement.
 
 mod definition;
+mod machine;
+mod reload;
 mod server;
 mod session;
 mod table;
 mod value;
 
 pub(crate) use definition::Name;
-pub use server::Settings;
+pub(crate) use definition::Source;
+pub use machine::memory_bytes;
+pub use server::{Settings, TlsSettings};
 pub(crate) use session::{Characteristics, Lifetime};
 pub use session::{Description, SessionSettings};
 pub(crate) use table::Id;

@@ -1,23 +1,51 @@
 //! The server's settings: defaults that suit the machine, then a TOML file and the command line.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use cohort_storage::memory;
 use cohort_storage::{Config, Folder};
 use cohort_wire::{Result, error};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
 
-use super::definition::{Context, Name};
+use super::definition::{Context, Name, Source};
+use super::memory_bytes;
 use super::table::{Id, MAX_BACKENDS};
 use super::value::Value;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
     /// By [`Id`].
-    known: Vec<Value>,
-    custom: BTreeMap<Rc<str>, Value>,
+    pub(super) known: Vec<Slot>,
+    pub(super) custom: BTreeMap<Rc<str>, Value>,
+    /// The name of the settings file, for display.
+    pub file: Option<String>,
+    loaded_at: SystemTime,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Slot {
+    pub value: Value,
+    pub source: Source,
+    /// The value that it has if none is given.
+    pub boot: Value,
+    /// A reload asked for another value.
+    pub pending_restart: bool,
+}
+
+/// What the server's side of TLS is made from.
+pub struct TlsSettings {
+    pub certificate: PathBuf,
+    pub key: PathBuf,
+    /// Both files have their default names, so the server may make them itself.
+    pub has_default_files: bool,
+    pub allows_tls12: bool,
+    pub passphrase_command: String,
+    pub command_supports_reload: bool,
 }
 
 /// What a key of the settings file may hold.
@@ -43,27 +71,26 @@ impl Default for Settings {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         known[Id::Backends as usize] = Value::Integer((cores as i64).min(MAX_BACKENDS));
         if let Some(bytes) = memory_bytes() {
-            let megabytes = (bytes / 4) >> 20;
+            let megabytes = (bytes as i64 / 4) >> 20;
             known[Id::SharedBuffers as usize] = Value::Integer(megabytes.max(2) * PAGES_PER_MEGABYTE);
             known[Id::MaxTotalSessionMemory as usize] = Value::Integer((2 * megabytes).max(8));
         }
-        Self { known, custom: BTreeMap::new() }
+        let slot =
+            |boot: Value| Slot { value: boot.clone(), source: Source::Default, boot, pending_restart: false };
+        let known = known.into_iter().map(slot).collect();
+        Self { known, custom: BTreeMap::new(), file: None, loaded_at: SystemTime::now() }
     }
 }
 
 const PAGES_PER_MEGABYTE: i64 = 128;
 
-/// The machine's memory, or the control group's limit if that is lower.
-fn memory_bytes() -> Option<i64> {
-    let number =
-        |path, word: usize| std::fs::read_to_string(path).ok()?.split_whitespace().nth(word)?.parse().ok();
-    let machine = number("/proc/meminfo", 1).map(|kilobytes: i64| kilobytes << 10);
-    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    limits.into_iter().filter_map(|path| number(path, 0)).chain(machine).min()
-}
-
 impl Settings {
+    /// Applies a setting from the command line.
     pub fn set(&mut self, name: &str, text: &str) -> Result<()> {
+        self.assign(name, text, Source::CommandLine)
+    }
+
+    fn assign(&mut self, name: &str, text: &str, source: Source) -> Result<()> {
         let name = Name::parse(name)?;
         name.check_context(&[Context::Postmaster, Context::Sighup, Context::Superuser, Context::User])?;
         match &name {
@@ -74,7 +101,10 @@ impl Settings {
                     name.as_str()
                 ));
             }
-            Name::Known(id) => self.known[*id as usize] = name.read(text, self.value(*id))?,
+            Name::Known(id) => {
+                let slot = &mut self.known[*id as usize];
+                (slot.value, slot.source) = (name.read(text, &slot.value)?, source);
+            }
             Name::Custom(custom) => drop(self.custom.insert(custom.clone(), text.into())),
         }
         Ok(())
@@ -82,22 +112,42 @@ impl Settings {
 
     /// Applies the text of a settings file.
     pub fn load(&mut self, toml: &str) -> Result<()> {
-        let table = toml::from_str(toml).map_err(|problem| error!(SYNTAX_ERROR, "{problem}"))?;
-        self.load_table("", table)
+        let line = |offset| 1 + toml.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u32;
+        // The parser's own report quotes the line, which may hold a secret.
+        let table: BTreeMap<Spanned<String>, FileValue> = toml::from_str(toml).map_err(|problem| {
+            error!(
+                SYNTAX_ERROR,
+                "line {}: {}",
+                line(problem.span().map_or(0, |span| span.start)),
+                problem.message()
+            )
+        })?;
+        table.into_iter().try_for_each(|(key, value)| {
+            self.load_value(key.get_ref(), value, Source::File { line: line(key.span().start) })
+        })
     }
 
-    fn load_table(&mut self, prefix: &str, table: BTreeMap<String, FileValue>) -> Result<()> {
-        table.into_iter().try_for_each(|(key, value)| {
-            let name = format!("{prefix}{key}");
-            match value {
-                FileValue::Bool(on) => self.set(&name, &on.to_string()),
-                FileValue::Integer(number) => self.set(&name, &number.to_string()),
-                FileValue::Real(number) => self.set(&name, &number.to_string()),
-                FileValue::Text(text) => self.set(&name, &text),
-                FileValue::List(items) => self.set(&name, &items.join(", ")),
-                FileValue::Table(table) => self.load_table(&format!("{name}."), table),
+    fn load_value(&mut self, name: &str, value: FileValue, source: Source) -> Result<()> {
+        let text = match value {
+            FileValue::Bool(on) => on.to_string(),
+            FileValue::Integer(number) => number.to_string(),
+            FileValue::Real(number) => number.to_string(),
+            FileValue::Text(text) => text,
+            FileValue::List(items) => items.join(", "),
+            FileValue::Table(table) => {
+                return (table.into_iter())
+                    .try_for_each(|(key, value)| self.load_value(&format!("{name}.{key}"), value, source));
             }
-        })
+        };
+        self.assign(name, &text, source)
+    }
+
+    pub(crate) fn slot(&self, id: Id) -> &Slot {
+        &self.known[id as usize]
+    }
+
+    pub(crate) fn loaded_at(&self) -> SystemTime {
+        self.loaded_at
     }
 
     pub(super) fn get(&self, name: &Name) -> Option<&Value> {
@@ -108,7 +158,7 @@ impl Settings {
     }
 
     pub(super) fn value(&self, id: Id) -> &Value {
-        &self.known[id as usize]
+        &self.slot(id).value
     }
 
     fn count(&self, id: Id) -> u64 {
@@ -147,6 +197,33 @@ impl Settings {
 
     pub fn max_connections(&self) -> usize {
         self.count(Id::MaxConnections) as usize
+    }
+
+    pub fn is_max_connections_given(&self) -> bool {
+        self.slot(Id::MaxConnections).source != Source::Default
+    }
+
+    /// `None` if TLS is off.
+    pub fn tls(&self, data: &Path) -> Option<TlsSettings> {
+        let text = |id| self.value(id).as_str();
+        self.value(Id::Ssl).as_bool().then(|| TlsSettings {
+            certificate: data.join(text(Id::SslCertFile)),
+            key: data.join(text(Id::SslKeyFile)),
+            has_default_files: [Id::SslCertFile, Id::SslKeyFile]
+                .iter()
+                .all(|&id| text(id) == id.definition().default),
+            allows_tls12: text(Id::SslMinProtocolVersion) == "TLSv1.2",
+            passphrase_command: text(Id::SslPassphraseCommand).into(),
+            command_supports_reload: self.value(Id::SslPassphraseCommandSupportsReload).as_bool(),
+        })
+    }
+
+    /// Whether a client at `address` is refused without TLS.
+    pub fn requires_tls(&self, address: IpAddr) -> bool {
+        match self.value(Id::RequireSsl).as_str() {
+            "remote" => !address.to_canonical().is_loopback(),
+            switch => switch == "on",
+        }
     }
 
     pub fn autovacuum(&self) -> bool {
@@ -203,6 +280,18 @@ mod tests {
         assert_eq!((config.shared_buffers, config.checkpoint_timeout.as_secs()), (4 << 30, 1800));
         assert_eq!((settings.port(), settings.listen_addresses()), (2, vec!["::1".into(), "db".into()]));
         assert_eq!(settings.get(&Name::parse("App.Region").unwrap()), Some(&"north".into()));
+    }
+
+    #[test]
+    fn only_loopback_may_do_without_tls() {
+        let requires = |settings: &Settings| {
+            ["127.0.0.9", "::1", "::ffff:127.0.0.1", "192.0.2.1", "2001:db8::1"]
+                .map(|address| settings.requires_tls(address.parse().unwrap()))
+        };
+        let mut settings = Settings::default();
+        assert_eq!(requires(&settings), [false, false, false, true, true]);
+        settings.set("require_ssl", "false").unwrap();
+        assert_eq!(requires(&settings), [false; 5]);
     }
 
     #[test]

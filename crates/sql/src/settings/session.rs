@@ -10,7 +10,7 @@
 //! COMMIT                          1        1      []
 //! ```
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
@@ -20,7 +20,7 @@ use cohort_types::{DateStyle, IntervalStyle, TimeZone};
 use cohort_wire::backend::Severity;
 use cohort_wire::{Result, error};
 
-use super::definition::{Context, Name, unrecognized};
+use super::definition::{Context, Name, Source, unrecognized};
 use super::value::{Kind, Value};
 use super::{Id, Settings};
 
@@ -128,11 +128,14 @@ fn zone(value: &Value) -> TimeZone {
     TimeZone::from_setting(value.as_str()).unwrap_or(TimeZone::UTC)
 }
 
-#[derive(Clone, Debug)]
+/// The session's own value. Without one, the server's counts, whatever that is at the time.
+type Own = Option<(Value, Source)>;
+
+#[derive(Clone, Debug, Default)]
 struct Entry {
-    current: Value,
-    lasting: Value,
-    reset: Value,
+    current: Own,
+    lasting: Own,
+    reset: Own,
     /// The [`Changes::epoch`] in which it was last put in the undo log.
     logged_in: u64,
 }
@@ -157,7 +160,9 @@ pub struct Description {
 
 #[derive(Debug)]
 pub struct SessionSettings {
-    server: Rc<Settings>,
+    server: RefCell<Rc<Settings>>,
+    /// Where the values that are being stored for [`Lifetime::Login`] come from.
+    login_source: Cell<Source>,
     changes: RefCell<Changes>,
     pub(crate) hot: RefCell<Hot>,
     pub(crate) transaction: Cell<Characteristics>,
@@ -168,7 +173,8 @@ impl SessionSettings {
     pub(crate) fn new(server: Rc<Settings>) -> Self {
         let hot = Hot::new(|id| server.value(id).clone(), zone(server.value(Id::TimeZone)));
         Self {
-            server,
+            server: RefCell::new(server),
+            login_source: Cell::new(Source::Override),
             changes: RefCell::new(Changes { epoch: 1, ..Changes::default() }),
             transaction: Cell::new(hot.new_transactions),
             hot: RefCell::new(hot),
@@ -184,19 +190,52 @@ impl SessionSettings {
             }
             Name::Known(Id::TransactionReadOnly) => Some(Value::Bool(transaction.read_only)),
             Name::Known(Id::TransactionDeferrable) => Some(Value::Bool(transaction.deferrable)),
-            _ => self
-                .changes
-                .borrow()
-                .entries
-                .get(name)
-                .map(|it| &it.current)
-                .or(self.server.get(name))
-                .cloned(),
+            _ => match self.changes.borrow().entries.get(name) {
+                Some(entry) => Some(self.resolve(name, &entry.current)),
+                None => self.server().get(name).cloned(),
+            },
         }
     }
 
+    fn resolve(&self, name: &Name, own: &Own) -> Value {
+        match own {
+            Some((value, _)) => value.clone(),
+            None => self.server().get(name).cloned().unwrap_or_else(|| "".into()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn server(&self) -> Ref<'_, Rc<Settings>> {
+        self.server.borrow()
+    }
+
+    /// Moves to the server's new settings. The session's own values stay on top.
+    #[cold]
+    pub(crate) fn rebase(&self, server: Rc<Settings>) {
+        let before: Vec<_> = Id::ALL.iter().map(|&id| (id, self.value(id))).collect();
+        self.server.replace(server);
+        before.into_iter().for_each(|(id, old)| self.follow(id, old));
+    }
+
+    pub(crate) fn log_in_from(&self, source: Source) {
+        self.login_source.set(source);
+    }
+
     pub(crate) fn value(&self, id: Id) -> Value {
-        self.get(&Name::Known(id)).unwrap_or_else(|| self.server.value(id).clone())
+        self.get(&Name::Known(id)).unwrap_or_else(|| self.server().value(id).clone())
+    }
+
+    pub(crate) fn source(&self, id: Id) -> Source {
+        match self.entry(&Name::Known(id)).current {
+            Some((_, source)) => source,
+            None if id.belongs_to_transaction() => Source::Override,
+            None => self.server().slot(id).source,
+        }
+    }
+
+    /// The value that RESET returns to.
+    pub(crate) fn reset_value(&self, name: &Name) -> Value {
+        self.resolve(name, &self.entry(name).reset)
     }
 
     pub fn show(&self, name: &str) -> Result<String> {
@@ -210,13 +249,14 @@ impl SessionSettings {
     }
 
     /// Every known setting, by name.
-    pub fn describe(&self) -> Vec<Description> {
+    pub fn describe(&self, with_restricted: bool) -> Vec<Description> {
         let describe = |&id: &Id| Description {
             name: id.definition().name,
             value: self.show_known(id),
             description: id.definition().description,
         };
-        let mut all: Vec<_> = Id::ALL.iter().map(describe).collect();
+        let visible = Id::ALL.iter().filter(|id| with_restricted || !id.definition().restricted);
+        let mut all: Vec<_> = visible.map(describe).collect();
         all.sort_by_cached_key(|setting| setting.name.to_ascii_lowercase());
         all
     }
@@ -248,44 +288,59 @@ impl SessionSettings {
     pub(crate) fn read(&self, name: &Name, text: Option<&str>) -> Result<Value> {
         let superuser = self.value(Id::IsSuperuser).as_bool();
         name.check_context(if superuser { &[Context::User, Context::Superuser] } else { &[Context::User] })?;
-        let entry = self.entry(name);
-        text.map_or(Ok(entry.reset), |text| name.read(text, &entry.current))
+        let Some(text) = text else { return Ok(self.reset_value(name)) };
+        name.read(text, &self.resolve(name, &self.entry(name).current))
     }
 
     fn entry(&self, name: &Name) -> Entry {
-        self.changes.borrow().entries.get(name).cloned().unwrap_or_else(|| {
-            let value = self.server.get(name).cloned().unwrap_or_else(|| "".into());
-            Entry { current: value.clone(), lasting: value.clone(), reset: value, logged_in: 0 }
-        })
+        self.changes.borrow().entries.get(name).cloned().unwrap_or_default()
     }
 
     /// Stores a value from [`Self::read`].
     pub(crate) fn store(&self, name: &Name, value: Value, lifetime: Lifetime) -> Result<()> {
+        let source = if lifetime == Lifetime::Login { self.login_source.get() } else { Source::Session };
+        self.put(name, Some((value, source)), lifetime)
+    }
+
+    pub(crate) fn reset(&self, name: &Name, lifetime: Lifetime) -> Result<()> {
+        self.put(name, self.entry(name).reset, lifetime)
+    }
+
+    fn put(&self, name: &Name, value: Own, lifetime: Lifetime) -> Result<()> {
         let mut entry = self.entry(name);
         let mut changes = self.changes.borrow_mut();
         if changes.entries.len() >= MAX_CHANGED && !changes.entries.contains_key(name) {
             return Err(error!(PROGRAM_LIMIT_EXCEEDED, "a session can set at most {MAX_CHANGED} parameters"));
         }
         if lifetime == Lifetime::Login {
-            entry.reset = value.clone();
+            entry.reset.clone_from(&value);
         } else if entry.logged_in != changes.epoch {
             changes.undo.push((name.clone(), entry.clone()));
             entry.logged_in = changes.epoch;
         }
         drop(changes);
         if lifetime != Lifetime::Transaction {
-            entry.lasting = value.clone();
+            entry.lasting.clone_from(&value);
         }
         entry.current = value;
         self.install(name, entry);
         Ok(())
     }
 
-    /// Replaces an entry, and updates all that follows from its value.
     fn install(&self, name: &Name, entry: Entry) {
-        let (old, new) = (self.get(name), entry.current.clone());
+        let old = self.get(name);
         self.changes.borrow_mut().entries.insert(name.clone(), entry);
-        let (&Name::Known(id), Some(old)) = (name, old.filter(|old| *old != new)) else { return };
+        if let (&Name::Known(id), Some(old)) = (name, old) {
+            self.follow(id, old);
+        }
+    }
+
+    /// Updates all that follows from a setting, if its value is no longer `old`.
+    fn follow(&self, id: Id, old: Value) {
+        let new = self.value(id);
+        if new == old {
+            return;
+        }
         let time_zone = if id == Id::TimeZone { zone(&new) } else { self.hot.borrow().time_zone.clone() };
         self.hot.replace(Hot::new(|id| self.value(id), time_zone));
         if id == Id::SearchPath || id.names_role() {
@@ -302,7 +357,7 @@ impl SessionSettings {
         let mut entries = self.changes.borrow().entries.clone();
         entries
             .retain(|name, _| !matches!(name, Name::Known(id) if id.names_role() || *id == Id::IsSuperuser));
-        entries.into_iter().try_for_each(|(name, entry)| self.store(&name, entry.reset, Lifetime::Session))
+        entries.into_iter().try_for_each(|(name, entry)| self.put(&name, entry.reset, Lifetime::Session))
     }
 
     /// Joins the arguments of SET into the text of one value.

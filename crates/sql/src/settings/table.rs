@@ -34,6 +34,7 @@ settings! {
     Port: setting("port", Postmaster, Integer(Count, 1, 65535), "5454")
         .about("The TCP port, which also names the Unix socket."),
     UnixSocketDirectories: setting("unix_socket_directories", Postmaster, List, ".")
+        .restricted()
         .about("Where to put Unix sockets, relative to the data folder."),
     MaxConnections: setting("max_connections", Postmaster, Integer(Count, 1, 65535), "4096")
         .about("The most sessions at one time."),
@@ -41,6 +42,25 @@ settings! {
         .about("How many processes serve sessions."),
     AuthenticationTimeout: setting("authentication_timeout", Sighup, Integer(Seconds, 1, 600), "1min")
         .about("How long a client may take to log in."),
+
+    // TLS
+    Ssl: setting("ssl", Sighup, Bool, "on")
+        .about("Whether the server offers TLS."),
+    RequireSsl: setting("require_ssl", Sighup, Enum(&["remote", "on", "off"]), "remote")
+        .about("Which TCP clients must use TLS: those from beyond loopback, all, or none."),
+    SslCertFile: setting("ssl_cert_file", Sighup, Text, "server.crt")
+        .about("The server's certificate chain, relative to the data folder."),
+    SslKeyFile: setting("ssl_key_file", Sighup, Text, "server.key")
+        .about("The server's private key, relative to the data folder."),
+    SslMinProtocolVersion: setting("ssl_min_protocol_version", Sighup, Enum(&["TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"]), "TLSv1.2")
+        .only(&["TLSv1.2", "TLSv1.3"])
+        .restricted()
+        .about("The oldest version of TLS that a client may use."),
+    SslPassphraseCommand: setting("ssl_passphrase_command", Sighup, Text, "")
+        .restricted()
+        .about("A shell command that prints the private key's passphrase."),
+    SslPassphraseCommandSupportsReload: setting("ssl_passphrase_command_supports_reload", Sighup, Bool, "off")
+        .about("Whether that command is also run at a reload."),
 
     // Memory
     SharedBuffers: setting("shared_buffers", Postmaster, Integer(Pages, 256, MAX / 2), "128MB")
@@ -217,8 +237,6 @@ settings! {
         .about("The most columns in an index."),
     MaxFunctionArgs: setting("max_function_args", Internal, Integer(Count, 100, 100), "100")
         .about("The most arguments in a call."),
-    Ssl: setting("ssl", Internal, Bool, "off")
-        .about("Whether the server offers TLS."),
 
     // Accepted without effect
     EnableBitmapscan: inert("enable_bitmapscan", Bool, "on"),

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use cohort_wire::{Error, Result, error};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     Bool(bool),
     /// A count of the setting's [`Unit`].

@@ -17,7 +17,7 @@ use cohort_wire::{Error, Result};
 use self::objects::{database_of, title};
 use crate::catalog::{Catalog, Database, FIRST_ROLE, Object, Role, store};
 use crate::engine_error::OrSql;
-use crate::session::{Backend, Client, Login, Session};
+use crate::session::{Backend, Client, Login, Peer, Session};
 use crate::settings::Settings;
 
 /// Tells `watcher` of every problem, and changes nothing. The engine must have recovered, and have no
@@ -85,7 +85,7 @@ impl Client for Nobody {
 fn enter(backend: &Rc<Backend>, catalog: &Catalog, database: &Database) -> Result<Option<Rc<Session>>> {
     let Some(role) = catalog.role(FIRST_ROLE) else { return Ok(None) };
     let (user, database) = (role.name.clone(), database.name.clone());
-    let login = Login { user, database, settings: Vec::new(), secret: Vec::new() };
+    let login = Login { user, database, settings: Vec::new(), secret: Vec::new(), peer: Peer::default() };
     Session::open(backend, Rc::new(Nobody), login).map(Some)
 }
 

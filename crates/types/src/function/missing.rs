@@ -19,11 +19,11 @@ const NAMES: &str = "\
     to_regoperator to_regtypemod *to_tsquery to_tsvector ts_* tsquery_phrase tsvector_to_array txid_* \
     unicode_assigned unicode_version unistr upper_inc upper_inf width xml* xpath xpath_exists \
     pg_available_wal_summaries pg_backup_* pg_basetype pg_clear_* pg_collation_* pg_column_* \
-    pg_conf_load_time pg_control_* pg_copy_* pg_create_* pg_current_* pg_database_collation_actual_version \
+    pg_control_* pg_copy_* pg_create_* pg_current_* pg_database_collation_actual_version \
     pg_drop_replication_slot pg_event_trigger_* pg_filenode_relation pg_identify_* \
     pg_import_system_collations pg_index_has_property pg_input_* pg_is_wal_replay_paused pg_jit_available \
     pg_last_* pg_log_* pg_logical_* pg_ls_* pg_mcv_list_items pg_numa_available pg_partition_* pg_promote \
-    pg_read_* pg_relation_filepath pg_reload_conf pg_replication_* pg_restore_* pg_rotate_logfile \
+    pg_read_* pg_relation_filepath pg_replication_* pg_restore_* pg_rotate_logfile \
     pg_settings_get_flags pg_size_bytes pg_sleep_* pg_snapshot_* pg_split_walfile_name pg_stat_* \
     pg_switch_wal pg_sync_replication_slots pg_tablespace_databases pg_trigger_depth \
     pg_visible_in_snapshot pg_wal* pg_xact_*";

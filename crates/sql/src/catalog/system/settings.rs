@@ -6,7 +6,7 @@ use cohort_wire::Result;
 use super::relation::Source::Live;
 use super::relation::{Output, Relation, array, relation};
 use crate::session::Session;
-use crate::settings::{self, Id, Kind, Name};
+use crate::settings::{self, Id, Kind, Name, Source};
 
 pub(super) const RELATIONS: &[Relation] = &[
     relation(12_000, "pg_settings", Live(pg_settings), PG_SETTINGS),
@@ -26,16 +26,17 @@ fn all_settings(session: &Session) -> Vec<Setting> {
     let describe = |&id: &Id| {
         let (definition, current) = (id.definition(), session.settings.value(id));
         let bare = |value: &settings::Value| Kind::Text.show(value);
-        let boot = definition.kind.parse(definition.name, definition.default);
         Setting {
             id,
             kind: definition.kind,
-            reset: bare(session.settings.read(&Name::Known(id), None).as_ref().unwrap_or(&current)),
+            reset: bare(&session.settings.reset_value(&Name::Known(id))),
             current: bare(&current),
-            boot: boot.map_or_else(|_| definition.default.into(), |value| bare(&value)),
+            boot: bare(&session.settings.server().slot(id).boot),
         }
     };
-    let mut all: Vec<_> = Id::ALL.iter().map(describe).collect();
+    let reads_all = session.reads_all_settings();
+    let mut all: Vec<_> =
+        Id::ALL.iter().filter(|id| reads_all || !id.definition().restricted).map(describe).collect();
     all.sort_by_cached_key(|setting| setting.id.definition().name.to_ascii_lowercase());
     all
 }
@@ -59,16 +60,6 @@ impl Setting {
         }
     }
 
-    fn source(&self) -> &'static str {
-        if self.current != self.reset {
-            "session"
-        } else if self.current == self.boot {
-            "default"
-        } else {
-            "override"
-        }
-    }
-
     fn range(&self) -> (Option<String>, Option<String>) {
         let bounds = match self.kind {
             Kind::Integer(_, min, max) => Some([min, max].map(settings::Value::Integer)),
@@ -80,16 +71,25 @@ impl Setting {
 }
 
 const PG_SETTINGS: &str = "name setting unit category short_desc extra_desc context vartype source min_val max_val:text \
-     enumvals:_text boot_val reset_val sourcefile:text sourceline:int4 pending_restart=f:bool";
+     enumvals:_text boot_val reset_val sourcefile:text sourceline:int4 pending_restart:bool";
 
 fn pg_settings(out: &mut Output) -> Result<()> {
-    for it in all_settings(out.session) {
+    let (session, server) = (out.session, out.session.settings.server().clone());
+    for it in all_settings(session) {
+        let source = session.settings.source(it.id);
+        let (file, line) = match source {
+            Source::File { line } if session.reads_all_settings() => {
+                (server.file.as_deref(), Some(line as i32))
+            }
+            _ => (None, None),
+        };
         let (definition, (min, max)) = (it.id.definition(), it.range());
         let choices = if let Kind::Enum(choices) = it.kind { choices } else { &[] };
         row! { out; name: definition.name, setting: &it.current, unit: it.unit(),
         short_desc: definition.description, context: format!("{:?}", definition.context).to_lowercase(),
-        vartype: it.type_name(), source: it.source(), min_val: min, max_val: max,
-        enumvals: array(choices.iter().copied()), boot_val: &it.boot, reset_val: &it.reset }
+        vartype: it.type_name(), source: source.name(), min_val: min, max_val: max,
+        enumvals: array(choices.iter().copied()), boot_val: &it.boot, reset_val: &it.reset,
+        sourcefile: file, sourceline: line, pending_restart: server.slot(it.id).pending_restart }
     }
     Ok(())
 }
