@@ -55,7 +55,7 @@ pub mod wal_sectors {
             sector.bytes[..bytes.len()].copy_from_slice(bytes);
             let (used, durable) =
                 (bytes.len().saturating_sub(unused.into()), number.saturating_sub(lag.into()));
-            sector.seal(number ^ u64::from(shift), used as u64, durable * CAPACITY);
+            sector.seal(number ^ u64::from(shift), used as u64, durable * CAPACITY, None);
             sector.bytes[0] ^= flip;
         }
         read(image, FILE_SIZE, 0).iter().for_each(|payload| describe(payload));
@@ -103,7 +103,7 @@ pub mod wal_records {
             let sector = sector(&mut image, WAL_FILE_SIZE, at / CAPACITY);
             let length =
                 std::io::Read::read(&mut rest, &mut sector.bytes[(at % CAPACITY) as usize..]).unwrap() as u64;
-            sector.seal(at / CAPACITY, at % CAPACITY + length, at);
+            sector.seal(at / CAPACITY, at % CAPACITY + length, at, None);
             at += length;
         }
         try_out(image);

@@ -2,6 +2,7 @@
 
 mod auth;
 mod connection;
+mod keys;
 mod process;
 mod secret_command;
 mod tools;

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use cohort_sql::{Backend, Settings};
 use cohort_storage::backup::backup;
+use cohort_storage::cipher::Cipher;
 use cohort_storage::fiber::{Fiber, Step};
 use cohort_storage::host::{self, Event, Host};
 use cohort_storage::{Cluster, Config, Engine, Folder, Role};
@@ -31,6 +32,7 @@ const POLL: Duration = Duration::from_millis(1);
 /// What outlasts the server's lives.
 pub struct Server {
     path: String,
+    cipher: Option<Cipher>,
     /// Where this life has made a backup, if it has finished one.
     backup: Cell<Option<String>>,
     model: RefCell<Model>,
@@ -62,13 +64,16 @@ fn sleep_until(is_over: impl Fn() -> bool) {
 
 impl Server {
     pub fn new() -> &'static Self {
-        Self::on("/data".into(), Model::new(), Rc::default())
+        let cipher = one_in(2).then(|| Cipher::new(&[7; 32]));
+        chance::add("seeds with encryption", cipher.is_some().into());
+        Self::on("/data".into(), cipher, Model::new(), Rc::default())
     }
 
-    fn on(path: String, model: Model, settings: Rc<Settings>) -> &'static Self {
+    fn on(path: String, cipher: Option<Cipher>, model: Model, settings: Rc<Settings>) -> &'static Self {
         let (backup, clog_page, counters, cluster) = Default::default();
         Box::leak(Box::new(Self {
             path,
+            cipher,
             backup,
             model: model.into(),
             settings,
@@ -80,7 +85,12 @@ impl Server {
 
     /// A server for the backup that the last life made.
     pub fn on_backup(&self) -> Option<&'static Self> {
-        Some(Self::on(self.backup.take()?, self.model.borrow().of_backup(), self.settings.clone()))
+        Some(Self::on(
+            self.backup.take()?,
+            self.cipher.clone(),
+            self.model.borrow().of_backup(),
+            self.settings.clone(),
+        ))
     }
 
     /// Runs until the planned fault, or a shutdown.
@@ -116,7 +126,9 @@ impl Server {
     }
 
     fn supervise(&'static self, is_thorough: bool) {
-        let config = self.config(or_halt(Folder::on(Arc::new(Disk), Path::new(&self.path))));
+        let config = self.config(
+            or_halt(Folder::on(Arc::new(Disk), Path::new(&self.path))).with_cipher(self.cipher.clone()),
+        );
         let cluster = or_halt(Cluster::new(&config));
         self.cluster.set(Some(cluster));
         let engine = Engine::attach(cluster, Role::Recovery);

@@ -64,8 +64,8 @@ impl<'a> DoubleWrite<'a> {
         let mut header = [0; page::SIZE];
         header[4..8].copy_from_slice(&(keys.len() as u32).to_le_bytes());
         header[8..16].copy_from_slice(&self.lap.to_le_bytes());
-        for ((&key, page), entry) in keys.iter().zip(&mut *pages).zip(header[16..].chunks_mut(ENTRY)) {
-            page::seal(key, page);
+        self.homes.seal(keys, pages);
+        for ((&key, page), entry) in keys.iter().zip(&*pages).zip(header[16..].chunks_mut(ENTRY)) {
             entry[..8].copy_from_slice(&key.to_le_bytes());
             entry[8..].copy_from_slice(&page[..4]);
         }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::cipher::Cipher;
+use crate::encrypted_temporary::EncryptedTemporary;
 use crate::error::Context;
 use crate::{Device, Error, File, Handle, Os, Result};
 
@@ -14,6 +16,7 @@ const LOCK_POLL: Duration = Duration::from_millis(10);
 pub struct Folder {
     device: Arc<dyn Device>,
     path: PathBuf,
+    cipher: Option<Cipher>,
 }
 
 impl std::fmt::Debug for Folder {
@@ -25,7 +28,7 @@ impl std::fmt::Debug for Folder {
 impl Folder {
     /// Names a directory of the real disk, which need not exist.
     pub fn at(path: &Path) -> Self {
-        Self { device: Arc::new(Os), path: path.into() }
+        Self { device: Arc::new(Os), path: path.into(), cipher: None }
     }
 
     /// Opens a directory of the real disk, after creating it durably if need be.
@@ -42,12 +45,12 @@ impl Folder {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {}
             synced => synced.context("fsync the parent of", path)?,
         }
-        Ok(Self { device, path: path.into() })
+        Ok(Self { device, path: path.into(), cipher: None })
     }
 
     /// The same directory, for looking only: every change through the result is forgotten.
     pub fn frozen(&self) -> Self {
-        Self { device: Arc::new(crate::frozen::Frozen(self.device.clone())), path: self.path.clone() }
+        Self { device: Arc::new(crate::frozen::Frozen(self.device.clone())), ..self.clone() }
     }
 
     pub fn path(&self) -> &Path {
@@ -55,7 +58,18 @@ impl Folder {
     }
 
     pub fn child(&self, name: &str) -> Result<Self> {
-        Self::on(self.device.clone(), &self.path.join(name))
+        let child = Self::on(self.device.clone(), &self.path.join(name))?;
+        Ok(child.with_cipher(self.cipher.as_ref().map(|cipher| cipher.for_folder(name))))
+    }
+
+    /// With one, pages, the WAL and temporary files are encrypted, here and in the folders below.
+    pub fn with_cipher(self, cipher: Option<Cipher>) -> Self {
+        Self { cipher, ..self }
+    }
+
+    #[inline]
+    pub fn cipher(&self) -> Option<&Cipher> {
+        self.cipher.as_ref()
     }
 
     /// Reports the error and ends the process. The supervisor then recovers from the WAL.
@@ -84,6 +98,7 @@ impl Folder {
     /// A file without a name, which is gone once it is closed, or after a crash.
     pub fn temporary_file(&self) -> Result<File> {
         let handle = self.device.temporary(&self.path).context("create a temporary file in", &self.path)?;
+        let handle = if self.cipher.is_some() { Box::new(EncryptedTemporary::new(handle)) } else { handle };
         Ok(self.wrap(handle, self.path.join("(temporary file)")))
     }
 

@@ -2,12 +2,15 @@
 
 #![forbid(unsafe_code)]
 
+pub mod cipher;
 mod device;
 mod double_write;
+mod encrypted_temporary;
 mod error;
 mod file;
 mod folder;
 mod frozen;
+mod keyring;
 mod os;
 pub mod page;
 mod page_copy;
@@ -19,6 +22,7 @@ pub use double_write::DoubleWrite;
 pub use error::{Error, Result};
 pub use file::File;
 pub use folder::Folder;
+pub use keyring::Keyring;
 pub use os::Os;
 pub use page_folder::PageFolder;
 

@@ -5,13 +5,13 @@
 //! | 0 | 4 | checksum of the rest of the page, bound to the page's key |
 //! | 4 | 8 | LSN: the end of the last WAL record that changed the page |
 //! | 12 | 8148 | body, laid out by the page's owner |
-//! | 8160 | 32 | zeros, set aside for a nonce and a tag |
+//! | 8160 | 32 | zeros; in an encrypted folder, a salt and a tag, and the body is encrypted |
 //!
 //! A page of nothing but zeros is blank. That is damage unless its owner knows it to be unwritten.
 
 pub const SIZE: usize = 8192;
 pub const BODY_START: usize = 12;
-pub const BODY_END: usize = SIZE - 32;
+pub const BODY_END: usize = SIZE - crate::cipher::OVERHEAD;
 
 pub type Page = [u8; SIZE];
 

@@ -14,6 +14,16 @@ const PAGE: u64 = page::SIZE as u64;
 /// The pauses before each further read, in milliseconds.
 const PAUSES: [u64; 5] = [0, 1, 10, 50, 250];
 
+fn patiently(mut read: impl FnMut() -> Result<()>) -> Result<()> {
+    for pause in PAUSES {
+        if read().is_ok() {
+            return Ok(());
+        }
+        cohort_shmem::host::sleep(Duration::from_millis(pause));
+    }
+    read()
+}
+
 impl PageFolder {
     /// How many pages a file has on disk, counting a partial one.
     pub fn pages_on_disk(&self, number: u64) -> Result<u64> {
@@ -22,13 +32,7 @@ impl PageFolder {
 
     /// Like [`Self::read`], beside a writer. After an error, `page` holds what the disk has.
     pub fn read_patiently(&self, key: u64, page: &mut Page) -> Result<()> {
-        for pause in PAUSES {
-            if self.read(key, page).is_ok() {
-                return Ok(());
-            }
-            cohort_shmem::host::sleep(Duration::from_millis(pause));
-        }
-        self.read(key, page)
+        patiently(|| self.read(key, page))
     }
 
     fn spare_copy(&self, key: u64) -> Result<Option<Page>> {
@@ -40,7 +44,8 @@ impl PageFolder {
     }
 
     fn read_or_mend(&self, key: u64, page: &mut Page) -> Result<()> {
-        let Err(error) = self.read_patiently(key, page) else { return Ok(()) };
+        let as_stored = || self.read_unchecked(key, page).and_then(|()| self.verify(key, page));
+        let Err(error) = patiently(as_stored) else { return Ok(()) };
         // A new lap can cut one search short at an older copy, but the next then finds another.
         match self.spare_copy(key)? {
             Some(copy) if self.spare_copy(key)? == Some(copy) => *page = copy,

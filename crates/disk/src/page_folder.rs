@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::cipher::Cipher;
 use crate::error::Context;
 use crate::page::{self, Page};
 use crate::{Error, File, Folder, Result, read_ahead};
@@ -95,8 +96,26 @@ impl PageFolder {
         )
     }
 
-    fn verify(&self, key: u64, page: &Page) -> Result<()> {
+    /// Makes pages ready for the disk. The checksum comes last, so that finding a torn page needs no key.
+    pub(crate) fn seal(&self, keys: &[u64], pages: &mut [Page]) {
+        let mut encryptor = self.folder.cipher().map(Cipher::encryptor);
+        for (&key, page) in keys.iter().zip(pages) {
+            let (header, item) = page.split_at_mut(page::BODY_START);
+            encryptor.iter_mut().for_each(|encryptor| encryptor.encrypt(key, &header[4..], item));
+            page::seal(key, page);
+        }
+    }
+
+    pub(crate) fn verify(&self, key: u64, page: &Page) -> Result<()> {
         if page::is_valid(key, page) { Ok(()) } else { Err(self.damage(key, "its checksum is wrong")) }
+    }
+
+    fn unseal(&self, key: u64, page: &mut Page) -> Result<()> {
+        self.verify(key, page)?;
+        let Some(cipher) = self.folder.cipher().filter(|_| !page::is_blank(page)) else { return Ok(()) };
+        let (header, item) = page.split_at_mut(page::BODY_START);
+        let is_authentic = cipher.decryptor().decrypt(key, &header[4..], item);
+        if is_authentic { Ok(()) } else { Err(self.damage(key, "it fails authentication")) }
     }
 
     /// Sets disk space aside for `count` pages of one file.
@@ -108,14 +127,14 @@ impl PageFolder {
     /// Blocks the process until the disk answers.
     pub fn read(&self, key: u64, page: &mut Page) -> Result<()> {
         self.read_unchecked(key, page)?;
-        self.verify(key, page)
+        self.unseal(key, page)
     }
 
     /// Reads only if that will not wait for the disk, and tells whether it did.
     pub fn try_read(&self, key: u64, page: &mut Page) -> Result<bool> {
         let (number, offset) = self.locate(key);
         match self.existing_file(number)? {
-            Some(file) if file.try_read_at(offset, page) => self.verify(key, page).map(|()| true),
+            Some(file) if file.try_read_at(offset, page) => self.unseal(key, page).map(|()| true),
             Some(file) if offset < file.size()? => Ok(false),
             _ => self.read(key, page).map(|()| true),
         }
@@ -132,7 +151,7 @@ impl PageFolder {
 
     /// Writes pages, given in key order, straight to their places. A power cut can tear them.
     pub fn write_unprotected(&self, keys: &[u64], pages: &mut [Page]) -> Result<()> {
-        keys.iter().zip(&mut *pages).for_each(|(&key, page)| page::seal(key, page));
+        self.seal(keys, pages);
         self.write_sealed(keys, pages)
     }
 

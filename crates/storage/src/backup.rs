@@ -22,7 +22,7 @@
 
 use std::collections::BTreeMap;
 
-use cohort_disk::{Folder, PageFolder, page};
+use cohort_disk::{Folder, Keyring, PageFolder, page};
 use cohort_txn::{Clog, Error, Result};
 use cohort_wal::record::{Fields, Kind};
 use cohort_wal::{Lsn, Reader};
@@ -53,13 +53,16 @@ pub struct Copied {
 
 /// Copies `from` into the empty folder `to`, durably. Unlogged tables come out empty.
 pub fn backup(from: &Folder, to: &Folder, mut progress: impl FnMut(Stage)) -> Result<Copied> {
+    let to = &to.clone().with_cipher(from.cipher().cloned());
     // With these in place, no server takes the folder for a new one.
     let (clog, pages, wal) = (to.child("clog")?, to.child("pages")?, to.child("wal")?);
     let _retention = from.lock_shared(RETENTION)?;
     let from = &from.frozen();
     let mut control = Control::require(from)?;
-    if let Some(bytes) = from.read(SETTINGS)? {
-        to.replace(SETTINGS, |file| file.write_at(0, &bytes))?;
+    for name in [SETTINGS, Keyring::FILE] {
+        if let Some(bytes) = from.read(name)? {
+            to.replace(name, |file| file.write_at(0, &bytes))?;
+        }
     }
 
     let clog_files = PageFolder::new(from.child("clog")?, Clog::FILE_BITS);

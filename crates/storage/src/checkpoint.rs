@@ -126,7 +126,7 @@ impl Cluster {
             let _no_cuts = self.checkpoints.delays.exclusive();
             self.files.sizes()
         };
-        let mut control = Control::new(self.wal.segments().file_size());
+        let mut control = Control::new(&self.folder, self.wal.segments().file_size());
         control.stopped_cleanly = u32::from(is_last).into();
         (control.redo, control.xid_floor) = (redo.0.into(), xid_floor.0.into());
         (control.xid_limit, control.oid_limit) =

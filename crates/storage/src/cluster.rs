@@ -152,7 +152,7 @@ fn initialize(folder: &Folder, config: &Config) -> Result<Control> {
             folder.path().display()
         )));
     }
-    let control = Control::new(config.wal_segment_size);
+    let control = Control::new(folder, config.wal_segment_size);
     control.write(folder)?;
     Ok(control)
 }

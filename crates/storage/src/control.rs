@@ -14,8 +14,9 @@
 //! | 72 | 8 | where the checkpoint's record starts, or 0 if there has been none |
 //! | 80 | 8 | 0, or exactly where the WAL ends: in a backup, and while recovery erases what follows |
 //! | 88 | 4 | checksum of all the above |
+//! | 92 | 32 | only in an encrypted folder: a salt, and a tag over the fields |
 
-use cohort_disk::{Folder, checksum};
+use cohort_disk::{Folder, checksum, cipher};
 use cohort_txn::{Error, Result};
 use cohort_wal::sector;
 use zerocopy::little_endian::{U32, U64};
@@ -44,8 +45,8 @@ pub(crate) struct Control {
 
 impl Control {
     /// For a new folder. The log starts with its second segment, so that no LSN is 0.
-    pub fn new(segment_size: u64) -> Self {
-        let redo = (segment_size / sector::SIZE * sector::CAPACITY).into();
+    pub fn new(folder: &Folder, segment_size: u64) -> Self {
+        let redo = (segment_size / sector::SIZE * sector::capacity(folder)).into();
         let (version, segment_size) = (FORMAT_VERSION.into(), segment_size.into());
         Self { magic: MAGIC, version, stopped_cleanly: 1.into(), segment_size, redo, ..Self::new_zeroed() }
     }
@@ -61,9 +62,18 @@ impl Control {
                 "has format version {other}, and this server reads version {FORMAT_VERSION}"
             )));
         }
-        match Self::read_from_prefix(&bytes) {
-            Ok((control, rest)) if rest == checksum(0, control.as_bytes()).to_le_bytes() => Ok(Some(control)),
-            _ => Err(problem("has a damaged control file")),
+        let damaged = || problem("has a damaged control file");
+        let (control, rest) = Self::read_from_prefix(&bytes).map_err(|_| damaged())?;
+        let seal = rest.strip_prefix(&checksum(0, control.as_bytes()).to_le_bytes()).ok_or_else(damaged)?;
+        match (folder.cipher(), seal.len()) {
+            (None, 0) => Ok(Some(control)),
+            (None, cipher::OVERHEAD) => Err(problem("is encrypted, and has lost its file \"keys\"")),
+            (Some(cipher), cipher::OVERHEAD)
+                if cipher.decryptor().decrypt(0, control.as_bytes(), &mut seal.to_vec()) =>
+            {
+                Ok(Some(control))
+            }
+            _ => Err(damaged()),
         }
     }
 
@@ -74,7 +84,12 @@ impl Control {
     }
 
     pub fn write(&self, folder: &Folder) -> Result<()> {
-        let bytes = [self.as_bytes(), &checksum(0, self.as_bytes()).to_le_bytes()].concat();
+        let mut bytes = [self.as_bytes(), &checksum(0, self.as_bytes()).to_le_bytes()].concat();
+        if let Some(cipher) = folder.cipher() {
+            let mut seal = [0; cipher::OVERHEAD];
+            cipher.encryptor().encrypt(0, self.as_bytes(), &mut seal);
+            bytes.extend(seal);
+        }
         Ok(match folder.existing_file(NAME)? {
             Some(file) => file.write_at(0, &bytes).map(|()| file.sync()),
             None => folder.replace(NAME, |file| file.write_at(0, &bytes)),

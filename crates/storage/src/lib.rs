@@ -41,7 +41,7 @@ pub mod verify;
 pub use btree::{Btree, Builder, KeyRange, MAX_KEY};
 pub use cluster::{Cluster, Config, Role};
 pub use cohort_disk::page::SIZE as PAGE_SIZE;
-pub use cohort_disk::{File, Folder};
+pub use cohort_disk::{File, Folder, Keyring, cipher};
 pub use cohort_lock::{LockMode, LockTag, RowMode, Scope};
 pub use cohort_shmem::{alarm, fiber, fork, host, memory};
 pub use cohort_txn::{Error, Limits, Result, Signal};

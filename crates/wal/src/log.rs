@@ -27,11 +27,11 @@ use zerocopy::{FromBytes, FromZeros};
 
 use crate::insertion_locks::{Insertion, InsertionLocks};
 use crate::record::{self, Payload};
-use crate::sector::{self, CAPACITY, Sector};
+use crate::sector::{self, Sector};
 use crate::{Lsn, Segments};
 
-/// Flushes write whole blocks, each with this much of the log.
-const BLOCK: u64 = File::BLOCK / sector::SIZE * CAPACITY;
+/// Flushes write whole blocks, each of this many sectors.
+const BLOCK_SECTORS: u64 = File::BLOCK / sector::SIZE;
 /// The most blocks that are handed to the kernel in one call.
 const WRITE_BLOCKS: u64 = 64;
 const QUICK_FLUSH_MICROS: u64 = 400;
@@ -68,7 +68,7 @@ struct Output {
 pub struct Wal {
     shared: &'static Shared,
     ring: ByteRing,
-    /// Below this one's block the ring may be overwritten. It rises only under `flusher`.
+    /// A block's length below this, the ring may be overwritten. It rises only under `flusher`.
     flushed: Watermark,
     segments: Segments,
     margin: u64,
@@ -100,11 +100,15 @@ impl Wal {
         self.shared.insertion.start_at(end.0);
         self.flushed.raise(end.0);
         // A flush writes whole blocks, so the ring needs the start of the last one.
-        let (start, mut sectors) = (end.0 - end.0 % BLOCK, Vec::new());
-        self.segments.read(start / CAPACITY, (end.0 - start).div_ceil(CAPACITY), &mut sectors)?;
-        for (number, sector) in (start / CAPACITY..).zip(&sectors) {
+        let (capacity, mut sectors) = (self.segments.capacity(), Vec::new());
+        let first = end.0 / capacity / BLOCK_SECTORS * BLOCK_SECTORS;
+        self.segments.read(first, end.0.div_ceil(capacity) - first, &mut sectors)?;
+        for (number, sector) in (first..).zip(&mut sectors) {
             // What is garbled here lies before the redo point, where nothing needs it.
-            self.ring.write(number * CAPACITY, sector.contents(number).unwrap_or_default());
+            self.ring.write(
+                number * capacity,
+                self.segments.open(number, sector, &mut self.segments.decryptor())?,
+            );
         }
         self.segments.adopt(end)
     }
@@ -194,7 +198,7 @@ impl Wal {
     #[inline]
     fn copy_in(&self, insertion: &Insertion<'_>, mut position: u64, mut bytes: &[u8]) {
         loop {
-            let room = (self.flushed.get() / BLOCK * BLOCK + self.ring.capacity()).saturating_sub(position);
+            let room = (self.flushed.get() + self.ring.capacity() - File::BLOCK).saturating_sub(position);
             let (now, later) = bytes.split_at(bytes.len().min(room as usize));
             self.ring.write(position, now);
             if later.is_empty() {
@@ -232,7 +236,9 @@ impl Wal {
 
     fn write_and_sync(&self, mut durable: u64, end: u64) -> Result<()> {
         self.segments.prepare(Lsn(end))?;
-        let mut position = durable - durable % BLOCK;
+        let (capacity, mut encryptor) = (self.segments.capacity(), self.segments.encryptor());
+        let block = BLOCK_SECTORS * capacity;
+        let mut position = durable - durable % block;
         let mut output = self.output.lock().unwrap_or_else(PoisonError::into_inner);
         let Output { segment, chunk } = &mut *output;
         chunk.resize(((WRITE_BLOCKS + 1) * File::BLOCK) as usize, 0);
@@ -246,14 +252,14 @@ impl Wal {
             };
             let stop = end.min((number + 1) * size);
             while position < stop {
-                let count = (stop - position).div_ceil(BLOCK).min(WRITE_BLOCKS);
+                let count = (stop - position).div_ceil(block).min(WRITE_BLOCKS);
                 let blocks = &mut chunk[aligned..][..(count * File::BLOCK) as usize];
-                let offset = self.segments.offset(position / CAPACITY);
+                let offset = self.segments.offset(position / capacity);
                 for sector in <[Sector]>::mut_from_bytes(blocks).expect("a block is whole sectors") {
-                    let used = stop.saturating_sub(position).min(CAPACITY);
+                    let used = stop.saturating_sub(position).min(capacity);
                     self.ring.read(position, &mut sector.bytes[..used as usize]);
-                    sector.seal(position / CAPACITY, used, durable);
-                    position += CAPACITY;
+                    sector.seal(position / capacity, used, durable, encryptor.as_mut());
+                    position += capacity;
                 }
                 file.write_at(offset, blocks)?;
             }

@@ -3,7 +3,7 @@
 use cohort_disk::{Error, Folder, Result};
 
 use crate::record::{self, HEADER};
-use crate::sector::{CAPACITY, Sector};
+use crate::sector::Sector;
 use crate::segments::CHUNK;
 use crate::{Lsn, Segments};
 
@@ -65,12 +65,13 @@ impl<'a> Reader<'a> {
 
     fn read_more(&mut self) -> Result<()> {
         self.window.drain(..std::mem::take(&mut self.consumed));
-        let (first, mut skipped) = (self.window_end() / CAPACITY, self.window_end() % CAPACITY);
+        let (capacity, mut decryptor) = (self.segments.capacity(), self.segments.decryptor());
+        let (first, mut skipped) = (self.window_end() / capacity, self.window_end() % capacity);
         self.segments.read(first, CHUNK, &mut self.sectors)?;
-        for (number, sector) in (first..).zip(&self.sectors) {
-            let contents = sector.contents(number).unwrap_or_default();
+        for (number, sector) in (first..).zip(&mut self.sectors) {
+            let contents = self.segments.open(number, sector, &mut decryptor)?;
             self.window.extend(contents.get(std::mem::take(&mut skipped) as usize..).unwrap_or_default());
-            if contents.len() < CAPACITY as usize {
+            if contents.len() < capacity as usize {
                 self.has_run_out = true;
                 break;
             }
@@ -81,15 +82,15 @@ impl<'a> Reader<'a> {
     /// Makes sure that a flush ended where the bytes run out, or was cut short there.
     #[cold]
     fn confirm_end(&mut self) -> Result<()> {
-        let end = self.window_end();
+        let (end, capacity) = (self.window_end(), self.segments.capacity());
         let went_on =
             self.known_end.is_some() || self.segments.noted_durable()? > end || self.is_vouched_past(end)?;
-        self.segments.read(end / CAPACITY, 1, &mut self.sectors)?;
+        self.segments.read(end / capacity, 1, &mut self.sectors)?;
         let sector = &self.sectors[0];
-        let used = sector.contents(end / CAPACITY).unwrap_or_default().len() as u64;
+        let used = sector.used(end / capacity);
         // If the sector has grown since it was first read, a server is writing it.
-        let has_grown = used > end % CAPACITY && self.known_end.is_none();
-        if has_grown || !went_on && used == end % CAPACITY && !sector.is_garbled() {
+        let has_grown = used > end % capacity && self.known_end.is_none();
+        if has_grown || !went_on && used == end % capacity && !sector.is_garbled() {
             Ok(())
         } else {
             Err(self.segments.damage(Lsn(end)))
@@ -97,13 +98,15 @@ impl<'a> Reader<'a> {
     }
 
     fn is_vouched_past(&mut self, end: u64) -> Result<bool> {
-        let (last, each) = (end / self.segments.size(), self.segments.sectors());
-        let rest = self.segments.chunks(end / CAPACITY).map(|first| (first, CHUNK));
+        let (last, each, capacity) =
+            (end / self.segments.size(), self.segments.sectors(), self.segments.capacity());
+        let rest = self.segments.chunks(end / capacity).map(|first| (first, CHUNK));
         let later = self.segments.folder.numbers()?.into_iter().filter(|&number| number > last);
         for (first, count) in rest.chain(later.filter_map(|number| Some((number.checked_mul(each)?, SAMPLE))))
         {
             self.segments.read(first, count, &mut self.sectors)?;
-            if (first..).zip(&self.sectors).any(|(number, sector)| sector.vouches_past(number, end)) {
+            if (first..).zip(&self.sectors).any(|(number, sector)| sector.vouches_past(number, capacity, end))
+            {
                 return Ok(true);
             }
         }

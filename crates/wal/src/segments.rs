@@ -7,13 +7,14 @@
 //! The file `durable` holds a position that the log has durably reached, and its checksum, in 8 + 4
 //! bytes. It may lag, or be missing. It vouches for the last flushes, which no later sector does.
 
+use cohort_disk::cipher::{Cipher, Decryptor, Encryptor};
 use cohort_disk::{Error, File, Folder, Result, checksum};
 use cohort_shmem::atomic::AtomicU64;
 use cohort_shmem::{Latch, Segment};
 use zerocopy::{FromZeros, IntoBytes};
 
 use crate::Lsn;
-use crate::sector::{self, CAPACITY, Sector};
+use crate::sector::{self, Sector};
 
 /// How many sectors are read at a time.
 pub(crate) const CHUNK: u64 = 512;
@@ -55,10 +56,16 @@ impl Segments {
         self.file_size / sector::SIZE
     }
 
-    /// The bytes of the log in each.
+    /// The bytes of the log in a sector.
+    #[inline]
+    pub(crate) fn capacity(&self) -> u64 {
+        sector::capacity(&self.folder)
+    }
+
+    /// The bytes of the log in a segment.
     #[inline]
     pub fn size(&self) -> u64 {
-        self.sectors() * CAPACITY
+        self.sectors() * self.capacity()
     }
 
     /// Where a sector lies in its file.
@@ -72,7 +79,7 @@ impl Segments {
     }
 
     pub fn damage(&self, at: Lsn) -> Error {
-        let offset = self.offset(at.0 / CAPACITY);
+        let offset = self.offset(at.0 / self.capacity());
         self.corrupt(at.0 / self.size(), &format!("is damaged in the sector at offset {offset} (LSN {at})"))
     }
 
@@ -93,6 +100,24 @@ impl Segments {
     pub(crate) fn read(&self, first: u64, count: u64, sectors: &mut Vec<Sector>) -> Result<()> {
         sectors.resize_with(count.min(self.sectors() - first % self.sectors()) as usize, Sector::new_zeroed);
         self.required(first / self.sectors())?.read_at(self.offset(first), sectors.as_mut_bytes())
+    }
+
+    /// The log's bytes in a sector that has just been read.
+    pub(crate) fn open<'s>(
+        &self,
+        number: u64,
+        sector: &'s mut Sector,
+        decryptor: &mut Option<Decryptor<'_>>,
+    ) -> Result<&'s [u8]> {
+        sector.open(number, decryptor.as_mut()).ok_or_else(|| self.damage(Lsn(number * self.capacity())))
+    }
+
+    pub(crate) fn decryptor(&self) -> Option<Decryptor<'_>> {
+        self.folder.cipher().map(Cipher::decryptor)
+    }
+
+    pub(crate) fn encryptor(&self) -> Option<Encryptor<'_>> {
+        self.folder.cipher().map(Cipher::encryptor)
     }
 
     pub(crate) fn copy_one(&self, number: u64, to: &Folder) -> Result<()> {
@@ -190,21 +215,15 @@ impl Segments {
     /// damage, so the caller must first have noted `end`.
     pub fn erase_after(&self, end: Lsn) -> Result<()> {
         // The note can lie inside the unfinished record.
-        if self
-            .folder
-            .existing_file(DURABLE)?
-            .map(|file| file.size())
-            .transpose()?
-            .is_some_and(|size| size > 0)
-        {
+        if self.folder.read(DURABLE)?.is_some_and(|note| !note.is_empty()) {
             self.note_durable(end)?.sync();
         }
-        let (mut starts, mut sectors) = (vec![end.0 / CAPACITY], Vec::new());
+        let (mut starts, mut sectors) = (vec![end.0 / self.capacity()], Vec::new());
         // A segment is written only once the one before it is full. Going backwards keeps that true.
         loop {
             let next = (starts[starts.len() - 1] + 1).next_multiple_of(self.sectors());
             self.read(next - 1, 1, &mut sectors)?;
-            if sectors[0].contents(next - 1).is_none() || self.existing(next / self.sectors())?.is_none() {
+            if sectors[0].used(next - 1) == 0 || self.existing(next / self.sectors())?.is_none() {
                 break;
             }
             starts.push(next);
@@ -215,9 +234,12 @@ impl Segments {
                 self.read(first, CHUNK, &mut sectors)?;
                 let mut has_changed = false;
                 for (number, sector) in (first..).zip(&mut sectors) {
-                    let kept = end.0.saturating_sub(number * CAPACITY);
-                    if sector.contents(number).is_some_and(|contents| contents.len() as u64 > kept) {
-                        sector.seal(number, kept, end.0);
+                    let kept = end.0.saturating_sub(number * self.capacity());
+                    if sector.used(number) > kept {
+                        if kept > 0 {
+                            self.open(number, sector, &mut self.decryptor())?;
+                        }
+                        sector.seal(number, kept, end.0, self.encryptor().as_mut());
                         has_changed = true;
                     }
                 }

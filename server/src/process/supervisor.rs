@@ -48,6 +48,7 @@ struct Supervisor {
 
 pub fn supervise(settings: Settings, data: &Path) -> Outcome {
     let (folder, _claim) = data_folder::claim(data)?;
+    let folder = crate::keys::unlock(folder, settings.cluster_key_command())?;
     let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
     setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;
     // Children keep these blocked, so a Ctrl-C at the terminal reaches them only through here.

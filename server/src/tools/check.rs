@@ -29,9 +29,6 @@ const MIN_PREPARED: usize = 1024;
 pub struct Check {
     #[command(flatten)]
     data: Data,
-    /// A setting that recovery needs, such as max_prepared_transactions=5000
-    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = crate::assignment)]
-    settings: Vec<(String, String)>,
 }
 
 struct Report {
@@ -71,7 +68,7 @@ fn recover(config: &Config) -> Result<(), Error> {
 impl Check {
     pub fn run(&self) -> Outcome {
         let folder = self.data.folder()?;
-        let settings = crate::read_settings(&self.data.data, None, &self.settings)?;
+        let settings = self.data.settings()?;
         let _claim =
             claim(&self.data.data).map_err(|error| format!("{error}; stop it, or check a backup"))?;
         let mut config = settings.engine_config(folder.clone());

@@ -4,6 +4,7 @@ mod backup;
 mod check;
 mod inspect;
 mod progress;
+mod rotate_key;
 
 use std::error::Error;
 use std::io::{self, ErrorKind};
@@ -23,6 +24,7 @@ pub enum Tool {
     Check(check::Check),
     Inspect(inspect::Inspect),
     Backup(backup::Backup),
+    RotateKey(rotate_key::RotateKey),
 }
 
 #[derive(Args)]
@@ -30,11 +32,25 @@ struct Data {
     /// The data folder
     #[arg(long, value_name = "DIR", default_value = crate::DEFAULT_DATA, global = true)]
     data: PathBuf,
+    /// A TOML file of settings [default: cohort.toml in the data folder]
+    #[arg(long, value_name = "FILE", global = true)]
+    config: Option<PathBuf>,
+    /// A setting that the folder needs, such as cluster_key_command or max_prepared_transactions
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = crate::assignment, global = true)]
+    settings: Vec<(String, String)>,
 }
 
 impl Data {
-    /// Unlike a server, a tool never creates the folder.
+    fn settings(&self) -> Outcome<cohort_sql::Settings> {
+        Ok(crate::read_settings(&self.data, self.config.clone(), &self.settings)?)
+    }
+
     fn folder(&self) -> Outcome<Folder> {
+        crate::keys::unlock(self.locked_folder()?, self.settings()?.cluster_key_command())
+    }
+
+    /// The folder without its key. Unlike a server, a tool never creates it.
+    fn locked_folder(&self) -> Outcome<Folder> {
         let folder = Folder::at(&self.data);
         if !folder.names()?.iter().any(|name| name == "control") {
             let path = self.data.display();
@@ -53,6 +69,7 @@ impl Tool {
             Self::Check(check) => check.run(),
             Self::Inspect(inspect) => inspect.run(),
             Self::Backup(backup) => backup.run(),
+            Self::RotateKey(rotate) => rotate.run(),
         };
         outcome.unwrap_or_else(|error| {
             // Whoever reads the output, such as `head`, has seen enough.

@@ -12,6 +12,7 @@ mod copy;
 mod crash;
 mod damage;
 mod drivers;
+mod encryption;
 mod full_disk;
 mod group_commit;
 mod harness;

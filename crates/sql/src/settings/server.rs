@@ -226,6 +226,10 @@ impl Settings {
         }
     }
 
+    pub fn cluster_key_command(&self) -> &str {
+        self.value(Id::ClusterKeyCommand).as_str()
+    }
+
     pub fn autovacuum(&self) -> bool {
         self.value(Id::Autovacuum).as_bool()
     }

@@ -99,6 +99,9 @@ settings! {
         .about("Whether tables are vacuumed automatically."),
     MaxPreparedTransactions: setting("max_prepared_transactions", Postmaster, Integer(Count, 0, 65535), "0")
         .about("The most prepared transactions at one time."),
+    ClusterKeyCommand: setting("cluster_key_command", Postmaster, Text, "")
+        .restricted()
+        .about("A shell command that prints the key of an encrypted folder."),
     FirstXid: setting("first_xid", Postmaster, Integer(Count, 0, 1 << 47), "0")
         .about("For developers: a floor for the next transaction ID."),
 
