@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 
 use bytes::{Buf, BufMut, BytesMut};
 use cohort_sql::{Backend, Client, Login, Peer, Session};
-use cohort_storage::{fiber, host};
+use cohort_storage::{fiber, host, Wait};
 use cohort_wire::error;
 
 use crate::chance::{self, micros};
@@ -28,7 +28,7 @@ impl Client for Socket {
             Poll::Ready(Ok(bytes.len()))
         };
         while session.poll_send(&mut Context::from_waker(&fiber::waker()), write).is_pending() {
-            fiber::wait(None);
+            fiber::wait(Wait::WalFlush, None);
         }
         Ok(())
     }
@@ -46,7 +46,7 @@ pub struct Connection {
 
 /// Lets other sessions run, for up to so many microseconds.
 pub fn pause(longest: u64) {
-    fiber::wait(Some(host::now() + micros(0..longest)));
+    fiber::wait(Wait::ClientRead, Some(host::now() + micros(0..longest)));
 }
 
 impl Connection {

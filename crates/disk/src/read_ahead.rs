@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 use std::task::Waker;
 
-use cohort_shmem::{fiber, host};
+use cohort_shmem::{Wait, fiber, host};
 use crossbeam_channel::{Sender, TryRecvError};
 
 use crate::{File, page};
@@ -36,12 +36,12 @@ static REQUESTS: LazyLock<Sender<Request>> = LazyLock::new(|| {
 
 pub(crate) fn warm(file: Arc<File>, offset: u64) {
     if host::simulation().is_some() {
-        return fiber::wait(Some(host::now()));
+        return fiber::wait(Wait::DataFileRead, Some(host::now()));
     }
     let (done, finished) = crossbeam_channel::bounded(0);
     if REQUESTS.send(Request { file, offset, done, waker: fiber::waker() }).is_ok() {
         while finished.try_recv() == Err(TryRecvError::Empty) {
-            fiber::wait(None);
+            fiber::wait(Wait::DataFileRead, None);
         }
     }
 }

@@ -10,6 +10,7 @@
 //! | `deadlock` | cycles in it |
 //! | `locker` | one session's side: waiting, savepoints, release |
 //! | `objects`, `rows` | taking table and advisory locks; taking row locks |
+//! | `listing` | all of it, for people to look at |
 //! | `prepared` | locks that outlive their session |
 //! | `ssi` | the read locks and conflicts of SERIALIZABLE, under a latch of their own |
 //!
@@ -33,6 +34,7 @@ mod queues;
 mod rows;
 mod ssi;
 
+pub use listing::{Listed, Target};
 pub use locker::{Epoch, Locker};
 pub use manager::Locks;
 pub use mode::{LockMode, LockTag, RowId, RowMode};

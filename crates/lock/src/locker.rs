@@ -1,12 +1,13 @@
 //! One session's side of the lock manager: sleeping in a queue, and letting go.
 
 use std::cell::{Cell, RefCell};
+use std::time::{Duration, UNIX_EPOCH};
 
 use cohort_txn::{Csn, Error, Interrupts, ProcId, Result};
 
 use crate::mode::{Key, Modes};
 use crate::objects::HeldObjects;
-use crate::queues::State;
+use crate::queues::{State, Wait};
 use crate::{LockMode, LockTag, Locks, RowId};
 
 /// Says which savepoints a lock was taken under. It grows with each savepoint of a transaction, and
@@ -44,11 +45,20 @@ impl Locker {
         let give_up = limits.lock_timeout.map(|timeout| start + timeout);
         // A cycle can also close later, when a queue moves on, so the search is repeated.
         let mut search_after = limits.deadlock_timeout;
-        let mut outcome = Ok(());
+        let (mut outcome, mut is_logged) = (Ok(()), false);
         loop {
             let mut manager = self.locks.manager();
+            let entry = &mut manager.queues.waits[self.proc.index()];
+            if entry.since == 0 {
+                entry.since = UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
+            }
+            let wait = *entry;
             if outcome.is_ok() {
-                if manager.queues.waits[self.proc.index()].state != State::Asleep {
+                if wait.state != State::Asleep {
+                    drop(manager);
+                    if is_logged {
+                        self.log_wait("stopped waiting for", &wait, cohort_shmem::host::now() - start);
+                    }
                     return Ok(());
                 }
                 let now = cohort_shmem::host::now();
@@ -65,8 +75,21 @@ impl Locker {
                 return outcome;
             }
             drop(manager);
-            outcome = interrupts.park([give_up, Some(start + search_after)].into_iter().flatten().min());
+            if limits.logs_lock_waits && !is_logged && search_after != limits.deadlock_timeout {
+                is_logged = true;
+                self.log_wait("still waiting for", &wait, cohort_shmem::host::now() - start);
+            }
+            let until = [give_up, Some(start + search_after)].into_iter().flatten().min();
+            outcome = interrupts.park(wait.name(), until);
         }
+    }
+
+    #[cold]
+    fn log_wait(&self, news: &str, wait: &Wait, time: Duration) {
+        let procs = &self.locks.transactions.procs;
+        let (pid, mode, ms) = (procs.pid(self.proc), wait.mode.name(), time.as_secs_f64() * 1e3);
+        let blockers: Vec<_> = self.locks.blockers(self.proc).into_iter().map(|it| procs.pid(it)).collect();
+        tracing::info!(pid, ?blockers, "process {pid} {news} {mode} on {} after {ms:.3} ms", wait.key);
     }
 
     /// Waits for the transactions that now hold `tag` in conflict with `mode`, without standing in

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use cohort_shmem::atomic::AtomicU32;
-use cohort_shmem::{Exclusive, Latched, Padded, Segment};
+use cohort_shmem::{Exclusive, Latched, Padded, Segment, latches};
 use cohort_txn::{ProcId, Transactions};
 
 use crate::fast_path::FastPath;
@@ -27,7 +27,7 @@ pub struct Locks {
     pub(crate) is_watched: &'static [Padded<AtomicU32>],
     /// Per slot: how many of its transactions have ended.
     pub(crate) ended: &'static [Padded<AtomicU32>],
-    tables: Latched<Tables>,
+    tables: Latched<Tables, latches::LockManager>,
 }
 
 /// The lock manager with its latch held.

@@ -4,7 +4,7 @@ use cohort_shmem::Segment;
 use cohort_txn::ProcId;
 use zerocopy::FromZeros;
 
-use crate::mode::{Key, Modes};
+use crate::mode::{Class, Key, Modes};
 
 const BUCKET_BITS: u32 = 12;
 
@@ -42,6 +42,8 @@ pub(crate) struct Wait {
     pub version: Key,
     /// A queue is in ticket order.
     pub ticket: i64,
+    /// When it went to sleep, in microseconds from 1970.
+    pub since: u64,
     pub mode: Modes,
     pub state: State,
     /// For a row: it already holds a lock on it, so it waits for nobody in the queue.
@@ -51,6 +53,19 @@ pub(crate) struct Wait {
     next_watcher: Link,
     first_watcher: Link,
     next: Link,
+}
+
+impl Wait {
+    pub fn name(&self) -> cohort_shmem::Wait {
+        use cohort_shmem::Wait as Name;
+        match self.key.class {
+            Class::Relation => Name::Relation,
+            Class::Object | Class::Name => Name::Object,
+            Class::Advisory | Class::AdvisoryPair => Name::Advisory,
+            Class::Page | Class::Row if self.mode.lock_mode().is_some() => Name::VirtualXid,
+            Class::Page | Class::Row => Name::Tuple,
+        }
+    }
 }
 
 pub(crate) struct Queues {
@@ -95,6 +110,7 @@ impl Queues {
 
     /// Queues `proc` as its `Wait` says, ahead of any with an equal ticket.
     pub fn insert(&mut self, proc: ProcId) {
+        self.waits[proc.index()].since = 0;
         let Wait { key, ticket, .. } = self.waits[proc.index()];
         let before = self.bucket(key).take_while(|other| self.waits[other.index()].ticket < ticket).last();
         self.waits[proc.index()].next = std::mem::replace(self.link_after(key, before), Link::to(proc));

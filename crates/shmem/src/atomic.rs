@@ -69,6 +69,28 @@ macro_rules! atomic {
 atomic!(AtomicU32, u32);
 atomic!(AtomicU64, u64);
 
+/// A word that only one process writes, and that orders nothing. Sums wrap around.
+#[derive(Debug, Default, FromZeros)]
+#[repr(transparent)]
+pub struct Counter(atomic::AtomicU64);
+
+impl Counter {
+    #[inline]
+    pub fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn set(&self, value: u64) {
+        self.0.store(value, Relaxed);
+    }
+
+    #[inline]
+    pub fn add(&self, amount: u64) {
+        self.set(self.get().wrapping_add(amount));
+    }
+}
+
 /// Keeps later loads from passing earlier `store_release`s.
 #[inline]
 pub fn fence() {

@@ -19,6 +19,8 @@ use std::time::{Duration, Instant};
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
+use crate::Wait;
+
 const STACK_SIZE: usize = 8 << 20;
 /// What must be left of a stack for another level of recursion to start.
 const STACK_RESERVE: usize = 1 << 20;
@@ -148,8 +150,8 @@ pub fn can_wait() -> bool {
 }
 
 /// Suspends the session until its [`waker`] fires or `deadline` passes. It may return early.
-pub fn wait(deadline: Option<Instant>) {
-    suspend(Suspension::Wait(deadline));
+pub fn wait(why: Wait, deadline: Option<Instant>) {
+    why.during(|| suspend(Suspension::Wait(deadline)));
 }
 
 /// Returns from the [`Fiber::advance`] that runs this fiber.

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
-use crate::{fiber, latch, wakeups};
+use crate::{counters, fiber, latch, show_waits_in, wakeups};
 
 const STACK_SIZE: usize = 8 << 20;
 
@@ -57,7 +57,7 @@ pub fn now() -> Instant {
     simulation().map_or_else(Instant::now, Host::now)
 }
 
-/// Blocks the process.
+/// Blocks the process. A server that is serving uses [`crate::Wait::sleep`], which others can see.
 pub fn sleep(time: Duration) {
     match simulation() {
         Some(host) => host.wait(None, Some(time)),
@@ -107,5 +107,9 @@ fn with_fresh_locals<T>(switch: impl FnOnce() -> T) -> T {
         }
     }
     let _process = PutBack(PROCESS.take());
-    fiber::set_aside(|| wakeups::set_aside(|| latch::set_aside(switch)))
+    let (word, counters) = (show_waits_in(None), counters::count_in(None));
+    let result = fiber::set_aside(|| wakeups::set_aside(|| latch::set_aside(switch)));
+    show_waits_in(word);
+    counters::count_in(counters);
+    result
 }

@@ -19,7 +19,7 @@ use std::ops::{Deref, DerefMut};
 use zerocopy::FromZeros;
 
 use crate::atomic::AtomicU32;
-use crate::{Segment, futex, spin_until};
+use crate::{LatchName, Segment, Wait, counters, futex, spin_until};
 
 const EXCLUSIVE: u32 = 1 << 31;
 const SLEEPERS: u32 = 1 << 30;
@@ -99,8 +99,10 @@ impl Word {
 
     /// `blocking` are the bits of the word that keep `attempt` from succeeding.
     #[cold]
-    fn acquire(&self, attempt: fn(&Self) -> bool, blocking: u32) {
+    fn acquire(&self, name: Wait, attempt: fn(&Self) -> bool, blocking: u32) {
+        let mut waiting = None;
         while !spin_until(|| attempt(self)) {
+            waiting.get_or_insert_with(|| name.begin());
             let state = self.0.load();
             if state & blocking != 0 && self.0.compare_and_set(state, state | SLEEPERS) {
                 futex::wait(&self.0, state | SLEEPERS, None);
@@ -109,82 +111,88 @@ impl Word {
     }
 
     #[inline]
-    fn shared<'a, T>(&'a self, data: &'a UnsafeCell<T>) -> Shared<'a, T> {
+    fn shared<'a, T>(&'a self, name: Wait, data: &'a UnsafeCell<T>) -> Shared<'a, T> {
+        counters::acquired(name);
         if !self.try_shared() {
-            self.acquire(Self::try_shared, EXCLUSIVE | SLEEPERS);
+            self.acquire(name, Self::try_shared, EXCLUSIVE | SLEEPERS);
         }
         Shared { word: self, data, _held: Held::new() }
     }
 
     #[inline]
-    fn exclusive<'a, T>(&'a self, data: &'a UnsafeCell<T>) -> Exclusive<'a, T> {
+    fn exclusive<'a, T>(&'a self, name: Wait, data: &'a UnsafeCell<T>) -> Exclusive<'a, T> {
+        counters::acquired(name);
         if !self.try_exclusive() {
-            self.acquire(Self::try_exclusive, !SLEEPERS);
+            self.acquire(name, Self::try_exclusive, !SLEEPERS);
         }
         Exclusive { _critical: Critical::enter(), _release: Release(self), data }
     }
 }
 
-/// A latch beside the data that it guards, both in the segment.
+/// A latch beside the data that it guards, both in the segment. `N` is one of [`crate::latches`].
 #[derive(Default, FromZeros)]
 #[repr(C)]
-pub struct Latch<T> {
+pub struct Latch<T, N> {
+    name: PhantomData<fn() -> N>,
     word: Word,
     data: UnsafeCell<T>,
 }
 
 // SAFETY: as for `RwLock`: the word admits one writer or any number of readers to `data`.
-unsafe impl<T: Send + Sync> Sync for Latch<T> {}
+unsafe impl<T: Send + Sync, N> Sync for Latch<T, N> {}
 
-impl<T> Latch<T> {
+impl<T, N: LatchName> Latch<T, N> {
     #[inline]
     pub fn shared(&self) -> Shared<'_, T> {
-        self.word.shared(&self.data)
+        self.word.shared(N::WAIT, &self.data)
     }
 
     #[inline]
     pub fn exclusive(&self) -> Exclusive<'_, T> {
-        self.word.exclusive(&self.data)
+        self.word.exclusive(N::WAIT, &self.data)
     }
 
     #[inline]
     pub fn try_shared(&self) -> Option<Shared<'_, T>> {
-        self.word.try_shared().then(|| Shared { word: &self.word, data: &self.data, _held: Held::new() })
+        self.word.try_shared().then(|| {
+            counters::acquired(N::WAIT);
+            Shared { word: &self.word, data: &self.data, _held: Held::new() }
+        })
     }
 
     #[inline]
     pub fn try_exclusive(&self) -> Option<Exclusive<'_, T>> {
-        self.word.try_exclusive().then(|| Exclusive {
-            _critical: Critical::enter(),
-            _release: Release(&self.word),
-            data: &self.data,
+        self.word.try_exclusive().then(|| {
+            counters::acquired(N::WAIT);
+            Exclusive { _critical: Critical::enter(), _release: Release(&self.word), data: &self.data }
         })
     }
 }
 
 /// One latch over several parts of the segment. `T` is private to each process, so its fields must
 /// all be the references that [`Segment::exclusive`] and [`Segment::exclusive_slice`] hand out.
-pub struct Latched<T> {
+pub struct Latched<T, N> {
+    name: PhantomData<fn() -> N>,
     word: &'static Word,
     view: UnsafeCell<T>,
 }
 
 // SAFETY: as for `Latch`.
-unsafe impl<T: Send + Sync> Sync for Latched<T> {}
+unsafe impl<T: Send + Sync, N> Sync for Latched<T, N> {}
 
-impl<T> Latched<T> {
+impl<T, N: LatchName> Latched<T, N> {
     pub fn new(segment: &mut Segment, view: T) -> Self {
-        Self { word: segment.shared(), view: UnsafeCell::new(view) }
+        Self { name: PhantomData, word: segment.shared(), view: UnsafeCell::new(view) }
     }
 
     #[inline]
     pub fn shared(&self) -> Shared<'_, T> {
-        self.word.shared(&self.view)
+        self.word.shared(N::WAIT, &self.view)
     }
 
     #[inline]
     pub fn exclusive(&self) -> Exclusive<'_, T> {
-        self.word.exclusive(&self.view)
+        self.word.exclusive(N::WAIT, &self.view)
     }
 }
 

@@ -7,6 +7,8 @@
 //! | another session | [`Wakeups`] | one session |
 //! | a counter to reach a value | [`Watermark`] | one session |
 //!
+//! Each wait has a name, a [`Wait`], which other sessions can see.
+//!
 //! All of the engine's `unsafe` is in this crate.
 
 #![allow(unsafe_code)]
@@ -14,6 +16,7 @@
 pub mod alarm;
 pub mod atomic;
 mod byte_ring;
+pub mod counters;
 pub mod fiber;
 mod fork;
 mod futex;
@@ -25,6 +28,7 @@ pub mod memory;
 pub mod model;
 mod prefetcher;
 mod segment;
+mod wait;
 mod wait_list;
 mod wakeups;
 mod watermark;
@@ -34,6 +38,7 @@ pub use fork::fork;
 pub use latch::{Critical, Exclusive, Latch, Latched, Shared};
 pub use prefetcher::Prefetcher;
 pub use segment::{Padded, Segment, prefetch, use_huge_pages};
+pub use wait::{LatchName, Wait, Waiting, latches, show_waits_in};
 pub use wait_list::{WaitList, spin_until, yield_until};
 pub use wakeups::Wakeups;
 pub use watermark::{Watermark, WatermarkWaiters};

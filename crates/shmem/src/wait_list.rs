@@ -13,7 +13,7 @@ use std::time::Duration;
 use zerocopy::FromZeros;
 
 use crate::atomic::AtomicU32;
-use crate::{futex, host};
+use crate::{Wait, futex, host};
 
 /// About two microseconds: longer than most latches are held, shorter than a sleep costs.
 const SPINS: u32 = 100;
@@ -35,8 +35,10 @@ pub fn spin_until(mut ready: impl FnMut() -> bool) -> bool {
 
 /// Waits out a few instructions of another process, which may have lost its CPU among them.
 #[inline]
-pub fn yield_until(mut ready: impl FnMut() -> bool) {
+pub fn yield_until(why: Wait, mut ready: impl FnMut() -> bool) {
+    let mut waiting = None;
     while !spin_until(&mut ready) {
+        waiting.get_or_insert_with(|| why.begin());
         #[cfg(feature = "model")]
         if crate::model::active() {
             crate::model::yield_now();
@@ -58,7 +60,7 @@ pub struct WaitList {
 
 impl WaitList {
     /// Blocks the process until `ready` holds or `timeout` passes, and tells whether it holds.
-    pub fn wait(&self, timeout: Option<Duration>, mut ready: impl FnMut() -> bool) -> bool {
+    pub fn wait(&self, why: Wait, timeout: Option<Duration>, mut ready: impl FnMut() -> bool) -> bool {
         let deadline = timeout.map(|timeout| host::now() + timeout);
         self.waiters.fetch_add(1);
         let outcome = loop {
@@ -70,7 +72,7 @@ impl WaitList {
             if left == Some(Duration::ZERO) {
                 break false;
             }
-            futex::wait(&self.notifications, seen, left);
+            why.during(|| futex::wait(&self.notifications, seen, left));
         };
         self.waiters.fetch_sub(1);
         outcome

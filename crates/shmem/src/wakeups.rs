@@ -21,7 +21,7 @@ use zerocopy::FromZeros;
 
 use crate::atomic::{AtomicU32, AtomicU64};
 use crate::host::{self, Event};
-use crate::{Padded, Segment, WaitList, fiber};
+use crate::{Padded, Segment, Wait, WaitList, fiber};
 
 #[derive(FromZeros)]
 #[repr(C)]
@@ -107,14 +107,14 @@ impl Wakeups {
     }
 
     /// Sleeps until `session`, the caller, is woken or `deadline` passes. It may return early.
-    pub fn park(&self, session: usize, deadline: Option<Instant>) {
+    pub fn park(&self, why: Wait, session: usize, deadline: Option<Instant>) {
         if THIS_BACKEND.get().is_some() {
             self.set_waker(session, Some(fiber::waker()));
-            fiber::wait(deadline);
+            fiber::wait(why, deadline);
         } else {
             let sleeper = &self.sleepers[session];
             let timeout = deadline.map(|deadline| deadline.saturating_duration_since(host::now()));
-            sleeper.wait_list.wait(timeout, || sleeper.woken.swap(0) != 0);
+            sleeper.wait_list.wait(why, timeout, || sleeper.woken.swap(0) != 0);
         }
     }
 

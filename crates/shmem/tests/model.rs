@@ -2,7 +2,7 @@
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
 use cohort_shmem::model::{check, spawn};
-use cohort_shmem::{Latch, Segment, WaitList, Wakeups};
+use cohort_shmem::{Latch, Segment, Wait, WaitList, Wakeups, latches};
 
 fn leak<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
@@ -12,7 +12,7 @@ fn leak<T>(value: T) -> &'static T {
 fn latch_excludes_and_loses_no_wake_up() {
     check(4000, || {
         // The halves are atomics only so that the scheduler may switch between their updates.
-        let latch = leak(Latch::<(AtomicU64, AtomicU64)>::default());
+        let latch = leak(Latch::<(AtomicU64, AtomicU64), latches::BufferContent>::default());
         let write = move || {
             let pair = latch.exclusive();
             pair.0.store(pair.0.load() + 1);
@@ -36,7 +36,8 @@ fn latch_excludes_and_loses_no_wake_up() {
 fn wait_list_skips_only_wake_ups_that_nobody_needs() {
     check(2000, || {
         let (list, level) = (leak(WaitList::default()), leak(AtomicU32::default()));
-        let waiters = [1, 2].map(|wanted| spawn(move || list.wait(None, || level.load() >= wanted)));
+        let waiters = [1, 2]
+            .map(|wanted| spawn(move || list.wait(Wait::WalWriterMain, None, || level.load() >= wanted)));
         for next in [1, 2] {
             level.store(next);
             list.notify();

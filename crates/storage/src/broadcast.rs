@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use cohort_shmem::atomic::AtomicU64;
-use cohort_shmem::{ByteRing, Latch, Segment, fiber};
+use cohort_shmem::{ByteRing, Latch, Segment, Wait, fiber, latches};
 use cohort_txn::Csn;
 
 use crate::{Engine, Role};
@@ -25,7 +25,7 @@ pub type Receiver = Rc<dyn Fn(&[u8], u64)>;
 pub(crate) struct Broadcasts {
     ring: ByteRing,
     /// The end of the messages, less one so that no position is 0.
-    end: &'static Latch<u64>,
+    end: &'static Latch<u64, latches::NotifyQueue>,
     /// How far each backend has read.
     cursors: &'static [AtomicU64],
     /// How many bytes each has read but not yet delivered.
@@ -72,7 +72,7 @@ impl Engine {
                 .listeners()
                 .for_each(|(backend, _)| self.cluster.transactions.procs.wakeups.ring(backend));
             if !messages.is_empty() {
-                fiber::wait(Some(cohort_shmem::host::now() + FULL_RING_WAIT));
+                fiber::wait(Wait::NotifyQueueRoom, Some(cohort_shmem::host::now() + FULL_RING_WAIT));
             }
         }
     }

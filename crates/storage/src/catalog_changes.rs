@@ -1,7 +1,7 @@
 //! Telling every backend which catalog objects have changed, so that it can refresh its cache.
 
-use cohort_shmem::Latch;
 use cohort_shmem::atomic::AtomicU64;
+use cohort_shmem::{Latch, latches};
 use zerocopy::FromZeros;
 
 use crate::Engine;
@@ -13,7 +13,7 @@ const RING: usize = 1 << 16;
 pub(crate) struct CatalogChanges {
     /// How many OIDs have ever been announced.
     version: AtomicU64,
-    oids: Latch<[u32; RING]>,
+    oids: Latch<[u32; RING], latches::CatalogChanges>,
 }
 
 impl CatalogChanges {

@@ -15,7 +15,8 @@
 use std::time::{Duration, Instant};
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
-use cohort_shmem::{Latch, Shared, WaitList, host};
+use cohort_shmem::counters::Stat;
+use cohort_shmem::{Latch, Shared, Wait, WaitList, host, latches};
 use cohort_txn::{Error, Result};
 use cohort_wal::record::{HEADER, Kind, Payload};
 use cohort_wal::{Lsn, Need};
@@ -47,7 +48,7 @@ pub(crate) struct Checkpoints {
     last_crash: AtomicU64,
     stopping: AtomicU32,
     checkpointer: WaitList,
-    delays: Latch<()>,
+    delays: Latch<(), latches::CheckpointStart>,
 }
 
 impl Checkpoints {
@@ -112,8 +113,14 @@ impl Cluster {
     }
 
     /// Keeps frames clean until `is_over` holds or `timeout` passes.
-    fn clean_for(&self, cleaner: &mut Cleaner, timeout: Duration, is_over: impl Fn() -> bool) -> Result<()> {
-        self.checkpoints.checkpointer.wait(Some(timeout), || self.pool.needs_cleaning() || is_over());
+    fn clean_for(
+        &self,
+        why: Wait,
+        cleaner: &mut Cleaner,
+        timeout: Duration,
+        is_over: impl Fn() -> bool,
+    ) -> Result<()> {
+        self.checkpoints.checkpointer.wait(why, Some(timeout), || self.pool.needs_cleaning() || is_over());
         if self.pool.needs_cleaning() { cleaner.clean_ahead() } else { Ok(()) }
     }
 
@@ -146,18 +153,22 @@ impl Cluster {
                     || self.is_short_of_wal()
                     || self.progress(start, redo.0) >= done * COMPLETION_TARGET
             };
-            self.clean_for(cleaner, PACING_STEP, is_behind)?;
+            self.clean_for(Wait::CheckpointWriteDelay, cleaner, PACING_STEP, is_behind)?;
             if is_behind() {
                 let mut batch = pending.split_off(pending.len().saturating_sub(Cleaner::BATCH));
                 batch.sort_unstable();
                 pending.append(&mut cleaner.write(&batch)?);
             }
         }
+        let clog_pages = Stat::ClogWrites.own();
         clog.write_all()?;
+        let (clog_pages, written) = (Stat::ClogWrites.own() - clog_pages, host::now());
         cleaner.sync()?;
         if is_last {
             self.pool.files.sync(self.pool.files.folder().numbers()?)?;
         }
+
+        let (write_time, sync_time) = (written - start, host::now() - written);
 
         let mut record = Payload::new(Kind::Checkpoint);
         record.int(sizes.len() as u64);
@@ -167,16 +178,29 @@ impl Cluster {
             (self.wal.try_append(&record, Need::FreeingSpace)?, (HEADER + record.as_bytes().len()) as u64);
         self.wal.flush(end);
         control.checkpoint = (end.0 - size).into();
-        control.write(&self.folder)?;
+        Wait::ControlFileSyncUpdate.during(|| control.write(&self.folder))?;
+        let distance = redo.0.saturating_sub(self.checkpoints.redo.load());
         self.checkpoints.set_redo(redo, size);
+        Stat::CheckpointsDone.add(1);
+        Stat::CheckpointPages.add(total as u64);
+        Stat::CheckpointClogPages.add(clog_pages);
+        Stat::CheckpointWriteMicros.add(write_time.as_micros() as u64);
+        Stat::CheckpointSyncMicros.add(sync_time.as_micros() as u64);
         self.checkpoints.completed.count(1);
 
         if let Some(_no_backup) = self.folder.try_lock(RETENTION)? {
-            self.wal.segments().recycle(redo, Lsn(redo.0 + self.tuning.max_wal_size()))?;
+            let keep_until = Lsn(redo.0 + self.tuning.max_wal_size());
+            Wait::WalRecycle.during(|| self.wal.segments().recycle(redo, keep_until))?;
             clog.truncate(xid_floor)?;
         }
-        let time = host::now() - start;
-        tracing::debug!("checkpoint complete: {total} pages in {time:.1?}, redo point {redo}");
+        if self.tuning.logs_checkpoints() {
+            let [write, sync, all] = [write_time, sync_time, host::now() - start].map(|it| it.as_secs_f64());
+            tracing::info!(
+                "checkpoint complete: wrote {total} buffers, wrote {clog_pages} SLRU buffers; write={write:.3} s, \
+                 sync={sync:.3} s, total={all:.3} s; distance={} kB; redo lsn={redo}",
+                distance >> 10
+            );
+        }
         Ok(())
     }
 }
@@ -193,10 +217,21 @@ impl Engine {
                 cluster.wal.reserved().0 > state.idle_end.load()
                     && (cluster.progress(last, state.redo.load()) >= 1.0 || cluster.is_short_of_wal())
             };
-            let mut outcome = cluster.clean_for(&mut cleaner, RETRY_DELAY, || state.is_urgent() || is_due());
+            let mut outcome = cluster.clean_for(Wait::CheckpointerMain, &mut cleaner, RETRY_DELAY, || {
+                state.is_urgent() || is_due()
+            });
             let requested = state.requested.load();
             let is_requested = requested > state.attempted.load();
             if is_requested || is_due() {
+                let cause = match host::now() - last {
+                    _ if is_requested => "immediate",
+                    time if time >= cluster.tuning.checkpoint_timeout() => "time",
+                    _ => "wal",
+                };
+                if cause == "time" { Stat::CheckpointsTimed } else { Stat::CheckpointsRequested }.add(1);
+                if cluster.tuning.logs_checkpoints() {
+                    tracing::info!("checkpoint starting: {cause}");
+                }
                 last = host::now();
                 outcome = cluster.checkpoint(&mut cleaner, !is_requested, false);
                 outcome.iter().for_each(|()| state.succeeded.store(requested));
@@ -204,7 +239,7 @@ impl Engine {
             }
             if let Err(error) = outcome {
                 tracing::warn!("{error}");
-                host::sleep(RETRY_DELAY);
+                Wait::CheckpointRetry.sleep(RETRY_DELAY);
             }
         }
         cluster.checkpoint(&mut cleaner, false, true)
@@ -220,7 +255,7 @@ impl Txn {
         }
         let request = cluster.checkpoints.request();
         while cluster.checkpoints.attempted.load() < request {
-            self.sleep(REQUEST_POLL)?;
+            self.sleep(Wait::CheckpointDone, REQUEST_POLL)?;
         }
         if cluster.checkpoints.succeeded.load() < request {
             return Err(Error::Io("checkpoint request failed".into()));

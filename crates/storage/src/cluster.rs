@@ -4,7 +4,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use cohort_disk::{Folder, PageFolder, page};
 use cohort_lock::{Locks, Ssi};
-use cohort_shmem::{Latch, Padded, Segment, Wakeups};
+use cohort_shmem::{Latch, Padded, Segment, Wakeups, latches};
 use cohort_txn::{DurableCounter, Error, Result, Signal, Sizes, Transactions};
 use cohort_wal::{Segments, Wal};
 
@@ -15,6 +15,7 @@ use crate::checkpoint::Checkpoints;
 use crate::control::Control;
 use crate::files::{PAGE_BITS, Registry};
 use crate::tuning::Tuning;
+use crate::monitor::Monitor;
 use crate::txn::PreparedTable;
 
 /// Address space for the tables of fixed size, and more for each process and session. Only what is
@@ -26,8 +27,8 @@ const SESSION_SPACE: usize = 4 << 10;
 const PROCESS_WAL: usize = 4 * page::SIZE;
 const COMMIT_WAL: usize = 32;
 const UNIQUE_KEY_LATCHES: usize = 1024;
-/// Slots for the sessions of vacuum and of start-up.
-pub(crate) const BACKGROUND_SLOTS: usize = 4;
+/// Slots for the background processes, and for vacuum's sessions.
+pub(crate) const BACKGROUND_SLOTS: usize = 6;
 
 /// Sizes are in bytes.
 #[derive(Clone, Debug)]
@@ -44,6 +45,9 @@ pub struct Config {
     pub max_wal_size: u64,
     pub checkpoint_timeout: Duration,
     pub wal_writer_delay: Duration,
+    pub logs_checkpoints: bool,
+    /// The room for a session's query text, one byte of which stays unused.
+    pub activity_query_size: usize,
     /// XIDs below this are skipped.
     pub first_xid: u64,
 }
@@ -70,10 +74,11 @@ pub struct Cluster {
     pub(crate) broadcasts: Broadcasts,
     pub(crate) pool: Pool,
     pub(crate) files: Registry,
+    pub(crate) monitor: Monitor,
     pub(crate) oids: &'static DurableCounter,
     pub(crate) catalog_changes: &'static CatalogChanges,
     pub(crate) checkpoints: &'static Checkpoints,
-    pub(crate) unique_keys: &'static [Padded<Latch<()>>],
+    pub(crate) unique_keys: &'static [Padded<Latch<(), latches::UniqueKey>>],
     pub(crate) started_at: SystemTime,
     pub(crate) started: Instant,
     segment: Segment,
@@ -99,6 +104,7 @@ impl Cluster {
             + sizes.processes * PROCESS_SPACE
             + sizes.proc_slots * SESSION_SPACE
             + Ssi::space(sizes.proc_slots)
+            + Monitor::space(config, sizes.proc_slots)
             + config.max_prepared_transactions * PreparedTable::ENTRY_SIZE
             + frames * (Pool::FRAME_SIZE + 32)
             + 2 * (config.wal_buffers + config.transaction_buffers) as usize;
@@ -124,6 +130,7 @@ impl Cluster {
             prepared: PreparedTable::new(&mut segment, config.max_prepared_transactions),
             broadcasts: Broadcasts::new(&mut segment, config.backends),
             files: Registry::new(&mut segment),
+            monitor: Monitor::new(&mut segment, config, sizes.proc_slots),
             pool: Pool::new(&mut segment, PageFolder::new(folder.child("pages")?, PAGE_BITS), frames),
             started_at: SystemTime::now(),
             started: cohort_shmem::host::now(),

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::os::fd::BorrowedFd;
 use std::task::{Poll, Waker};
 
-use cohort_shmem::{WaitList, WatermarkWaiters, fiber, host};
+use cohort_shmem::{Wait, WaitList, WatermarkWaiters, fiber, host};
 use cohort_txn::{DurableCounter, Error, Result, SnapshotSlots, Xid};
 use cohort_wal::Lsn;
 use cohort_wal::record::{Kind, Payload};
@@ -13,6 +13,7 @@ use crate::broadcast::Receiver;
 use crate::buffer::{Cleaner, PageMut};
 use crate::files::FileCache;
 use crate::heap::Horizon;
+use crate::monitor::OwnCounts;
 use crate::page::Change;
 use crate::{Cluster, Config, Role};
 
@@ -25,6 +26,7 @@ pub struct Engine {
     pub(crate) snapshots: SnapshotSlots,
     pub(crate) horizon: Horizon,
     pub(crate) file_cache: FileCache,
+    pub(crate) own_counts: OwnCounts,
     /// Present in the one process that writes pages.
     pub(crate) cleaner: RefCell<Option<Cleaner>>,
     pub(crate) broadcast_receiver: RefCell<Option<Receiver>>,
@@ -46,6 +48,7 @@ impl Engine {
             snapshots: SnapshotSlots::new(cluster.transactions, process),
             horizon: Horizon::default(),
             file_cache: FileCache::new(),
+            own_counts: cluster.monitor_process(role),
             cleaner: RefCell::default(),
             broadcast_receiver: RefCell::default(),
             record: RefCell::default(),
@@ -153,7 +156,7 @@ impl Engine {
 
     pub(crate) fn wait_visible(&self, csn: Lsn) {
         while self.poll_visible(csn, &fiber::waker()).is_pending() {
-            fiber::wait(None);
+            fiber::wait(Wait::WalFlush, None);
         }
     }
 
@@ -168,7 +171,7 @@ impl Engine {
 
     pub(crate) fn wait_flushed(&self, lsn: Lsn) {
         while self.poll_flushed(lsn, &fiber::waker()).is_pending() {
-            fiber::wait(None);
+            fiber::wait(Wait::WalFlush, None);
         }
     }
 
@@ -210,7 +213,7 @@ impl Engine {
                 }
                 let mut noted = Lsn::default();
                 while !filler
-                    .wait(Some(tuning.wal_writer_delay()), || wal.flushed().0 / segments.size() != segment)
+                    .wait(Wait::WalWriterMain, Some(tuning.wal_writer_delay()), || wal.flushed().0 / segments.size() != segment)
                 {
                     if std::mem::replace(&mut noted, wal.flushed()) != noted {
                         // Nothing depends on the note.

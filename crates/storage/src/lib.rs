@@ -8,7 +8,7 @@
 //! | `buffer` | pages in shared memory, and writing them back |
 //! | `files` | sizes of files, their growth and removal |
 //! | `heap`, `btree`, `sequence` | tables, indexes and sequences |
-//! | `catalog_changes`, `broadcast`, `monitor` | what sessions tell and ask of each other |
+//! | `catalog_changes`, `broadcast`, `monitor` | what sessions tell and ask of each other, and the counters |
 //! | `checkpoint`, `control`, `recovery` | surviving a crash |
 //! | `verify`, `inspect`, `backup` | checking, printing and copying a data folder |
 //!
@@ -43,11 +43,14 @@ pub use cluster::{Cluster, Config, Role};
 pub use cohort_disk::page::SIZE as PAGE_SIZE;
 pub use cohort_disk::{File, Folder, Keyring, cipher};
 pub use cohort_lock::{LockMode, LockTag, RowMode, Scope};
-pub use cohort_shmem::{alarm, fiber, fork, host, memory};
+pub use cohort_shmem::{Wait, alarm, counters, fiber, fork, host, memory};
 pub use cohort_txn::{Error, Limits, Result, Signal};
 pub use engine::Engine;
 pub use files::FileId;
 pub use heap::{Changes, Heap, MAX_ROW, Outcome, Row, RowBuf, TableStats, Tid, Updated, WaitPolicy};
-pub use monitor::LockInfo;
+pub use monitor::{
+    AllSums, Count, Counts, Group, LockInfo, Locked, Moment, SessionInfo, SessionKind, SessionState, Shown,
+    Status, Sums, timestamp,
+};
 pub use sequence::{Sequence, SequenceState};
 pub use txn::{Age, Export, Intent, Isolation, Prepared, Snapshot, Txn};

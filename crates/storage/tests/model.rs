@@ -144,6 +144,8 @@ fn config(directory: &tempfile::TempDir) -> Config {
         max_wal_size: 1 << 22,
         checkpoint_timeout: Duration::from_mins(1),
         wal_writer_delay: Duration::from_secs(1),
+        logs_checkpoints: false,
+        activity_query_size: 1024,
         first_xid: 0,
     }
 }

@@ -14,7 +14,7 @@
 //! few transactions that were running when it was taken, however many come later.
 
 use cohort_shmem::atomic::AtomicU64;
-use cohort_shmem::{Latched, Segment};
+use cohort_shmem::{Latched, Segment, latches};
 use cohort_wal::Lsn;
 use zerocopy::FromZeros;
 
@@ -56,7 +56,7 @@ struct Entry {
 pub(crate) struct CsnRing {
     ring: &'static [Entry],
     /// `(xid, fate)` in XID order.
-    kept: Latched<&'static mut [(u64, u64)]>,
+    kept: Latched<&'static mut [(u64, u64)], latches::KeptCommits>,
     kept_len: &'static AtomicU64,
 }
 

@@ -4,7 +4,7 @@
 //! counter resumes at that end, and the rest of the range is skipped.
 
 use cohort_shmem::atomic::AtomicU64;
-use cohort_shmem::{Exclusive, Latch, Padded};
+use cohort_shmem::{Exclusive, Latch, Padded, latches};
 use cohort_wal::Wal;
 use cohort_wal::record::{Kind, Payload};
 use zerocopy::FromZeros;
@@ -14,7 +14,7 @@ use zerocopy::FromZeros;
 pub struct DurableCounter {
     next: Padded<AtomicU64>,
     /// The end of the logged range.
-    limit: Padded<Latch<u64>>,
+    limit: Padded<Latch<u64, latches::XidGen>>,
 }
 
 /// The right to take the next value.

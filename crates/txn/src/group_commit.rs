@@ -22,7 +22,8 @@
 use std::cell::RefCell;
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
-use cohort_shmem::{Critical, Latch, Padded, Wakeups, spin_until};
+use cohort_shmem::counters::Histogram;
+use cohort_shmem::{Critical, Latch, Padded, Wait, Wakeups, latches, spin_until};
 use cohort_wal::Lsn;
 use cohort_wal::record::{Fields, Kind, Payload};
 use zerocopy::FromZeros;
@@ -44,13 +45,15 @@ pub(crate) struct Member {
     owner: AtomicU32,
     /// PENDING until the leader is done with this member.
     csn: AtomicU64,
+    /// How far the leader has got, for people to look at.
+    is_in_clog: AtomicU32,
 }
 
 #[derive(FromZeros)]
 #[repr(C)]
 pub(crate) struct Groups {
     head: Padded<AtomicU32>,
-    leader: Latch<Counters>,
+    leader: Latch<Counters, latches::CommitGroup>,
 }
 
 #[derive(FromZeros)]
@@ -83,6 +86,7 @@ impl Transactions {
         member.backend.store_release(Wakeups::this_backend().map_or(u32::MAX, |backend| backend as u32));
         member.owner.store_release(owner.0);
         member.csn.store_release(PENDING);
+        member.is_in_clog.store_release(0);
         let previous = loop {
             let head = self.groups.head.load();
             member.next.store_release(head);
@@ -95,7 +99,7 @@ impl Transactions {
         }
         let is_done = || member.csn.load() != PENDING;
         while !spin_until(is_done) {
-            self.procs.wakeups.park(me.index(), None);
+            self.procs.wakeups.park(Wait::XactGroupUpdate, me.index(), None);
         }
         Ok(Lsn(member.csn.load()))
     }
@@ -120,6 +124,7 @@ impl Transactions {
         }
         let csn = self.wal.append(record);
         self.clog.commit_pinned(xids, csn);
+        members.iter().for_each(|&id| member(id).is_in_clog.store_release(1));
         self.finish(members.iter().map(|&id| owner(id)), Fate::Committed(csn));
         self.visibility.publish(csn, members.iter().any(|&id| member(id).synchronous.load() != 0));
 
@@ -128,6 +133,7 @@ impl Transactions {
         counters.across_backends +=
             u64::from(members.iter().any(|&id| member(id).backend.load() != member(me).backend.load()));
         drop(counters);
+        Histogram::CommitGroupMembers.add(members.len() as u64);
 
         // A member may commit again as soon as it has its CSN, so nothing of it is read after that.
         for id in members.drain(..) {
@@ -157,6 +163,11 @@ impl Transactions {
             xids.push(xid);
         }
         Ok(xids)
+    }
+
+    /// Whether the last commit that `member` asked for has been set in the clog.
+    pub fn is_in_clog(&self, member: ProcId) -> bool {
+        self.procs.get(member).member.is_in_clog.load() != 0
     }
 
     pub fn group_counters(&self) -> [(&'static str, u64); 3] {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use cohort_shmem::atomic::AtomicU32;
-use cohort_shmem::{Wakeups, alarm, fiber, host, memory};
+use cohort_shmem::{Wait, Wakeups, alarm, fiber, host, memory};
 
 use crate::{Error, ProcArray, ProcId, Result};
 
@@ -24,12 +24,20 @@ pub struct Limits {
     pub transaction_deadline: Option<Instant>,
     pub lock_timeout: Option<Duration>,
     pub deadlock_timeout: Duration,
+    /// A wait that outlasts `deadlock_timeout` is logged.
+    pub logs_lock_waits: bool,
 }
 
 impl Default for Limits {
     fn default() -> Self {
         let deadlock_timeout = Duration::from_secs(1);
-        Self { statement_deadline: None, transaction_deadline: None, lock_timeout: None, deadlock_timeout }
+        Self {
+            statement_deadline: None,
+            transaction_deadline: None,
+            lock_timeout: None,
+            deadlock_timeout,
+            logs_lock_waits: false,
+        }
     }
 }
 
@@ -101,12 +109,12 @@ impl Interrupts {
     }
 
     /// Sleeps until woken, `until`, or a time-out. It may return early.
-    pub fn park(&self, until: Option<Instant>) -> Result<()> {
+    pub fn park(&self, why: Wait, until: Option<Instant>) -> Result<()> {
         self.check()?;
         let limits = self.limits.get();
         let deadline =
             [until, limits.statement_deadline, limits.transaction_deadline].into_iter().flatten().min();
-        self.wakeups.park(self.proc.index(), deadline);
+        self.wakeups.park(why, self.proc.index(), deadline);
         Ok(())
     }
 }

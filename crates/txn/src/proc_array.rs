@@ -3,7 +3,7 @@
 //! Snapshots do not scan it (see `snapshot`), so its size costs a transaction nothing.
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
-use cohort_shmem::{Latch, Segment, Wakeups};
+use cohort_shmem::{Latch, Segment, Wakeups, latches};
 use zerocopy::FromZeros;
 
 use crate::group_commit::Member;
@@ -34,14 +34,14 @@ pub(crate) struct Proc {
     database: AtomicU32,
     pub member: Member,
     /// The cancel key, after its length.
-    secret: Latch<(u8, [u8; MAX_SECRET])>,
+    secret: Latch<(u8, [u8; MAX_SECRET]), latches::SessionDetails>,
 }
 
 #[derive(FromZeros)]
 #[repr(C)]
 struct Header {
     /// How many sessions there have been. Held to take a slot.
-    sessions_started: Latch<u64>,
+    sessions_started: Latch<u64, latches::ProcArray>,
     /// No slot at or above this has ever been used.
     high_water: AtomicU32,
 }

@@ -10,7 +10,8 @@
 use cohort_disk::page::{self, Page};
 use cohort_disk::{DoubleWrite, PageFolder};
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
-use cohort_shmem::{Exclusive, Latch, Segment, yield_until};
+use cohort_shmem::counters::Stat;
+use cohort_shmem::{Exclusive, Latch, Segment, Wait, latches, yield_until};
 use cohort_wal::{Lsn, Wal};
 use zerocopy::FromZeros;
 
@@ -45,9 +46,9 @@ pub(crate) struct Counters {
 }
 
 pub(crate) struct Slru {
-    banks: &'static [Latch<Bank>],
+    banks: &'static [Latch<Bank, latches::XactSlru>],
     bank_size: usize,
-    io: &'static Latch<()>,
+    io: &'static Latch<(), latches::XactBuffer>,
     pub counters: &'static Counters,
     pub files: PageFolder,
     wal: &'static Wal,
@@ -95,13 +96,16 @@ impl Slru {
 
     #[inline]
     fn access<T>(&self, number: u64, use_it: impl FnOnce(&Buffer, &Page) -> T) -> Result<T> {
+        let mut is_hit = true;
         loop {
             let bank = self.banks[self.bank_of(number)].shared();
             if let Some(index) = bank.find(number) {
+                Stat::ClogHits.add(is_hit.into());
                 return Ok(use_it(&bank.buffers[index], &bank.pages[index]));
             }
             drop(bank);
             self.load(number, false)?;
+            is_hit = false;
         }
     }
 
@@ -136,11 +140,12 @@ impl Slru {
             return Ok(());
         }
         let mut page = [0; page::SIZE];
-        self.files.read(number, &mut page)?;
+        Wait::SlruRead.during(|| self.files.read(number, &mut page))?;
         if !may_be_new && page::is_blank(&page) {
             return Err(self.files.loss(number).into());
         }
         self.counters.reads.count(1);
+        if page::is_blank(&page) { Stat::ClogZeroed } else { Stat::ClogReads }.add(1);
         let unpinned = |bank: &Bank| {
             let candidates = (0..self.bank_size).filter(|&index| bank.buffers[index].pins.load() == 0);
             candidates
@@ -148,7 +153,7 @@ impl Slru {
         };
         loop {
             // A pin lasts only until its group's leader gets to it.
-            yield_until(|| unpinned(&latch.shared()).is_some());
+            yield_until(Wait::XactUnpin, || unpinned(&latch.shared()).is_some());
             let mut bank = latch.exclusive();
             let Some(victim) = unpinned(&bank) else { continue };
             if bank.buffers[victim].dirty {
@@ -164,7 +169,7 @@ impl Slru {
     }
 
     /// Makes a bank's dirty pages durable. The caller holds `io`.
-    fn write_bank(&self, latch: &Latch<Bank>) -> Result<()> {
+    fn write_bank(&self, latch: &Latch<Bank, latches::XactSlru>) -> Result<()> {
         let mut bank = latch.exclusive();
         let mut dirty: Vec<_> = (0..BANK_SIZE).filter(|&index| bank.buffers[index].dirty).collect();
         dirty.sort_by_key(|&index| bank.buffers[index].tag);
@@ -177,11 +182,13 @@ impl Slru {
         // WAL before data: a status on disk must never outlive its commit record.
         self.wal.flush(Lsn(newest));
         let written = self.double_write().and_then(|mut writer| {
+            let _waiting = Wait::SlruWrite.begin();
             writer.write(&keys, &mut pages)?;
             writer.sync()
         });
         if written.is_ok() {
             self.counters.writes.count(keys.len() as u64);
+            Stat::ClogWrites.add(keys.len() as u64);
         } else {
             let mut bank = latch.exclusive();
             dirty.iter().for_each(|&index| bank.buffers[index].dirty = true);
@@ -190,6 +197,7 @@ impl Slru {
     }
 
     pub fn write_all(&self) -> Result<()> {
+        Stat::ClogFlushes.add(1);
         self.banks.iter().try_for_each(|bank| {
             let _io = self.io.exclusive();
             self.write_bank(bank)
@@ -199,6 +207,7 @@ impl Slru {
     /// Removes the files that hold only pages below `number`, which nobody will change again.
     pub fn truncate(&self, number: u64) -> Result<()> {
         let _io = self.io.exclusive();
+        Stat::ClogTruncations.add(1);
         let (first_kept, _) = self.files.locate(number);
         let old = self.files.folder().numbers()?.into_iter().take_while(|&file| file < first_kept);
         old.into_iter().try_for_each(|file| Ok(self.files.remove(file)?))

@@ -20,13 +20,14 @@
 //! change reads the slots again.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
-use cohort_shmem::{Segment, yield_until};
+use cohort_shmem::{Segment, Wait, yield_until};
 use cohort_wal::Lsn;
 use zerocopy::FromZeros;
 
-use crate::{Csn, Error, Result, Transactions, Xid};
+use crate::{Csn, Error, ProcId, Result, Transactions, Xid};
 
 const SLOTS_PER_PROCESS: usize = 1 << 18;
 const FREE: u64 = 0;
@@ -61,6 +62,8 @@ struct Slot {
     /// FREE, TAKING, or the CSN shifted left with `onward` in the low bit.
     state: AtomicU64,
     next_xid: AtomicU64,
+    /// Only for people to look at.
+    owner: AtomicU32,
 }
 
 #[derive(FromZeros)]
@@ -81,11 +84,14 @@ impl Registry {
         Self { regions: (0..processes).map(|_| segment.shared()).collect(), copies: segment.shared() }
     }
 
+    fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.regions.iter().flat_map(|it| &it.slots[..it.high_water.load() as usize])
+    }
+
     pub fn pins(&self) -> Vec<Pin> {
         let mut pins = loop {
             let copies = self.copies.load();
-            let slots = self.regions.iter().flat_map(|it| &it.slots[..it.high_water.load() as usize]);
-            let pins: Vec<_> = slots.filter_map(Slot::read).collect();
+            let pins: Vec<_> = self.slots().filter_map(Slot::read).collect();
             if self.copies.load() == copies {
                 break pins;
             }
@@ -96,10 +102,22 @@ impl Registry {
     }
 }
 
+impl Transactions {
+    /// For each session that has snapshots, the first XID that came too late for the oldest.
+    pub fn snapshot_horizons(&self) -> HashMap<ProcId, Xid> {
+        let mut horizons = HashMap::new();
+        for (slot, pin) in self.snapshots.slots().filter_map(|slot| Some((slot, slot.read()?))) {
+            let horizon = horizons.entry(ProcId(slot.owner.load())).or_insert(pin.view.next_xid);
+            *horizon = pin.view.next_xid.min(*horizon);
+        }
+        horizons
+    }
+}
+
 impl Slot {
     fn read(&self) -> Option<Pin> {
         let mut state = FREE;
-        yield_until(|| {
+        yield_until(Wait::SnapshotPublication, || {
             state = self.state.load();
             state != TAKING
         });
@@ -124,15 +142,15 @@ impl SnapshotSlots {
 
     /// Takes a snapshot that sees at least the commit at `needs`, and returns it with its slot.
     #[inline]
-    pub fn take(&self, needs: Csn, onward: bool) -> Result<(View, usize)> {
+    pub fn take(&self, owner: ProcId, needs: Csn, onward: bool) -> Result<(View, usize)> {
         let visibility = &self.transactions.visibility;
-        let index = self.allocate()?;
+        let index = self.allocate(owner)?;
         let slot = &self.region.slots[index];
         slot.state.store(TAKING);
         let mut csn = visibility.visible();
         if needs > csn {
             // A session can learn a CSN from a group's first member before the last has it.
-            yield_until(|| visibility.published() >= needs);
+            yield_until(Wait::SnapshotPublication, || visibility.published() >= needs);
             csn = needs;
         }
         let view = View { csn, next_xid: self.transactions.next_xid() };
@@ -142,8 +160,8 @@ impl SnapshotSlots {
     }
 
     /// Gives `view` another slot. That protects it only if it is still pinned elsewhere on return.
-    pub fn copy(&self, view: View) -> Result<usize> {
-        let index = self.allocate()?;
+    pub fn copy(&self, owner: ProcId, view: View) -> Result<usize> {
+        let index = self.allocate(owner)?;
         let slot = &self.region.slots[index];
         slot.next_xid.store(view.next_xid.0);
         slot.state.store(view.csn.0 << 1);
@@ -152,7 +170,7 @@ impl SnapshotSlots {
     }
 
     #[inline]
-    fn allocate(&self) -> Result<usize> {
+    fn allocate(&self, owner: ProcId) -> Result<usize> {
         let mut used = self.used.borrow_mut();
         let word = used.iter().position(|&word| word != u64::MAX).unwrap_or(used.len());
         if word == used.len() {
@@ -163,6 +181,7 @@ impl SnapshotSlots {
         }
         let index = word * 64 + used[word].trailing_ones() as usize;
         used[word] |= 1 << (index % 64);
+        self.region.slots[index].owner.store_release(owner.0);
         if index as u32 >= self.region.high_water.load() {
             self.region.high_water.store_release(index as u32 + 1);
         }

@@ -146,7 +146,8 @@ fn a_pruner_finds_a_snapshot_or_is_no_newer_than_it() {
     check(1500, || {
         let world = unscheduled(|| World::new(4));
         let (txns, (proc, _)) = (world.txns, unscheduled(|| world.begin()));
-        let reader = spawn(move || SnapshotSlots::new(txns, 0).take(Csn::default(), false).unwrap().0);
+        let reader =
+            spawn(move || SnapshotSlots::new(txns, 0).take(ProcId(0), Csn::default(), false).unwrap().0);
         txns.commit(proc, proc, false).unwrap();
         let pins = txns.pins();
         let view = reader.join().unwrap();
@@ -178,7 +179,7 @@ fn a_csn_outlives_the_ring_only_while_a_snapshot_saw_it_running() {
     let fate = |xid| world.txns.fate(xid, false).unwrap();
     let (before, (seen_proc, seen), (slow_proc, slow), (aborted_proc, aborted)) =
         (world.commit_one(), world.begin(), world.begin(), world.begin());
-    let (view, place) = slots.take(Csn::default(), false).unwrap();
+    let (view, place) = slots.take(ProcId(0), Csn::default(), false).unwrap();
     let csn = world.txns.commit(seen_proc, seen_proc, false).unwrap();
     world.txns.abort(aborted_proc);
     let after = world.commit_one();

@@ -26,7 +26,7 @@
 //! touches the wait list only if somebody is on it.
 
 use cohort_shmem::atomic::AtomicU64;
-use cohort_shmem::{Critical, Padded, WaitList, spin_until};
+use cohort_shmem::{Critical, Padded, Wait, WaitList, counters, spin_until};
 use zerocopy::FromZeros;
 
 const LOCKS: usize = 8;
@@ -85,9 +85,10 @@ impl InsertionLocks {
         let mut locks = (0..LOCKS).map(|step| &*self.locks[(favourite + step) % LOCKS]);
         let lock = locks.find(|lock| lock.try_take()).unwrap_or_else(|| {
             let lock = &self.locks[favourite % LOCKS];
-            lock.wait_list.wait(None, || lock.try_take());
+            lock.wait_list.wait(Wait::WalInsert, None, || lock.try_take());
             lock
         });
+        counters::acquired(Wait::WalInsert);
         Insertion { _critical: Critical::enter(), lock, start: self.reserved.fetch_add(len) }
     }
 
@@ -103,7 +104,7 @@ impl InsertionLocks {
                 progress == FREE || progress >= wanted
             };
             if !spin_until(&mut is_past) {
-                lock.wait_list.wait(None, is_past);
+                lock.wait_list.wait(Wait::WalInsert, None, is_past);
             }
             if progress != FREE {
                 whole = whole.min(progress);

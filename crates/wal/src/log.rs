@@ -22,7 +22,8 @@ use std::time::Duration;
 
 use cohort_disk::{File, Result};
 use cohort_shmem::atomic::AtomicU64;
-use cohort_shmem::{ByteRing, Latch, Padded, Segment, WaitList, Wakeups, Watermark, host};
+use cohort_shmem::counters::{Histogram, Stat};
+use cohort_shmem::{ByteRing, Latch, Padded, Segment, Wait, WaitList, Wakeups, Watermark, host, latches};
 use zerocopy::{FromBytes, FromZeros};
 
 use crate::insertion_locks::{Insertion, InsertionLocks};
@@ -50,7 +51,7 @@ struct Shared {
     /// The bytes of the records that have been given room, and are about to take it.
     promised: Padded<AtomicU64>,
     insertion: InsertionLocks,
-    flusher: Padded<Latch<()>>,
+    flusher: Padded<Latch<(), latches::WalFlusher>>,
     requested: AtomicU64,
     writer: WaitList,
     flushes: AtomicU64,
@@ -188,6 +189,8 @@ impl Wal {
         self.copy_in(&insertion, start, &(payload.len() as u32).to_le_bytes());
         self.copy_in(&insertion, start + record::HEADER as u64, payload);
         drop(insertion);
+        Stat::WalRecords.add(1);
+        Stat::WalBytes.add(len);
         // Each quarter of the ring is written out while the next ones fill.
         if (start ^ (start + len)) >= self.ring.capacity() / 4 {
             self.request_flush(Lsn(start + len));
@@ -206,6 +209,7 @@ impl Wal {
             }
             (position, bytes) = (position + now.len() as u64, later);
             insertion.advance(position);
+            Stat::WalBuffersFull.add(1);
             self.flush(Lsn(position));
         }
     }
@@ -228,6 +232,7 @@ impl Wal {
         let start = host::now();
         self.write_and_sync(flushed, whole).unwrap_or_else(|error| self.segments.folder.halt(&error));
         self.shared.flushes.count(1);
+        Histogram::FlushBytes.add(whole - flushed);
         self.shared.flush_micros.store_release(
             (7 * self.shared.flush_micros.load() + (host::now() - start).as_micros() as u64) / 8,
         );
@@ -261,9 +266,9 @@ impl Wal {
                     sector.seal(position / capacity, used, durable, encryptor.as_mut());
                     position += capacity;
                 }
-                file.write_at(offset, blocks)?;
+                Wait::WalWrite.during(|| file.write_at(offset, blocks))?;
             }
-            file.sync();
+            Wait::WalSync.during(|| file.sync());
             durable = stop;
         }
         Ok(())
@@ -285,7 +290,7 @@ impl Wal {
     /// bounds what a crash can take from asynchronous commits. Each new request ends a round, even
     /// if somebody else has flushed that far meanwhile.
     pub fn serve_requests(&self, served: &mut Lsn, delay: Duration) {
-        self.shared.writer.wait(Some(delay), || self.shared.requested.load() > served.0);
+        self.shared.writer.wait(Wait::WalWriterMain, Some(delay), || self.shared.requested.load() > served.0);
         let requested = Lsn(self.shared.requested.load());
         self.flush(if requested > *served { requested } else { self.reserved() });
         *served = requested;

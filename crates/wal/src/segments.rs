@@ -10,7 +10,7 @@
 use cohort_disk::cipher::{Cipher, Decryptor, Encryptor};
 use cohort_disk::{Error, File, Folder, Result, checksum};
 use cohort_shmem::atomic::AtomicU64;
-use cohort_shmem::{Latch, Segment};
+use cohort_shmem::{Latch, Segment, Wait, latches};
 use zerocopy::{FromZeros, IntoBytes};
 
 use crate::Lsn;
@@ -29,7 +29,7 @@ struct Shared {
     /// `ready` as it was when a segment last could not be added.
     stuck_at: AtomicU64,
     /// Held to add a segment at `ready`.
-    adding: Latch<()>,
+    adding: Latch<(), latches::WalSegments>,
 }
 
 pub struct Segments {
@@ -148,6 +148,7 @@ impl Segments {
     pub fn prepare(&self, lsn: Lsn) -> Result<()> {
         while !self.is_ready(lsn) {
             let _adding = self.shared.adding.exclusive();
+            let _waiting = Wait::WalInitWrite.begin();
             if !self.is_ready(lsn) {
                 let number = self.shared.ready.load();
                 self.create(number).inspect_err(|_| self.shared.stuck_at.store(number))?;

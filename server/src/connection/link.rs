@@ -8,7 +8,7 @@ use std::task::{Context, Poll, ready};
 
 use bytes::BytesMut;
 use cohort_sql::{Client, Session};
-use cohort_storage::{fiber, memory};
+use cohort_storage::{Wait, fiber, memory};
 use cohort_wire::{Error, Result, error, frontend};
 
 use super::Socket;
@@ -140,19 +140,23 @@ impl Link {
 }
 
 /// Polls from inside the session's fiber, and suspends that while there is no progress.
-fn block_on<T>(session: &Session, mut poll: impl FnMut(&mut Context<'_>) -> Poll<Result<T>>) -> Result<T> {
+fn block_on<T>(
+    session: &Session,
+    why: Wait,
+    mut poll: impl FnMut(&mut Context<'_>) -> Poll<Result<T>>,
+) -> Result<T> {
     loop {
         session.check_interrupts()?;
         if let Poll::Ready(result) = poll(&mut Context::from_waker(&fiber::waker())) {
             return result;
         }
-        fiber::wait(session.deadline());
+        fiber::wait(why, session.deadline());
     }
 }
 
 impl Client for Link {
     fn send(&self, session: &Session) -> Result<()> {
-        block_on(session, |cx| self.poll_send(cx, session))
+        block_on(session, Wait::ClientWrite, |cx| self.poll_send(cx, session))
     }
 
     fn receive(&self, session: &Session) -> Result<BytesMut> {
@@ -160,7 +164,9 @@ impl Client for Link {
         let fatal = |error: Error| error!(CONNECTION_FAILURE, "{}", error.message);
         match self.buffered_message().map_err(fatal)? {
             Some(message) => Ok(message),
-            None => block_on(session, |cx| self.poll_message(cx, frontend::frame).map_err(fatal)),
+            None => block_on(session, Wait::ClientRead, |cx| {
+                self.poll_message(cx, frontend::frame).map_err(fatal)
+            }),
         }
     }
 }

@@ -22,7 +22,7 @@ mod read_locks;
 mod tracker;
 
 use cohort_shmem::atomic::AtomicU32;
-use cohort_shmem::{Latched, Segment};
+use cohort_shmem::{Latched, Segment, latches};
 use cohort_txn::Transactions;
 pub use graph::SerialId;
 pub use read_locks::Span;
@@ -37,7 +37,7 @@ pub struct Ssi {
     transactions: &'static Transactions,
     /// Read without the latch, at every row.
     doomed: &'static [AtomicU32],
-    state: Latched<State>,
+    state: Latched<State, latches::Serializable>,
 }
 
 impl Ssi {

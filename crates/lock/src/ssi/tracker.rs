@@ -4,6 +4,7 @@
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, Hash};
 
+use cohort_shmem::Wait;
 use cohort_txn::{Csn, Error, Interrupts, ProcId, Result, Xid};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -83,7 +84,7 @@ impl Ssi {
                 return Ok(!is_unsafe);
             }
             drop(state);
-            interrupts.park(None)?;
+            interrupts.park(Wait::SafeSnapshot, None)?;
         }
     }
 

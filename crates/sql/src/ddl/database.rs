@@ -5,7 +5,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use cohort_storage::{LockMode, LockTag, Scope, Signal};
+use cohort_storage::{LockMode, LockTag, Scope, Signal, Wait};
 use cohort_syntax::ast::{AlterAction, DropObjects, NamedOption, OptionValue, Set};
 use cohort_wire::{Error, Result, error};
 
@@ -227,7 +227,7 @@ fn exclude_sessions(session: &Session, database: &Database, noun: &str, force: b
         for pid in others.into_iter().filter(|_| force) {
             txn.engine().signal(pid, None, Signal::Terminate);
         }
-        txn.sleep(EXIT_POLL).sql()?;
+        txn.sleep(Wait::BackendTermination, EXIT_POLL).sql()?;
     }
     match txn.engine().prepared().iter().filter(|prepared| prepared.database == database.oid).count() {
         0 => session.catalog.refresh(txn),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cohort_storage::LockMode::{self, Exclusive, Share};
-use cohort_storage::{LockTag, Scope, Signal};
+use cohort_storage::{LockTag, Scope, Signal, Wait};
 use cohort_types::{Array, Type, Value};
 use cohort_wire::{Result, error};
 
@@ -115,7 +115,7 @@ fn terminate_and_wait(session: &Session, args: &[Value]) -> Result<Value> {
         return Ok(exists.into());
     }
     for _ in 0..timeout.div_ceil(EXIT_POLL_MILLISECONDS) {
-        session.txn.sleep(Duration::from_millis(EXIT_POLL_MILLISECONDS)).sql()?;
+        session.txn.sleep(Wait::BackendTermination, Duration::from_millis(EXIT_POLL_MILLISECONDS)).sql()?;
         if !session.txn.engine().signal(pid, None, Signal::Terminate) {
             return Ok(true.into());
         }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use cohort_storage::Wait;
 use cohort_syntax::keyword::Category;
 use cohort_types::function::Volatility;
 use cohort_types::{Array, Type, Value};
@@ -205,7 +206,10 @@ fn set_config(session: &Session, args: &[Value]) -> Result<Value> {
 fn sleep(session: &Session, args: &[Value]) -> Result<Value> {
     let seconds = args[0].as_float();
     if seconds > 0.0 {
-        session.txn.sleep(Duration::from_secs_f64(seconds.min(LONGEST_SLEEP_SECONDS))).sql()?;
+        session
+            .txn
+            .sleep(Wait::PgSleep, Duration::from_secs_f64(seconds.min(LONGEST_SLEEP_SECONDS)))
+            .sql()?;
     }
     Ok(Value::VOID)
 }

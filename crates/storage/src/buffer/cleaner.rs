@@ -4,6 +4,7 @@
 //! It never waits for a page's latch, because the holder may be waiting for a clean frame.
 
 use cohort_disk::{DoubleWrite, page};
+use cohort_shmem::Wait;
 use cohort_txn::Result;
 use cohort_wal::{Lsn, Wal};
 
@@ -96,6 +97,7 @@ impl Cleaner {
 
     fn write_copies(&mut self, keys: &[u64], logged: bool) -> Result<()> {
         let Some(newest) = self.copies.iter().map(page::lsn).max() else { return Ok(()) };
+        let _waiting = Wait::DataFileWrite.begin();
         if logged {
             self.wal.flush(Lsn(newest));
             self.double_write.write(keys, &mut self.copies)?;
@@ -108,6 +110,6 @@ impl Cleaner {
 
     /// Makes every logged page written so far durable.
     pub fn sync(&mut self) -> Result<()> {
-        Ok(self.double_write.sync()?)
+        Ok(Wait::DataFileSync.during(|| self.double_write.sync())?)
     }
 }

@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
-use cohort_shmem::{Latch, Padded, fiber, host, use_huge_pages, yield_until};
+use cohort_shmem::{Latch, Padded, Wait, fiber, host, latches, use_huge_pages, yield_until};
 use cohort_txn::{Error, Result};
 use zerocopy::FromZeros;
 
@@ -30,8 +30,7 @@ pub(super) struct Clock {
     pub clean_until: AtomicU64,
     /// Set while the cleaner cannot write.
     pub is_stuck: AtomicU32,
-    free_list: Latch<AtomicU32>,
-    pub reads: AtomicU64,
+    free_list: Latch<AtomicU32, latches::BufferFreeList>,
     pub writes: AtomicU64,
 }
 
@@ -55,7 +54,7 @@ impl Pool {
     fn sweep(&self) -> Option<PageMut> {
         let frames = self.map.frames;
         if let Some(frame) = self.take_free() {
-            yield_until(|| frame.pins.load() == 0);
+            yield_until(Wait::BufferPin, || frame.pins.load() == 0);
             return Some(PageMut::latch(frame));
         }
         let mut passed = 0;
@@ -87,8 +86,8 @@ impl Pool {
         self.clock.hand.load() >= self.clock.clean_until.load()
     }
 
-    pub fn counters(&self) -> [(&'static str, u64); 2] {
-        [("page_reads", self.clock.reads.load()), ("page_writes", self.clock.writes.load())]
+    pub fn pages_written(&self) -> u64 {
+        self.clock.writes.load()
     }
 }
 
@@ -110,9 +109,9 @@ impl Engine {
                 return Err(Error::DiskFull("no buffer is free, and dirty pages cannot be written".into()));
             }
             if fiber::can_wait() {
-                fiber::wait(Some(host::now() + CLEANER_WAIT));
+                fiber::wait(Wait::CleanBuffer, Some(host::now() + CLEANER_WAIT));
             } else {
-                host::sleep(CLEANER_WAIT);
+                Wait::CleanBuffer.sleep(CLEANER_WAIT);
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
-use cohort_shmem::{Exclusive, Latch, Shared};
+use cohort_shmem::{Exclusive, Latch, Shared, latches};
 use zerocopy::FromZeros;
 
 use crate::files::PageKey;
@@ -29,7 +29,7 @@ pub(crate) struct Frame {
     pub(super) state: AtomicU32,
     /// Puts the latch at the end of this cache line, and the page at the start of the next.
     _padding: [u8; 36],
-    pub(super) page: Latch<Page>,
+    pub(super) page: Latch<Page, latches::BufferContent>,
 }
 
 impl Frame {

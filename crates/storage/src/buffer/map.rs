@@ -5,7 +5,7 @@
 //! a miss is confirmed under the partition's.
 
 use cohort_shmem::atomic::AtomicU32;
-use cohort_shmem::{Latch, Padded, Prefetcher, Segment, use_huge_pages};
+use cohort_shmem::{Latch, Padded, Prefetcher, Segment, latches, use_huge_pages};
 
 use super::frame::{Frame, NO_PAGE, PageMut};
 use crate::files::PageKey;
@@ -18,7 +18,7 @@ const UNLATCHED_STEPS: usize = 16;
 pub(super) struct Map {
     pub frames: &'static [Frame],
     buckets: &'static [AtomicU32],
-    partitions: &'static [Padded<Latch<()>>],
+    partitions: &'static [Padded<Latch<(), latches::BufferMapping>>],
 }
 
 impl Map {

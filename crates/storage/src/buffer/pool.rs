@@ -1,7 +1,8 @@
 //! Latching pages, and reading in those that are not here.
 
 use cohort_disk::{PageFolder, page};
-use cohort_shmem::{Segment, fiber, yield_until};
+use cohort_shmem::counters::Stat;
+use cohort_shmem::{Segment, Wait, fiber, yield_until};
 use cohort_txn::Result;
 
 use super::clock::{Clock, MAX_USAGE};
@@ -58,7 +59,7 @@ impl Pool {
                 fiber::share_cpu(cohort_shmem::host::now());
             }
             // The cleaner's pin is waited out, or its write could land after the file is cut.
-            yield_until(|| {
+            yield_until(Wait::BufferPin, || {
                 self.resident::<PageMut>(key).is_none_or(|page| {
                     let removed = self.map.remove(&page);
                     if removed {
@@ -85,11 +86,14 @@ impl Engine {
     /// it holds another latch.
     #[inline]
     pub(crate) fn latch<G: Guard>(&self, key: PageKey) -> Result<G> {
+        let mut is_hit = true;
         loop {
             if let Some(guard) = self.cluster.pool.resident(key) {
+                Stat::PageHits.add(is_hit.into());
                 return Ok(guard);
             }
             self.load(key)?;
+            is_hit = false;
         }
     }
 
@@ -119,15 +123,17 @@ impl Engine {
                 pool.give_back(page);
                 return Ok(());
             }
+            let reading = Wait::DataFileRead.begin();
             let read = if may_block {
                 pool.files.read(key.0, page.hint()).map(|()| true)
             } else {
                 pool.files.try_read(key.0, page.hint())
             };
+            drop(reading);
             let read = read
                 .and_then(|is_read| if is_read { self.vet(key, &page).map(|()| true) } else { Ok(false) });
             if matches!(read, Ok(true)) {
-                pool.clock.reads.count(1);
+                Stat::PageReads.add(1);
                 return Ok(());
             }
             pool.map.abandon(&page);

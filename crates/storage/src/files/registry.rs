@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
-use cohort_shmem::{Latch, Latched, Segment};
+use cohort_shmem::{Latch, Latched, Segment, latches};
 use cohort_txn::{Error, Result};
 use zerocopy::FromZeros;
 
@@ -22,7 +22,7 @@ pub(crate) struct FileState {
     next: AtomicU32,
     pub pages: AtomicU32,
     /// The extension lock, over the number of pages that have disk space.
-    pub(super) reserved: Latch<u32>,
+    pub(super) reserved: Latch<u32, latches::Extension>,
     /// No page below this is listed as having room.
     pub room_from: AtomicU32,
     /// Counts the times that vacuum has freed dead slots. While it stays the same, a TID that was
@@ -30,6 +30,8 @@ pub(crate) struct FileState {
     pub slot_generation: AtomicU64,
     /// The transaction that copied the rows here without their history, or 0.
     pub copied_by: AtomicU64,
+    /// It has rows from before the server started, which no vacuum has counted yet.
+    pub is_uncounted: AtomicU32,
     pub activity: Activity,
 }
 
@@ -42,7 +44,7 @@ struct Table {
 
 pub(crate) struct Registry {
     states: &'static [FileState],
-    table: Latched<Table>,
+    table: Latched<Table, latches::FileRegistry>,
 }
 
 impl Registry {
@@ -109,6 +111,7 @@ impl Registry {
         state.pages.store(0);
         state.room_from.store(0);
         state.copied_by.store(0);
+        state.is_uncounted.store(0);
         state.activity.reset();
     }
 }

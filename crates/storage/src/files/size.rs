@@ -9,6 +9,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::hash::BuildHasher;
 
 use cohort_disk::page;
+use cohort_shmem::Wait;
 use cohort_txn::{Error, Result};
 use cohort_wal::Need;
 use cohort_wal::record::{Kind, Payload};
@@ -30,7 +31,7 @@ impl Engine {
             if pages >= 1 << PAGE_BITS {
                 return Err(Error::Limit("a table or index cannot grow past 8 TB".into()));
             }
-            let files = &self.cluster.pool.files;
+            let (files, _waiting) = (&self.cluster.pool.files, Wait::DataFileExtend.begin());
             let up_to =
                 |end: u32| files.reserve(part.page(*reserved).0, (end - *reserved).into()).map(|()| end);
             *reserved = up_to(pages + (pages / 4).min(MAX_GROWTH)).or_else(|_| up_to(pages))?;
@@ -71,6 +72,7 @@ impl Engine {
     pub(crate) fn adopt_written(&self, part: Part, pages: u32) -> Result<()> {
         let state = self.file_or_add(part)?;
         state.pages.store(pages);
+        state.is_uncounted.store(1);
         *state.reserved.exclusive() = pages;
         Ok(())
     }
@@ -80,6 +82,7 @@ impl Engine {
     pub(crate) fn adopt(&self, part: Part, pages: u32) -> Result<()> {
         let state = self.file_or_add(part)?;
         for number in state.pages.load()..pages {
+            state.is_uncounted.store(1);
             self.reserve(part, &mut state.reserved.exclusive(), number + 1)?;
             match self.write(part.page(number)) {
                 Ok(mut page) if page::is_blank(&page) => _ = page.dirty(),
@@ -118,6 +121,7 @@ impl Engine {
         self.cluster.pool.discard(part.space_map(), space_map_pages(pages), space_map_pages(before), false);
         *state.reserved.exclusive() = pages;
         if let Some(file) = files.existing_file(part.0)? {
+            let _waiting = Wait::DataFileTruncate.begin();
             // Growing the file to that size keeps the space of pages that have not been written yet.
             file.truncate(bytes(pages))?;
             file.sync();
@@ -143,7 +147,7 @@ impl Engine {
         for (part, pages) in parts.into_iter().zip(sizes) {
             for (part, pages) in [(part.space_map(), space_map_pages(pages)), (part, pages)] {
                 self.cluster.pool.discard(part, 0, pages, may_yield);
-                if let Err(error) = self.cluster.pool.files.remove(part.0) {
+                if let Err(error) = Wait::DataFileTruncate.during(|| self.cluster.pool.files.remove(part.0)) {
                     tracing::warn!("{error}");
                 }
             }

@@ -6,8 +6,8 @@ use cohort_shmem::atomic::AtomicU64;
 use zerocopy::FromZeros;
 
 use super::Heap;
-use crate::Engine;
 use crate::files::{FileState, Part};
+use crate::{AllSums, Count, Engine};
 
 /// A process adds its counts to the shared ones once they reach this.
 const TALLY_LIMIT: u32 = 32;
@@ -173,6 +173,15 @@ impl Heap {
         };
         let dead = state.activity.deleted.load() + state.activity.held.load();
         TableStats { pages: state.pages.load(), rows: estimated_rows(state), dead, xid_floor }
+    }
+
+    /// The live and the dead rows. For a table from before the server started, they are estimates.
+    pub fn row_counts(self, engine: &Engine, all: &AllSums) -> (u64, u64) {
+        let sums = all.of_file(self.0);
+        match engine.file(self.part()).filter(|state| state.is_uncounted.load() != 0) {
+            Some(state) => (estimated_rows(state), sums.get(Count::Dead)),
+            None => (sums.get(Count::Live), sums.get(Count::Dead)),
+        }
     }
 
     pub fn wants_vacuum(self, engine: &Engine) -> bool {

@@ -70,6 +70,7 @@ fn fill_page(txn: &Txn, part: Part, rows: &[&[u8]], mut placed: impl FnMut(Tid))
     }
     txn.engine().change(&mut page, &changes)?;
     txn.engine().tally(part, Tally { inserted: count as u32, ..Tally::default() });
+    txn.count_versions(part, count as i64, 0);
     Ok(count)
 }
 

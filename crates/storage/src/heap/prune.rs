@@ -115,6 +115,7 @@ pub(super) fn prune(txn: &Txn, page: &mut PageMut) -> Result<Survivors> {
 
     if !dead.is_empty() || !reprieved.is_empty() {
         remove(txn, page, [&dead, &reprieved, &linked])?;
+        engine.count_versions(page.key().part(), 0, -(dead.len() as i64));
     }
     page.hint().set_extra(if has_ended_versions { visible + 1 } else { 0 });
     Ok(survivors)

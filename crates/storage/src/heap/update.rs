@@ -23,6 +23,7 @@ pub(super) fn end_version(txn: &Txn, page: &mut PageMut, slot: u16, flags: u8, n
     space_map::before_write(txn, page)?;
     txn.engine().change(page, &[Change::EndRow { slot: slot as u8, stamp, flags, next }])?;
     txn.engine().tally(part, Tally { deleted: 1, ..Tally::default() });
+    txn.count_versions(part, -1, 1);
     Ok(())
 }
 
@@ -45,6 +46,8 @@ pub(crate) fn undo(
         key.part(),
         Tally { inserted: ended.len() as u32, deleted: created.len() as u32, ..Tally::default() },
     );
+    let lost = created.len() as i64 - ended.len() as i64;
+    txn.count_versions(key.part(), -lost, lost);
     Ok(())
 }
 
@@ -101,6 +104,7 @@ impl Heap {
             let moved = u32::from(!is_hot);
             txn.engine()
                 .tally(self.part(), Tally { inserted: moved, deleted: moved, hot_updated: 1 - moved });
+            txn.count_versions(self.part(), 0, 1);
             Ok(Some(Updated { tid: new, needs_index_entries: !is_hot }))
         })?;
         if in_page != Outcome::Done(None) {

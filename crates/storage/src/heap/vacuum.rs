@@ -77,6 +77,8 @@ impl Vacuum<'_> {
             Census { xid_floor, held_by: txn.transactions.pins()[0].view.csn.0, ..Census::default() };
         let pages = self.state.pages.load();
         self.state.activity.restart();
+        let uncounted =
+            (self.state.is_uncounted.load() != 0).then(|| engine.counted_versions(self.part.file()));
         engine.horizon.refresh(txn);
 
         let (mut next, mut visited) = (0, 0);
@@ -103,6 +105,11 @@ impl Vacuum<'_> {
             !self.automatic || self.indexes.is_empty() || dead_slots * ROWS_PER_DEAD_SLOT >= census.rows;
         let finished = !is_worthwhile || self.free_dead_slots()?;
         self.state.activity.record(&census);
+        if let Some([live, _]) = uncounted {
+            let [_, dead] = engine.counted_versions(self.part.file());
+            engine.count_versions(self.part, census.rows as i64 - live, census.held as i64 - dead);
+            self.state.is_uncounted.store(0);
+        }
         // The catalog is read and written without a table lock, so no lock can make it safe to cut.
         if finished && self.part.file() != FileId::CATALOG { self.cut_tail() } else { Ok(()) }
     }

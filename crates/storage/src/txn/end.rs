@@ -59,6 +59,7 @@ impl Txn {
             self.transactions.abort(self.proc());
         }
         self.stop_tracking(None);
+        self.settle_counts(false);
         self.undo_effects(0);
         self.reset();
     }
@@ -70,6 +71,7 @@ impl Txn {
     }
 
     pub(super) fn reset(&self) {
+        self.settle_counts(true);
         self.locker.release(0, self.needs.get());
         self.locker.set_epoch(0);
         self.release(0);

@@ -41,7 +41,7 @@ impl Txn {
         let slots = &self.engine.snapshots;
         let (view, slot) = match self.view.get() {
             Some((view, _)) => (view, slots.copy(view)?),
-            None => slots.take(self.needs.get(), false)?,
+            None => slots.take(self.proc(), self.needs.get(), false)?,
         };
         self.exports.borrow_mut().push(slot);
         let database = self.transactions.procs.database(self.proc());
@@ -59,7 +59,7 @@ impl Txn {
             return Ok(false);
         }
         let view = View { csn: Lsn(export.csn), next_xid: Xid(export.next_xid) };
-        let slot = self.engine.snapshots.copy(view)?;
+        let slot = self.engine.snapshots.copy(self.proc(), view)?;
         let verdict = self.is_on_offer(export);
         if verdict == Ok(true) {
             self.depend_on(view.csn);

@@ -13,11 +13,13 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use cohort_lock::{Locker, Tracker};
+use cohort_shmem::Wait;
 use cohort_txn::{Csn, Error, Fate, Interrupts, Limits, ProcId, Result, Transactions, View, Xid};
 use cohort_wal::record::{Kind, MAX_PAYLOAD, Payload};
 use cohort_wal::{Lsn, Need};
 use effects::{Effect, EffectKind};
 pub use export::Export;
+use rustc_hash::FxHashMap;
 use savepoint::Savepoints;
 pub(crate) use snapshot::Sight;
 pub use snapshot::{Age, Intent, Isolation, Snapshot};
@@ -27,13 +29,14 @@ pub(crate) use two_phase::{Pending, PreparedTable};
 use crate::cluster::BACKGROUND_SLOTS;
 use crate::files::Part;
 use crate::page::Stamp;
-use crate::{Engine, FileId, LockMode, LockTag, Role, Scope};
+use crate::{Engine, FileId, LockMode, LockTag, Role, Scope, Status};
 
 pub struct Txn {
     engine: &'static Engine,
     pub(crate) transactions: &'static Transactions,
     pub(crate) interrupts: Interrupts,
     pub(crate) locker: Locker,
+    status: Status,
     /// The newest commit that the session has seen or made. It outlasts the transaction.
     needs: Cell<Csn>,
     /// The newest record other than a commit that its output depends on.
@@ -56,6 +59,8 @@ pub struct Txn {
     wrote_logged: Cell<bool>,
     savepoints: RefCell<Savepoints>,
     effects: RefCell<Vec<Effect>>,
+    /// For each heap, how many more rows it has inserted than deleted.
+    pub(crate) added_rows: RefCell<FxHashMap<Part, i64>>,
 }
 
 impl Engine {
@@ -73,6 +78,8 @@ impl Engine {
             transactions,
             interrupts: Interrupts::new(&transactions.procs, proc),
             locker: Locker::new(&self.cluster.locks, proc),
+            status: self.cluster.monitor.statuses.of(proc),
+            added_rows: RefCell::default(),
             needs: Cell::default(),
             needs_flushed: Cell::default(),
             access: Cell::default(),
@@ -95,6 +102,7 @@ impl Drop for Txn {
     fn drop(&mut self) {
         self.abort();
         self.locker.unlock_session();
+        self.status.end();
         self.transactions.procs.unregister(self.proc());
     }
 }
@@ -108,6 +116,12 @@ impl Txn {
     #[inline]
     pub(crate) fn proc(&self) -> ProcId {
         self.interrupts.proc
+    }
+
+    /// What other sessions see of this one.
+    #[inline]
+    pub fn status(&self) -> &Status {
+        &self.status
     }
 
     pub fn pid(&self) -> i32 {
@@ -154,10 +168,10 @@ impl Txn {
         self.interrupts.clear_signals();
     }
 
-    pub fn sleep(&self, time: Duration) -> Result<()> {
+    pub fn sleep(&self, why: Wait, time: Duration) -> Result<()> {
         let end = cohort_shmem::host::now().checked_add(time);
         while end.is_none_or(|end| cohort_shmem::host::now() < end) {
-            self.interrupts.park(end)?;
+            self.interrupts.park(why, end)?;
         }
         Ok(())
     }

@@ -217,7 +217,7 @@ impl Txn {
 
     #[inline]
     fn fresh(&self, needs: Csn, onward: bool, command: u32) -> Result<Snapshot> {
-        let (view, slot) = self.engine.snapshots.take(needs, onward)?;
+        let (view, slot) = self.engine.snapshots.take(self.proc(), needs, onward)?;
         Ok(self.wrap(view, Some(slot), command))
     }
 
@@ -240,13 +240,13 @@ impl Txn {
     fn first_snapshot(&self) -> Result<(View, usize)> {
         let slots = &self.engine.snapshots;
         if self.isolation.get() == Isolation::RepeatableRead {
-            return slots.take(self.needs.get(), false);
+            return slots.take(self.proc(), self.needs.get(), false);
         }
         // A serializable snapshot includes commits that are not flushed yet. Its first output may
         // have to wait for them, but it cannot conflict with them.
         let take = || {
             self.depend_on(self.transactions.visibility.published());
-            slots.take(self.needs.get(), true).map(|taken| (taken, taken.0.csn))
+            slots.take(self.proc(), self.needs.get(), true).map(|taken| (taken, taken.0.csn))
         };
         let (taken, tracker) =
             self.engine

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use cohort_lock::{SavedLock, SerialId};
-use cohort_shmem::{Latched, Segment};
+use cohort_shmem::{Latched, Segment, latches};
 use cohort_txn::{Error, Fate, ProcId, Result, Xid};
 use cohort_wal::Need;
 use cohort_wal::record::{Fields, Kind, Payload, malformed};
@@ -60,7 +60,7 @@ pub(crate) struct Entry {
 }
 
 /// Entry `n` belongs to the slot `BACKGROUND_SLOTS + n`.
-pub(crate) struct PreparedTable(Latched<&'static mut [Entry]>);
+pub(crate) struct PreparedTable(Latched<&'static mut [Entry], latches::TwoPhaseState>);
 
 impl PreparedTable {
     pub const ENTRY_SIZE: usize = size_of::<Entry>();
