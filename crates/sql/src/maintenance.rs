@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use cohort_storage::{Btree, Engine, FileId, Heap, LockMode, LockTag, Scope, Txn};
+use cohort_storage::{Btree, Engine, FileId, Heap, LockMode, LockTag, Scope, SessionKind, Txn};
 use cohort_syntax::ast::{Ident, Maintenance, QualifiedName};
 use cohort_wire::{Error, Result, error};
 
@@ -96,7 +96,10 @@ pub fn vacuum(session: &Session, statement: &Maintenance) -> Result<()> {
             if let Some(table) = session.catalog.current().table(oid).filter(|_| rewrites) {
                 crate::ddl::compact(session, table)?;
             } else if let Some((heap, indexes)) = files(&session.catalog.current(), oid) {
-                heap.vacuum(txn, &indexes, false, tag).sql()?;
+                txn.engine().count_vacuum(oid, false, || heap.vacuum(txn, &indexes, false, tag)).sql()?;
+                if options.analyzes {
+                    txn.engine().count_analyze(oid);
+                }
                 options.report(session, oid, heap);
             } else if !statement.tables.is_empty() {
                 warn_gone(session, "vacuum", &name);
@@ -122,6 +125,7 @@ pub fn analyze(session: &Session, statement: &Maintenance) -> Result<()> {
         if session.catalog.current().get(oid).is_none() && !statement.tables.is_empty() {
             warn_gone(session, "analyze", &name);
         }
+        txn.engine().count_analyze(oid);
         if !session.in_transaction_block() {
             txn.unlock(tag, VACUUM_LOCK, Scope::Transaction);
         }
@@ -130,7 +134,9 @@ pub fn analyze(session: &Session, statement: &Maintenance) -> Result<()> {
 }
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is an option of the statement")]
 struct Options {
+    analyzes: bool,
     verbose: bool,
     skip_locked: bool,
     full: bool,
@@ -169,7 +175,7 @@ impl Options {
                 "ANALYZE option must be specified when a column list is provided"
             ));
         }
-        Ok(options)
+        Ok(Self { analyzes, ..options })
     }
 
     fn report(&self, session: &Session, oid: Oid, heap: Heap) {
@@ -278,13 +284,27 @@ pub fn autovacuum_round(backend: &Rc<Backend>) -> Result<()> {
     let mut outcome = Ok(());
     for (oid, heap, enabled) in tables.chain([(CATALOG_TABLE, store::HEAP, true)]) {
         if enabled && heap.wants_vacuum(engine) {
-            let vacuumed = vacuum_if_free(&backend.catalog, &txn, oid);
+            let vacuumed = as_worker(&txn, &catalog, oid, || vacuum_if_free(&backend.catalog, &txn, oid));
             outcome = outcome.and(vacuumed.inspect_err(|_| txn.abort()));
         }
         floor = floor.min(heap.stats(engine).xid_floor);
     }
     engine.raise_xid_floor(floor);
+    if engine.counts_want_sweeping() {
+        engine.sweep_counts(|oid| catalog.get(oid).is_some());
+    }
     outcome
+}
+
+/// Shows the vacuum of a table in `pg_stat_activity`.
+fn as_worker<T>(txn: &Txn, catalog: &Catalog, oid: Oid, vacuum: impl FnOnce() -> T) -> T {
+    let name = |oid| catalog.get(oid).map_or("", Object::name);
+    let (status, now) = (txn.status(), cohort_types::datetime::now());
+    let schema = catalog.table(oid).map_or("", |table| name(table.schema));
+    status.set_active(Some(&format!("autovacuum: VACUUM {schema}.{}", name(oid))), now);
+    status.set_transaction_start(Some(now));
+    status.start(SessionKind::VacuumWorker, None, None);
+    status.attend(vacuum)
 }
 
 fn vacuum_if_free(cache: &CatalogCache, txn: &Txn, oid: Oid) -> Result<()> {
@@ -292,7 +312,7 @@ fn vacuum_if_free(cache: &CatalogCache, txn: &Txn, oid: Oid) -> Result<()> {
     if txn.lock(tag, VACUUM_LOCK, Scope::Transaction, false).sql()?
         && let Some((heap, indexes)) = files(&*cache.refresh(txn)?, oid)
     {
-        heap.vacuum(txn, &indexes, true, tag).sql()?;
+        txn.engine().count_vacuum(oid, true, || heap.vacuum(txn, &indexes, true, tag)).sql()?;
     }
     txn.commit(false).sql()
 }

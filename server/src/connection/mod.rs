@@ -74,6 +74,7 @@ pub async fn serve(socket: Socket, context: Rc<Context>) {
     .await;
 
     let outcome = converse(&link, &session).await;
+    session.disappear(outcome.as_ref().err());
     let closing = Rc::clone(&session);
     _ = on_fiber(move || {
         closing.close();

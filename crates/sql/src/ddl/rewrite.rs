@@ -54,6 +54,7 @@ pub(super) fn fill(
     let (decoder, writer) =
         (Decoder::in_place(old, old.live_columns().map(|(at, _)| at)), Writer::unchecked(new));
     let (mut values, mut batch) = (vec![Value::Null; new.columns.len()], writer.batch());
+    batch.is_rewrite = true;
     for_each_row(&session.txn, old, &session.txn.latest_snapshot().sql()?, |row| {
         decoder.decode(&session.txn, row.data, &mut values)?;
         edit(&mut values)?;

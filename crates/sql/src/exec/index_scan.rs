@@ -77,11 +77,15 @@ impl<'a> Executor<'a> {
         }
         seen.sort_unstable_by(|a, b| b.cmp(a));
         let (txn, snapshot) = (&self.session.txn, self.snapshot());
-        from_engine(scan.relation.table.heap().scan(txn, snapshot, |row| {
+        let mut rows = 0;
+        let flow = scan.relation.table.heap().scan(txn, snapshot, |row| {
+            rows += 1;
             while seen.pop_if(|tid| *tid < row.tid).is_some() {}
             let is_seen = seen.pop_if(|tid| *tid == row.tid).is_some();
             to_engine(if is_seen { Ok(()) } else { self.visit(fallback, &row, out) })
-        }))
+        });
+        self.session.count_scan(scan.relation.table.oid, false, rows);
+        from_engine(flow)
     }
 
     #[cold]
@@ -170,7 +174,13 @@ impl<'a> Executor<'a> {
         let Some((low, high)) = self.range(index, keys)? else { return Ok(()) };
         let range = KeyRange { low, high, backward: index.backward, unique: index.unique };
         let (txn, snapshot) = (&self.session.txn, self.snapshot());
-        from_engine(index.index.btree().scan(txn, snapshot, heap, range, |row| to_engine(each(self, &row))))
+        let mut rows = 0;
+        let flow = index.index.btree().scan(txn, snapshot, heap, range, |row| {
+            rows += 1;
+            to_engine(each(self, &row))
+        });
+        self.session.count_scan(index.index.oid, true, rows);
+        from_engine(flow)
     }
 
     /// The keys of an array's elements, in the order of the index.

@@ -35,12 +35,18 @@ impl<'a> Executor<'a> {
     #[inline(never)]
     fn sequential_scan(&mut self, scan: &Scan, out: &mut Consumer<'_, 'a>) -> Flow {
         let (heap, txn, snapshot) = (scan.relation.table.heap(), &self.session.txn, self.snapshot());
-        from_engine(heap.scan(
+        let mut rows = 0;
+        let flow = heap.scan(
             txn,
             snapshot,
             #[inline(always)]
-            |row| to_engine(self.visit(scan, &row, out)),
-        ))
+            |row| {
+                rows += 1;
+                to_engine(self.visit(scan, &row, out))
+            },
+        );
+        self.session.count_scan(scan.relation.table.oid, false, rows);
+        from_engine(flow)
     }
 
     #[inline(always)]

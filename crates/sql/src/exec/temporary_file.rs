@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use cohort_storage::File;
+use cohort_storage::{Count, File, Wait};
 use cohort_wire::{Result, error};
 
 use crate::engine_error::OrSql;
@@ -37,6 +37,7 @@ impl TemporaryFile {
         }
         let file = session.txn.engine().temporary_file().sql()?;
         usage.files.update(|files| files + 1);
+        session.count(Count::TemporaryFiles, 1);
         Ok(Self { file, len: 0, usage })
     }
 
@@ -50,15 +51,22 @@ impl TemporaryFile {
                 "temporary file size exceeds \"temp_file_limit\" ({limit}kB)"
             ));
         }
-        self.file.write_at(start, bytes).map_err(cohort_storage::Error::from).sql()?;
+        Wait::BuffileWrite
+            .during(|| self.file.write_at(start, bytes))
+            .map_err(cohort_storage::Error::from)
+            .sql()?;
         self.len += added;
+        session.count(Count::TemporaryBytes, added);
         self.usage.bytes.update(|bytes| bytes + added);
         session.exec.spilled.update(|bytes| bytes + added);
         Ok(start..self.len)
     }
 
     pub fn read_at(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
-        self.file.read_at(offset, bytes).map_err(cohort_storage::Error::from).sql()
+        Wait::BuffileRead
+            .during(|| self.file.read_at(offset, bytes))
+            .map_err(cohort_storage::Error::from)
+            .sql()
     }
 }
 

@@ -97,7 +97,12 @@ fn is_blocked(session: &Session, args: &[Value]) -> bool {
 }
 
 fn signal(session: &Session, pid: i32, signal: Signal) -> Result<bool> {
-    let exists = session.txn.engine().signal(pid, None, signal);
+    let engine = session.txn.engine();
+    let exists = engine.has_session(pid);
+    if exists {
+        session.check_signal(engine.role_of(pid).unwrap_or(0), signal == Signal::Terminate)?;
+    }
+    let exists = exists && engine.signal(pid, None, signal);
     if !exists {
         session.warning(error!(WARNING, "PID {pid} is not a PostgreSQL backend process"));
     }
@@ -116,7 +121,7 @@ fn terminate_and_wait(session: &Session, args: &[Value]) -> Result<Value> {
     }
     for _ in 0..timeout.div_ceil(EXIT_POLL_MILLISECONDS) {
         session.txn.sleep(Wait::BackendTermination, Duration::from_millis(EXIT_POLL_MILLISECONDS)).sql()?;
-        if !session.txn.engine().signal(pid, None, Signal::Terminate) {
+        if !session.txn.engine().has_session(pid) {
             return Ok(true.into());
         }
     }

@@ -8,6 +8,7 @@ mod sequence;
 mod session;
 mod settings;
 mod size;
+mod statistics;
 
 use std::rc::Rc;
 
@@ -44,6 +45,7 @@ fn session_functions() -> impl Iterator<Item = &'static SessionFunction> {
         privileges::FUNCTIONS,
         settings::FUNCTIONS,
         size::FUNCTIONS,
+        statistics::FUNCTIONS,
     ];
     tables.into_iter().chain(privileges::INQUIRIES.iter().copied()).flatten()
 }

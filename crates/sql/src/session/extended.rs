@@ -46,6 +46,7 @@ impl Session {
     }
 
     pub(super) fn parse(&self, message: &Parse<'_>) -> Result<()> {
+        self.show_text(message.sql);
         if message.name.is_empty() {
             self.statements.borrow_mut().remove("");
         }
@@ -88,7 +89,11 @@ impl Session {
     /// A prepared statement, valid and with its tables locked.
     #[inline]
     pub(super) fn valid_statement(&self, name: &str) -> Result<Rc<Command>> {
-        let command = self.statement(name)?;
+        self.make_valid(name, self.statement(name)?)
+    }
+
+    #[inline]
+    fn make_valid(&self, name: &str, command: Rc<Command>) -> Result<Rc<Command>> {
         let Some(fresh) = self.revalidate(&command)? else { return Ok(command) };
         if let Some(prepared) = self.statements.borrow_mut().get_mut(name) {
             prepared.command = Rc::clone(&fresh);
@@ -97,7 +102,9 @@ impl Session {
     }
 
     pub(super) fn bind(&self, message: &Bind<'_>) -> Result<()> {
-        let command = self.valid_statement(message.statement)?;
+        let command = self.statement(message.statement)?;
+        self.show_bound(&command);
+        let command = self.make_valid(message.statement, command)?;
         let (given, wanted) = (message.parameter_count, command.parameter_types.len());
         if given != wanted {
             let name = message.statement;
@@ -169,6 +176,8 @@ impl Session {
         self.admit(&self.portals.borrow().get(name).ok_or_else(|| no_portal(name))?.command)?;
         // The portal leaves the table while it runs, since its statement may close all that are there.
         let mut portal = self.portals.borrow_mut().remove(name).ok_or_else(|| no_portal(name))?;
+        let command = Rc::clone(&portal.command);
+        self.show_executed(&command);
         let outcome = portal.execute(self, name, limit);
         if self.in_transaction() || portal.lifetime == Lifetime::Session {
             self.portals.borrow_mut().insert(name, portal);
@@ -179,6 +188,7 @@ impl Session {
             Some(completion) => self.complete(completion),
             None => self.signal(Signal::PortalSuspended),
         }
+        self.log_if_slow("execute", &command.sql);
         self.end_statement();
         Ok(())
     }

@@ -32,6 +32,7 @@ impl Session {
             _ => {}
         }
         memory::start_message().sql()?;
+        self.set_handling(true);
         // These are answered with ReadyForQuery, come what may.
         let ends_exchange = matches!(tag, Some(b'Q' | b'S' | b'F'));
         let message = Message::decode(frame);
@@ -50,6 +51,7 @@ impl Session {
             self.end_statement();
             self.ready_for_query();
         }
+        self.set_handling(false);
         Ok(Flow::Continue)
     }
 
@@ -82,9 +84,6 @@ impl Session {
 
     #[cold]
     fn report(&self, error: &Error, cause: Option<&Message<'_>>) {
-        if ["XX", "58", "53"].iter().any(|class| error.code.0.starts_with(class)) {
-            tracing::warn!(pid = self.txn.pid(), "{error}");
-        }
         let statement = |name| self.statements.borrow().get(name).map(|it| it.command.clone());
         let command = match cause {
             Some(Message::Bind(bind)) => statement(bind.statement),
@@ -99,6 +98,13 @@ impl Session {
             Some(Message::Parse(parse)) => parse.sql,
             _ => command.as_ref().map_or("", |command| &command.sql),
         };
+        // Whatever fails at Sync may quote a parameter of an earlier message.
+        let has_parameters = match cause {
+            Some(Message::Query(_) | Message::Parse(_)) => false,
+            _ => command.as_ref().is_none_or(|command| !command.parameter_types.is_empty()),
+        };
+        self.log_error(error, sql, has_parameters);
+        self.count_error(error);
         if error.code == SqlState::QUERY_CANCELED {
             self.txn.clear_cancel();
         }

@@ -8,6 +8,7 @@
 //! All of it runs on the session's fiber and appends its replies to `output`. The server owns the
 //! socket, and lends it through [`Client`] to the few statements that cannot do without it.
 
+mod activity;
 mod backend;
 mod command;
 mod context;
@@ -21,6 +22,7 @@ mod extended;
 mod kept_rows;
 mod listeners;
 mod listing;
+mod log;
 mod messages;
 mod named;
 mod notify;
@@ -48,8 +50,10 @@ use cohort_types::{Type, Value};
 use cohort_wire::backend as wire;
 use cohort_wire::{Result, error};
 
+use self::activity::Activity;
 pub use self::backend::{Backend, Credentials};
 use self::extended::Prepared;
+pub use self::log::Throttle;
 pub use self::messages::Flow;
 use self::named::Named;
 use self::notify::Notifications;
@@ -99,6 +103,7 @@ pub struct Session {
     client: Rc<dyn Client>,
     user: String,
     database: String,
+    activity: Activity,
     output: Output,
     timing: Timing,
     transaction: Transaction,
@@ -135,6 +140,7 @@ impl Session {
                 "role \"{user}\" is not permitted to log in"
             ));
         }
+        txn.status().set_role(role.oid);
         let entered = database::enter(backend, &txn, &database, role.superuser)?;
         txn.set_secret(&secret);
 
@@ -151,6 +157,7 @@ impl Session {
             client,
             user,
             database,
+            activity: Activity::new(backend.engine.counts(entered.oid)),
             output: Output::default(),
             timing: Timing::default(),
             transaction: Transaction::default(),
@@ -182,6 +189,7 @@ impl Session {
 
         session.settings.report_all(|name, value| wire::parameter_status(&mut session.out(), name, value));
         wire::backend_key_data(&mut session.out(), session.txn.pid(), &secret);
+        session.appear();
         session.ready_for_query();
         Ok(session)
     }

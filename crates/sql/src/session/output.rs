@@ -7,8 +7,9 @@
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::io;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll};
 
+use cohort_storage::Wait;
 use cohort_types::{Type, Value, binary, text};
 use cohort_wire::backend::{self as wire, Severity, Signal, TransactionStatus};
 use cohort_wire::{Error, Format, Formats, Result, pace};
@@ -73,8 +74,12 @@ impl Session {
 
     pub(super) fn ready_for_query(&self) {
         self.flush_notifications();
-        self.settings.report_changes(|name, value| wire::parameter_status(&mut self.out(), name, value));
+        self.settings.report_changes(|name, value| {
+            self.show_setting(name, value);
+            wire::parameter_status(&mut self.out(), name, value);
+        });
         let status = self.status();
+        self.show_idle(status);
         wire::ready_for_query(&mut self.out_revealing(status != TransactionStatus::InBlock), status);
         self.mark_output_due();
     }
@@ -150,17 +155,24 @@ impl Session {
     ) -> Poll<io::Result<()>> {
         let Output { buffer, sent, revealing, due } = &self.output;
         if revealing.get() {
-            ready!(self.txn.poll_reply(cx.waker()));
+            if self.txn.poll_reply(cx.waker()).is_pending() {
+                self.show_output_wait(Some(Wait::WalFlush));
+                return Poll::Pending;
+            }
             revealing.set(false);
         }
         let mut buffer = buffer.borrow_mut();
         while sent.get() < buffer.len() {
-            let written = ready!(write(cx, &buffer[sent.get()..]))?;
+            let Poll::Ready(written) = write(cx, &buffer[sent.get()..])? else {
+                self.show_output_wait(Some(Wait::ClientWrite));
+                return Poll::Pending;
+            };
             sent.set(sent.get() + written);
         }
         buffer.clear();
         sent.set(0);
         due.set(false);
+        self.show_output_wait(None);
         Poll::Ready(Ok(()))
     }
 

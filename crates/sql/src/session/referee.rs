@@ -28,7 +28,7 @@ impl Session {
     #[inline]
     pub fn take_turn<T>(self: &Rc<Self>, turn: impl FnOnce() -> T) -> T {
         RUNNING.set(Some(Rc::clone(self)));
-        let result = turn();
+        let result = self.observe_turn(turn);
         RUNNING.set(None);
         result
     }

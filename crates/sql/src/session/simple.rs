@@ -25,6 +25,7 @@ enum Found {
 
 impl Session {
     pub(super) fn simple_query(&self, sql: &str) -> Result<()> {
+        self.show_text(sql);
         self.statements.borrow_mut().remove("");
         self.portals.borrow_mut().remove("");
         let found = self.backend.plans.with_lookup(|lookup| self.find(sql, lookup));
@@ -42,6 +43,7 @@ impl Session {
         // The last tag tells the client that all is done, so it follows the commit.
         self.commit_implicit()?;
         self.complete(completion);
+        self.log_if_slow("statement", sql);
         Ok(())
     }
 

@@ -33,6 +33,7 @@ impl Session {
     pub(super) fn start_statement(&self) {
         if !self.timing.in_statement.replace(true) {
             self.timing.statement_start.set(datetime::now());
+            self.note_clock_read();
             self.restart_statement_timeout();
         }
         self.start_transaction();
@@ -53,6 +54,7 @@ impl Session {
 
     pub(super) fn start_transaction_clock(&self) {
         self.timing.transaction_start.set(self.timing.statement_start.get());
+        self.txn.status().set_transaction_start(Some(self.timing.statement_start.get()));
         self.follow_transaction_timeout();
     }
 
@@ -78,6 +80,7 @@ impl Session {
             transaction_deadline: self.timing.transaction_deadline.get(),
             lock_timeout: settings.lock_timeout,
             deadlock_timeout: settings.deadlock_timeout,
+            logs_lock_waits: settings.logs_lock_waits,
         });
     }
 

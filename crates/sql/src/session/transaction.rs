@@ -218,6 +218,7 @@ impl Session {
         self.hold_cursors(committed);
         self.catalog.end_transaction();
         self.pending.end_transaction();
+        self.count_transaction(committed);
         self.transaction.block.set(Block::Idle);
         self.transaction.savepoints.take();
         self.transaction.commit_at_once.set(false);

@@ -234,6 +234,16 @@ impl Settings {
         self.value(Id::Autovacuum).as_bool()
     }
 
+    pub fn logs_json(&self) -> bool {
+        self.value(Id::LogDestination).as_str() == "jsonlog"
+    }
+
+    /// Where the Prometheus endpoint listens, if there is to be one.
+    pub fn metrics_address(&self) -> Option<(String, u16)> {
+        let port = self.count(Id::MetricsPort) as u16;
+        (port != 0).then(|| (self.value(Id::MetricsAddress).as_str().into(), port))
+    }
+
     pub fn authentication_timeout(&self) -> Duration {
         Duration::from_secs(self.count(Id::AuthenticationTimeout))
     }
@@ -263,6 +273,8 @@ impl Settings {
             max_wal_size: self.bytes(Id::MaxWalSize),
             checkpoint_timeout: Duration::from_secs(self.count(Id::CheckpointTimeout)),
             wal_writer_delay: Duration::from_millis(self.count(Id::WalWriterDelay)),
+            logs_checkpoints: self.value(Id::LogCheckpoints).as_bool(),
+            activity_query_size: self.count(Id::TrackActivityQuerySize) as usize,
             first_xid: self.count(Id::FirstXid),
         }
     }

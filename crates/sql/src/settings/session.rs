@@ -73,6 +73,7 @@ pub enum Lifetime {
 
 /// The values that every statement reads, ready for use.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a setting")]
 pub struct Hot {
     pub new_transactions: Characteristics,
     pub synchronous_commit: bool,
@@ -82,6 +83,8 @@ pub struct Hot {
     pub idle_in_transaction_timeout: Option<Duration>,
     pub idle_timeout: Option<Duration>,
     pub deadlock_timeout: Duration,
+    pub logs_lock_waits: bool,
+    pub slow_statement_micros: Option<i64>,
     pub extra_float_digits: i32,
     pub date_style: DateStyle,
     pub interval_style: IntervalStyle,
@@ -109,6 +112,9 @@ impl Hot {
             idle_in_transaction_timeout: timeout(Id::IdleInTransactionSessionTimeout),
             idle_timeout: timeout(Id::IdleSessionTimeout),
             deadlock_timeout: time(Id::DeadlockTimeout),
+            logs_lock_waits: value(Id::LogLockWaits).as_bool(),
+            slow_statement_micros: Some(value(Id::LogMinDurationStatement).as_integer() * 1000)
+                .filter(|&it| it >= 0),
             extra_float_digits: value(Id::ExtraFloatDigits).as_integer() as i32,
             date_style: DateStyle::default().updated(value(Id::DateStyle).as_str()).unwrap_or_default(),
             interval_style: match value(Id::IntervalStyle).as_str() {

@@ -10,6 +10,10 @@ pub const MAX_BACKENDS: i64 = 60;
 const ISOLATION_LEVELS: &[&str] = &["serializable", "repeatable read", "read committed", "read uncommitted"];
 const MESSAGE_LEVELS: &[&str] =
     &["debug5", "debug4", "debug3", "debug2", "debug1", "log", "info", "notice", "warning", "error"];
+const LOG_LEVELS: &[&str] = &[
+    "debug5", "debug4", "debug3", "debug2", "debug1", "info", "notice", "warning", "error", "log", "fatal",
+    "panic",
+];
 
 macro_rules! settings {
     ($($id:ident: $definition:expr,)*) => {
@@ -138,6 +142,29 @@ settings! {
         .about("Ends a session that is idle for longer outside a transaction."),
     DeadlockTimeout: setting("deadlock_timeout", Superuser, Integer(Milliseconds, 1, MAX), "1s")
         .about("How long a lock wait lasts before a check for deadlock."),
+
+    // Logs and monitoring
+    LogDestination: setting("log_destination", Postmaster, Enum(&["stderr", "jsonlog"]), "stderr")
+        .about("The format of the log on standard error: text or JSON."),
+    LogMinDurationStatement: setting("log_min_duration_statement", Superuser,
+        Integer(Milliseconds, -1, MAX), "-1")
+        .about("Logs each statement that runs for at least this long. -1 means none."),
+    LogMinErrorStatement: setting("log_min_error_statement", Superuser, Enum(LOG_LEVELS), "error")
+        .about("Above error, an error is logged without its statement."),
+    LogLockWaits: setting("log_lock_waits", Superuser, Bool, "off")
+        .about("Logs each wait for a lock that outlasts deadlock_timeout."),
+    LogCheckpoints: setting("log_checkpoints", Sighup, Bool, "on")
+        .about("Logs the start and the end of each checkpoint."),
+    LogConnections: setting("log_connections", Sighup, Bool, "off")
+        .about("Logs the start of each session."),
+    LogDisconnections: setting("log_disconnections", Sighup, Bool, "off")
+        .about("Logs the end of each session."),
+    TrackActivityQuerySize: setting("track_activity_query_size", Postmaster, Integer(Bytes, 100, 1 << 20), "1kB")
+        .about("The room for each session's query text in pg_stat_activity."),
+    MetricsPort: setting("metrics_port", Postmaster, Integer(Count, 0, 65535), "0")
+        .about("The TCP port of the Prometheus endpoint. 0 means none."),
+    MetricsAddress: setting("metrics_address", Postmaster, Text, "127.0.0.1")
+        .about("The address that the Prometheus endpoint listens on."),
 
     // The session
     ApplicationName: setting("application_name", User, Text, "")
@@ -330,7 +357,6 @@ settings! {
     TempTablespaces: inert("temp_tablespaces", Names, ""),
     LoCompatPrivileges: inert("lo_compat_privileges", Bool, "off"),
     LogStatement: inert("log_statement", Enum(&["none", "ddl", "mod", "all"]), "none"),
-    LogMinDurationStatement: inert("log_min_duration_statement", Integer(Milliseconds, -1, MAX), "-1"),
     TcpKeepalivesIdle: inert("tcp_keepalives_idle", Integer(Seconds, 0, MAX), "0"),
     TcpKeepalivesInterval: inert("tcp_keepalives_interval", Integer(Seconds, 0, MAX), "0"),
     TcpKeepalivesCount: inert("tcp_keepalives_count", Integer(Count, 0, MAX), "0"),

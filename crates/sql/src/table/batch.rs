@@ -1,6 +1,6 @@
 //! Inserting many rows, so that each page takes one latch and one WAL record.
 
-use cohort_storage::Tid;
+use cohort_storage::{Count, Tid};
 use cohort_types::Value;
 use cohort_wire::Result;
 
@@ -21,6 +21,8 @@ pub struct Batch<'a> {
     tids: Vec<Tid>,
     work: Work,
     failed: Option<usize>,
+    /// Its rows only move, so they do not count as inserted.
+    pub is_rewrite: bool,
     /// For a table with generated columns.
     whole_row: Option<Decoder>,
 }
@@ -34,6 +36,7 @@ impl<'a> Batch<'a> {
             tids: Vec::new(),
             work: Work::default(),
             failed: None,
+            is_rewrite: false,
             whole_row: (!writer.generated.is_empty())
                 .then(|| Decoder::in_place(&writer.table, 0..writer.table.columns.len())),
         }
@@ -85,6 +88,9 @@ impl<'a> Batch<'a> {
             self.ends.iter().map(|&end| &self.bytes[std::mem::replace(&mut start, end)..end]).collect();
         self.tids.clear();
         self.writer.table.heap().insert_many(&session.txn, &rows, &mut self.tids).sql()?;
+        if !self.is_rewrite {
+            session.count_rows(self.writer.table.oid, Count::Inserted, rows.len() as u64);
+        }
         if !self.writer.indexes.is_empty() {
             for (place, (row, &tid)) in rows.iter().zip(&self.tids).enumerate() {
                 self.writer

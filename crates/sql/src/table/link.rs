@@ -97,11 +97,12 @@ impl Side {
         mut each: impl FnMut(Row<'_>) -> Result<bool>,
     ) -> Result<bool> {
         let (txn, heap) = (&session.txn, self.table.heap());
-        let step = |outcome: Result<bool>| match outcome {
-            Ok(false) => ControlFlow::Continue(()),
-            outcome => ControlFlow::Break(outcome),
+        let (mut rows, index) = (0, self.index_for(snapshot));
+        let mut step = |outcome: Result<bool>| {
+            rows += 1;
+            if matches!(outcome, Ok(false)) { ControlFlow::Continue(()) } else { ControlFlow::Break(outcome) }
         };
-        let flow = if let Some((index, places)) = self.index_for(snapshot) {
+        let flow = if let Some((index, places)) = index {
             buffer.clear();
             for (part, &place) in index.keys.iter().zip(places) {
                 key::append(buffer, part.ty, &values[place], part.order);
@@ -120,6 +121,7 @@ impl Side {
             };
             heap.scan(txn, snapshot, |row| step(visit(row)))
         };
+        session.count_scan(index.map_or(self.table.oid, |(index, _)| index.oid), index.is_some(), rows);
         flow.sql()?.break_value().unwrap_or(Ok(false))
     }
 

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use cohort_storage::{Changes, Outcome, Row, RowBuf, RowMode, Snapshot, Tid};
+use cohort_storage::{Changes, Count, Outcome, Row, RowBuf, RowMode, Snapshot, Tid};
 use cohort_types::Value;
 use cohort_wire::Result;
 
@@ -88,6 +88,9 @@ impl Updater {
             self.writer.admit(session, row, 0, work)?;
             let outcome = match table.heap().update(txn, snapshot, old.tid, row, changes, newer).sql()? {
                 Outcome::Done(updated) => {
+                    let counts = session.count_rows(table.oid, Count::Updated, 1);
+                    counts.add(Count::HotUpdated, (!updated.needs_index_entries).into());
+                    counts.add(Count::MovedUpdated, (updated.tid.page != old.tid.page).into());
                     self.queue_checks(session, old.data, row, work)?;
                     oversized::delete(txn, table, old.data, &self.variable)?;
                     if updated.needs_index_entries {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cohort_storage::{Outcome, Row, RowBuf, Snapshot, Tid};
+use cohort_storage::{Count, Outcome, Row, RowBuf, Snapshot, Tid};
 use cohort_syntax::parse_expr;
 use cohort_types::Value;
 use cohort_types::row::Field;
@@ -107,6 +107,7 @@ impl Writer {
             self.table.layout().write(row, values)?;
             self.admit(session, row, 0, work)?;
             let tid = self.table.heap().insert(&session.txn, row).sql()?;
+            session.count_rows(self.table.oid, Count::Inserted, 1);
             self.add_entries(session, values, tid, &mut work.key)?;
             self.queue_checks(session, row, work)?;
             Ok(tid)
@@ -154,6 +155,7 @@ impl Writer {
                 }
                 break tid;
             };
+            session.count_rows(table.oid, Count::Inserted, 1);
             among(false).try_for_each(|maker| self.add_entry(session, maker, values, tid, key))?;
             self.queue_checks(session, row, work)?;
             Ok(Some(tid))
@@ -174,6 +176,7 @@ impl Writer {
     ) -> Result<Outcome<()>> {
         let outcome = self.table.heap().delete(&session.txn, snapshot, old.tid, newer).sql()?;
         if let Outcome::Done(()) = outcome {
+            session.count_rows(self.table.oid, Count::Deleted, 1);
             for watch in &self.as_parent {
                 Scratch::with(|scratch| watch.parent_ended(session, old.data, None, &mut scratch.work))?;
             }

@@ -47,6 +47,8 @@ pub enum Count {
     Dead,
     Vacuums,
     Autovacuums,
+    VacuumMicros,
+    AutovacuumMicros,
     Analyzes,
     /// The inserts before the last vacuum, and the changes before the last ANALYZE.
     VacuumedInserts,
@@ -119,6 +121,11 @@ impl Sums {
 
     pub fn get(&self, count: Count) -> u64 {
         self.counts[count as usize].cast_signed().max(0).cast_unsigned()
+    }
+
+    /// The rows that were inserted, updated or deleted.
+    pub fn changes(&self) -> u64 {
+        self.get(Count::Inserted) + self.get(Count::Updated) + self.get(Count::Deleted)
     }
 
     /// A reset hides the moments before it.
@@ -215,8 +222,36 @@ impl Engine {
         sums
     }
 
-    pub fn sums(&self, oid: u32) -> Sums {
-        self.sums_of(oid.into())
+    /// Runs the vacuum of a table, and counts it.
+    pub fn count_vacuum<E>(
+        &self,
+        table: u32,
+        automatic: bool,
+        vacuum: impl FnOnce() -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (before, start) = (self.sums_of(table.into()), super::now());
+        vacuum()?;
+        let (count, micros, moment) = if automatic {
+            (Count::Autovacuums, Count::AutovacuumMicros, Moment::Autovacuum)
+        } else {
+            (Count::Vacuums, Count::VacuumMicros, Moment::Vacuum)
+        };
+        let (own, end) = (self.counts(table), super::now());
+        own.add(count, 1);
+        own.add(micros, (end - start).max(0) as u64);
+        own.add(
+            Count::VacuumedInserts,
+            before.get(Count::Inserted).wrapping_sub(before.get(Count::VacuumedInserts)),
+        );
+        own.note(moment, end);
+        Ok(())
+    }
+
+    pub fn count_analyze(&self, table: u32) {
+        let (sums, own) = (self.sums_of(table.into()), self.counts(table));
+        own.add(Count::Analyzes, 1);
+        own.add(Count::AnalyzedChanges, sums.changes().wrapping_sub(sums.get(Count::AnalyzedChanges)));
+        own.note(Moment::Analyze, super::now());
     }
 
     pub fn reset_counts(&self, oids: impl IntoIterator<Item = u32>) {

@@ -153,6 +153,10 @@ impl Engine {
         found.inspect(|&id| procs.signal(id, signal)).is_some()
     }
 
+    pub fn has_session(&self, pid: i32) -> bool {
+        self.session(pid).is_some()
+    }
+
     /// The PIDs of the sessions that are connected to a database.
     pub fn sessions_in(&self, database: u32) -> Vec<i32> {
         let procs = &self.cluster.transactions.procs;

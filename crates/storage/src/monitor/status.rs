@@ -36,6 +36,31 @@ pub enum SessionState {
     InFailedTransaction,
 }
 
+impl SessionKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Client => "client backend",
+            Self::WalWriter => "walwriter",
+            Self::Checkpointer => "checkpointer",
+            Self::VacuumLauncher => "autovacuum launcher",
+            Self::VacuumWorker => "autovacuum worker",
+        }
+    }
+}
+
+impl SessionState {
+    pub const ALL: [Self; 4] = [Self::Active, Self::Idle, Self::InTransaction, Self::InFailedTransaction];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Idle => "idle",
+            Self::InTransaction => "idle in transaction",
+            Self::InFailedTransaction => "idle in transaction (aborted)",
+        }
+    }
+}
+
 /// Text that is cut to fit.
 #[derive(FromZeros)]
 #[repr(C)]
@@ -239,12 +264,12 @@ impl Status {
             .find(|&it| it as u64 == kind)
     }
 
-    pub(super) fn is_in_transaction(&self) -> bool {
+    #[inline]
+    pub fn is_in_transaction(&self) -> bool {
         self.slot.transaction_start.get() != 0
     }
 
     pub(super) fn read(&self) -> Option<Shown> {
-        use SessionState::{Active, Idle, InFailedTransaction, InTransaction};
         let (slot, kind) = (self.slot, self.kind()?);
         let (mut words, mut query) = ([0; 4], Vec::new());
         yield_until(Wait::SessionStatus, || {
@@ -264,8 +289,7 @@ impl Status {
             [Some(Wait::ClientWrite), Some(Wait::WalFlush)] => Some(Wait::WalFlush),
             [wait, background] => wait.or(background),
         };
-        let state =
-            [Active, Idle, InTransaction, InFailedTransaction].into_iter().find(|&it| it as u64 == state);
+        let state = SessionState::ALL.into_iter().find(|&it| it as u64 == state);
         let details = slot.details.shared();
         let tls = (details.tls_version.get(), details.tls_cipher.get(), details.tls_bits);
         Some(Shown {
@@ -279,7 +303,7 @@ impl Status {
             query_start: time(query_start),
             state_change: time(state_change),
             // For its client, a statement is not over until the reply can leave.
-            state: if wait == Some(Wait::WalFlush) { Some(Active) } else { state },
+            state: if wait == Some(Wait::WalFlush) { Some(SessionState::Active) } else { state },
             wait,
             query: String::from_utf8_lossy(&query).into_owned(),
         })

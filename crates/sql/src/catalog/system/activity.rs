@@ -1,43 +1,25 @@
 //! The system relations that describe what sessions are doing, and what they hold.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
-
-use cohort_storage::LockTag;
-use cohort_types::{Array, Context, Type};
+use cohort_storage::{LockTag, Locked, SessionInfo, SessionKind, SessionState, Wait, timestamp};
+use cohort_syntax::without_passwords;
+use cohort_types::{Array, Type, text};
 use cohort_wire::Result;
+use foldhash::HashMap;
 
-use super::is_view;
 use super::relation::Source::Live;
 use super::relation::{Output, Relation, relation};
-use crate::catalog::Namespace;
-
-/// From 1970 to 2000, where timestamps count from.
-const TIMESTAMP_EPOCH: Duration = Duration::from_hours(10_957 * 24);
+use crate::catalog::{Namespace, Oid, predefined};
+use crate::session::Session;
 
 pub(super) const RELATIONS: &[Relation] = &[
-    relation(12_001, "cohort_counters", Live(cohort_counters), "name:text value:int8"),
     relation(12_010, "pg_prepared_xacts", Live(pg_prepared_xacts), PG_PREPARED_XACTS),
     relation(12_011, "pg_locks", Live(pg_locks), PG_LOCKS),
     relation(12_012, "pg_stat_activity", Live(pg_stat_activity), PG_STAT_ACTIVITY),
-    relation(12_013, "pg_stat_user_tables", Live(pg_stat_user_tables), PG_STAT_USER_TABLES),
     relation(12_014, "pg_prepared_statements", Live(pg_prepared_statements), PG_PREPARED_STATEMENTS),
     relation(12_015, "pg_cursors", Live(pg_cursors), PG_CURSORS),
-    relation(12_016, "pg_stat_user_indexes", Live(pg_stat_user_indexes), PG_STAT_USER_INDEXES),
-    relation(12_017, "pg_statio_all_tables", Live(pg_statio_tables), PG_STATIO_TABLES),
-    relation(12_018, "pg_statio_user_tables", Live(pg_statio_tables), PG_STATIO_TABLES),
+    relation(12_210, "pg_stat_ssl", Live(pg_stat_ssl), PG_STAT_SSL),
+    relation(12_211, "pg_wait_events", Live(pg_wait_events), "type name description:text"),
 ];
-
-/// A moment as a `timestamptz`.
-pub fn timestamp(time: SystemTime) -> Option<i64> {
-    time.duration_since(UNIX_EPOCH + TIMESTAMP_EPOCH).ok().map(|age| age.as_micros() as i64)
-}
-
-fn cohort_counters(out: &mut Output) -> Result<()> {
-    for (name, value) in out.session.txn.engine().counters() {
-        row! { out; name: name, value: value }
-    }
-    Ok(())
-}
 
 const PG_PREPARED_XACTS: &str = "transaction:xid gid:text prepared:timestamptz owner database:name";
 
@@ -51,91 +33,107 @@ fn pg_prepared_xacts(out: &mut Output) -> Result<()> {
 }
 
 const PG_LOCKS: &str = "locktype=object:text database relation:oid page:int4 tuple:int2 virtualxid:text transactionid:xid \
-     classid objid:oid objsubid:int2 virtualtransaction:text pid:int4 mode:text granted fastpath=f:bool \
+     classid objid:oid objsubid:int2 virtualtransaction:text pid:int4 mode:text granted fastpath:bool \
      waitstart:timestamptz";
 
 fn pg_locks(out: &mut Output) -> Result<()> {
-    for lock in out.session.txn.engine().locks() {
-        row! { out; database: out.session.database_oid(), pid: Some(lock.pid).filter(|&pid| pid != 0),
-        mode: format!("{:?}Lock", lock.mode), granted: lock.granted }
-        let (key, part) = match lock.tag {
-            LockTag::Relation(oid) => {
-                set! { out; locktype: "relation", relation: oid }
-                continue;
-            }
-            LockTag::Object(oid) => (oid.into(), 0),
-            LockTag::Name(hash) => (hash, 0),
-            LockTag::Advisory { database, key, pair } => {
-                set! { out; locktype: "advisory", database: database }
-                (key, 1 + i16::from(pair))
-            }
+    let (locks, catalog) = (out.session.txn.engine().locks(), out.catalog);
+    let (mut databases, mut tables) = (HashMap::default(), HashMap::default());
+    for database in catalog.members(Namespace::Databases) {
+        for relation in catalog.relations(database.oid()) {
+            databases.insert(relation.oid(), database.oid());
+            tables.extend(relation.file().map(|file| (file, relation.oid())));
+        }
+    }
+    // A relation that is not committed yet is known only to its maker, and a system relation is in every database.
+    let own = out.session.database_oid();
+    let database_of = |oid: Oid| match catalog.table(oid) {
+        Some(table) if table.is_system() => Some(own),
+        _ => databases.get(&oid).copied(),
+    };
+    let spell = |(slot, number)| format!("{slot}/{number}");
+    for lock in locks {
+        row! { out; virtualtransaction: spell(lock.transaction), pid: Some(lock.pid).filter(|&pid| pid != 0),
+        mode: format!("{:?}Lock", lock.mode), granted: lock.granted, fastpath: lock.is_fast_path,
+        waitstart: lock.wait_start }
+        let mut object = |database: Oid, key: u64, part: i16| {
+            set! { out; database: database, classid: (key >> 32) as u32, objid: key as u32, objsubid: part }
         };
-        set! { out; classid: (key >> 32) as u32, objid: key as u32, objsubid: part }
+        match lock.target {
+            Locked::Tag(LockTag::Relation(oid)) => {
+                set! { out; locktype: "relation", database: database_of(oid), relation: oid }
+            }
+            Locked::Tag(LockTag::Object(oid)) => object(own, oid.into(), 0),
+            Locked::Tag(LockTag::Name(hash)) => object(own, hash, 0),
+            Locked::Tag(LockTag::Advisory { database, key, pair }) => {
+                object(database, key, 1 + i16::from(pair));
+                set! { out; locktype: "advisory" }
+            }
+            Locked::Row(file, tid) => {
+                let table = tables.get(&file).copied();
+                set! { out; locktype: "tuple", database: table.and_then(database_of), relation: table,
+                page: tid.page as i32, tuple: tid.slot as i16 + 1 }
+            }
+            Locked::Xid(xid) => set! { out; locktype: "transactionid", transactionid: xid as u32 },
+            Locked::Transaction(id) => set! { out; locktype: "virtualxid", virtualxid: spell(id) },
+        }
     }
     Ok(())
 }
 
-const PG_STAT_ACTIVITY: &str = "datid:oid datname:name pid leader_pid:int4 usesysid:oid usename:name application_name client_addr \
-     client_hostname:text client_port:int4 backend_start xact_start query_start state_change:timestamptz \
-     wait_event_type wait_event state:text backend_xid backend_xmin:xid query_id:int8 query \
-     backend_type:text";
+fn may_watch(session: &Session, other: &SessionInfo) -> bool {
+    session.has_privileges_of(predefined::READ_ALL_STATS)
+        || other.shown.role != 0 && session.has_privileges_of(other.shown.role)
+}
 
-/// Of another session, only its database and whether it waits for a lock are known.
+const PG_STAT_ACTIVITY: &str = "datid:oid datname:name pid leader_pid:int4 usesysid:oid usename:name application_name:text \
+     client_addr:inet client_hostname:text client_port:int4 backend_start xact_start query_start \
+     state_change:timestamptz wait_event_type wait_event state:text backend_xid backend_xmin:xid query_id:int8 \
+     query backend_type:text";
+
 fn pg_stat_activity(out: &mut Output) -> Result<()> {
     let session = out.session;
-    let (engine, databases) = (session.txn.engine(), out.catalog.members(Namespace::Databases));
-    for (database, pid) in
-        databases.flat_map(|it| engine.sessions_in(it.oid()).into_iter().map(move |pid| (it, pid)))
-    {
-        row! { out; datid: database.oid(), datname: database.name(), pid: pid, backend_type: "client backend" }
-        if pid == session.txn.pid() {
-            set! { out; usesysid: session.catalog.role(), usename: session.user(),
-            application_name: session.settings.show("application_name")?,
-            xact_start: session.transaction_time(), query_start: session.statement_time(), state: "active",
-            backend_xid: session.txn.xid_if_assigned().map(|xid| xid as u32) }
-        } else if !engine.blocking_pids(pid).is_empty() {
-            set! { out; wait_event_type: "Lock", state: "active" }
+    for other in session.txn.engine().sessions() {
+        let (shown, known) = (&other.shown, |oid: Oid| Some(oid).filter(|&oid| oid != 0));
+        let is_own = other.pid == session.txn.pid();
+        row! { out; datid: known(other.database), datname: out.name(other.database), pid: other.pid,
+        usesysid: known(shown.role), usename: out.name(shown.role),
+        application_name: if is_own { session.application_name() } else { shown.application.clone() },
+        backend_xid: other.xid.map(|xid| xid as u32), backend_xmin: other.xmin.map(|xid| xid as u32) }
+        if !may_watch(session, &other) {
+            set! { out; query: "<insufficient privilege>" }
+            continue;
+        }
+        let host =
+            shown.address.map(|it| text::parse(Type::INET, &it.ip().to_canonical().to_string(), session));
+        let port = shown.address.map_or(-1, |address| address.port().into());
+        set! { out; client_addr: host.transpose()?, client_port: (shown.kind == SessionKind::Client).then_some(port),
+        backend_start: shown.started, xact_start: shown.transaction_start, query_start: shown.query_start,
+        state_change: shown.state_change, wait_event_type: shown.wait.map(Wait::class),
+        wait_event: shown.wait.map(Wait::name), state: shown.state.map(SessionState::name),
+        query: &*without_passwords(&shown.query), backend_type: shown.kind.name() }
+    }
+    Ok(())
+}
+
+const PG_STAT_SSL: &str =
+    "pid:int4 ssl:bool version cipher:text bits:int4 client_dn:text client_serial:numeric issuer_dn:text";
+
+fn pg_stat_ssl(out: &mut Output) -> Result<()> {
+    let session = out.session;
+    let is_listed = |it: &SessionInfo| it.shown.kind == SessionKind::Client && may_watch(session, it);
+    for other in session.txn.engine().sessions().filter(is_listed) {
+        row! { out; pid: other.pid, ssl: other.shown.tls.is_some() }
+        if let Some((version, cipher, bits)) = other.shown.tls {
+            set! { out; version: version, cipher: cipher, bits: bits as i32 }
         }
     }
     Ok(())
 }
 
-const PG_STAT_USER_TABLES: &str = "relid:oid schemaname relname:name seq_scan:int8 last_seq_scan:timestamptz seq_tup_read idx_scan:int8 \
-     last_idx_scan:timestamptz idx_tup_fetch n_tup_ins n_tup_upd n_tup_del n_tup_hot_upd n_tup_newpage_upd \
-     n_live_tup n_dead_tup n_mod_since_analyze n_ins_since_vacuum:int8 last_vacuum last_autovacuum \
-     last_analyze last_autoanalyze:timestamptz vacuum_count autovacuum_count analyze_count \
-     autoanalyze_count:int8";
-
-/// What is not counted is NULL.
-fn pg_stat_user_tables(out: &mut Output) -> Result<()> {
-    for table in out.tables().filter(|table| !table.is_system() && !is_view(table)) {
-        let stats = table.heap().stats(out.session.txn.engine());
-        row! { out; relid: table.oid, schemaname: out.name(table.schema), relname: &table.name,
-        n_live_tup: stats.rows, n_dead_tup: stats.dead }
-    }
-    Ok(())
-}
-
-const PG_STAT_USER_INDEXES: &str = "relid indexrelid:oid schemaname relname indexrelname:name idx_scan:int8 \
-     last_idx_scan:timestamptz idx_tup_read idx_tup_fetch:int8";
-
-fn pg_stat_user_indexes(out: &mut Output) -> Result<()> {
-    for table in out.tables() {
-        for index in out.catalog.indexes(table.oid) {
-            row! { out; relid: table.oid, indexrelid: index.oid, schemaname: out.name(table.schema),
-            relname: &table.name, indexrelname: &index.name }
-        }
-    }
-    Ok(())
-}
-
-const PG_STATIO_TABLES: &str = "relid:oid schemaname relname:name heap_blks_read heap_blks_hit idx_blks_read \
-     idx_blks_hit toast_blks_read toast_blks_hit tidx_blks_read tidx_blks_hit:int8";
-
-/// Only users' tables have pages to read.
-fn pg_statio_tables(out: &mut Output) -> Result<()> {
-    for table in out.tables().filter(|table| table.is_stored()) {
-        row! { out; relid: table.oid, schemaname: out.name(table.schema), relname: &table.name }
+fn pg_wait_events(out: &mut Output) -> Result<()> {
+    for wait in Wait::ALL {
+        row! { out; type: wait.class(), name: wait.name(), description: wait.description() }
     }
     Ok(())
 }

@@ -12,6 +12,7 @@ mod absent;
 mod activity;
 mod classes;
 mod constraints;
+mod counters;
 mod depend;
 mod information_schema;
 mod names;
@@ -26,7 +27,7 @@ mod views;
 
 use std::rc::Rc;
 
-pub use activity::timestamp;
+pub use cohort_storage::timestamp;
 pub use depend::description;
 pub use names::{format_type, object_name, object_oid, role_name};
 pub use scan::{Rows, lookup, scan};
@@ -59,6 +60,7 @@ fn relations() -> impl Iterator<Item = &'static Relation> {
         sequences::RELATIONS,
         routines::RELATIONS,
         activity::RELATIONS,
+        counters::RELATIONS,
         statistics::RELATIONS,
         views::RELATIONS,
         information_schema::RELATIONS,
