@@ -3,6 +3,8 @@
 mod auth;
 mod connection;
 mod keys;
+mod logging;
+mod metrics;
 mod process;
 mod secret_command;
 mod tools;
@@ -86,7 +88,7 @@ impl Serve {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    logging::start();
     let serve = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
         Command::Serve(serve) => serve,
         Command::Tool(tool) => return tool.run(),

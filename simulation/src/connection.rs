@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 
 use bytes::{Buf, BufMut, BytesMut};
 use cohort_sql::{Backend, Client, Login, Peer, Session};
-use cohort_storage::{fiber, host, Wait};
+use cohort_storage::{Wait, fiber, host};
 use cohort_wire::error;
 
 use crate::chance::{self, micros};

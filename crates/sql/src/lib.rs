@@ -30,6 +30,6 @@ mod table;
 mod verify;
 
 pub use maintenance::{autovacuum_round, start_up};
-pub use session::{Backend, Client, Credentials, Flow, Login, Peer, Session, Tls};
+pub use session::{Backend, Client, Credentials, Flow, Login, Peer, Session, Throttle, Tls};
 pub use settings::Settings;
 pub use verify::{file_names, verify};

@@ -14,8 +14,8 @@ use crate::catalog_changes::CatalogChanges;
 use crate::checkpoint::Checkpoints;
 use crate::control::Control;
 use crate::files::{PAGE_BITS, Registry};
-use crate::tuning::Tuning;
 use crate::monitor::Monitor;
+use crate::tuning::Tuning;
 use crate::txn::PreparedTable;
 
 /// Address space for the tables of fixed size, and more for each process and session. Only what is

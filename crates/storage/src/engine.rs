@@ -101,6 +101,10 @@ impl Engine {
         }
     }
 
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
     pub fn allocate_oid(&self) -> Result<u32> {
         let oid = self.cluster.oids.turn().take(self.cluster.wal, DurableCounter::OIDS, |_| ());
         i32::try_from(oid)
@@ -212,9 +216,9 @@ impl Engine {
                     checkpoints.wake();
                 }
                 let mut noted = Lsn::default();
-                while !filler
-                    .wait(Wait::WalWriterMain, Some(tuning.wal_writer_delay()), || wal.flushed().0 / segments.size() != segment)
-                {
+                while !filler.wait(Wait::WalWriterMain, Some(tuning.wal_writer_delay()), || {
+                    wal.flushed().0 / segments.size() != segment
+                }) {
                     if std::mem::replace(&mut noted, wal.flushed()) != noted {
                         // Nothing depends on the note.
                         _ = wal.note_flushed();

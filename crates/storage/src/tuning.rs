@@ -13,6 +13,7 @@ pub(crate) struct Tuning {
     max_wal_size: AtomicU64,
     checkpoint_timeout_us: AtomicU64,
     wal_writer_delay_us: AtomicU64,
+    logs_checkpoints: AtomicU64,
 }
 
 impl Tuning {
@@ -20,7 +21,12 @@ impl Tuning {
         self.max_wal_size.store(config.max_wal_size);
         self.checkpoint_timeout_us.store(config.checkpoint_timeout.as_micros() as u64);
         self.wal_writer_delay_us.store(config.wal_writer_delay.as_micros() as u64);
+        self.logs_checkpoints.store(config.logs_checkpoints.into());
         self
+    }
+
+    pub fn logs_checkpoints(&self) -> bool {
+        self.logs_checkpoints.load() != 0
     }
 
     pub fn max_wal_size(&self) -> u64 {

@@ -30,7 +30,9 @@ fn adopt(transport: Transport, connection: Option<OwnedFd>) -> io::Result<Socket
 pub fn run(engine: &'static Engine, settings: Settings, channel: UnixStream) -> Outcome {
     let runtime = event_loop::start(engine)?;
     let owner = nix::unistd::geteuid().as_raw();
-    let context = Rc::new(Context::new(Backend::new(engine, Rc::new(settings)), owner));
+    let backend = Backend::new(engine, Rc::new(settings));
+    crate::metrics::start(&runtime, &backend);
+    let context = Rc::new(Context::new(backend, owner));
     channel.set_nonblocking(true)?;
     let outcome = runtime.block_on(async {
         let channel = tokio::net::UnixStream::from_std(channel)?;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use cohort_sql::{Backend, Settings};
-use cohort_storage::Engine;
+use cohort_storage::{Engine, Wait};
 use cohort_wire::SqlState;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -68,7 +68,7 @@ pub fn vacuum(engine: &'static Engine, settings: Settings, mut channel: &UnixStr
             tracing::warn!("automatic vacuum failed: {error}");
             VACUUM_RETRY
         })))?;
-        if channel.read(&mut [0]).is_ok() {
+        if Wait::AutovacuumMain.during(|| channel.read(&mut [0])).is_ok() {
             return Ok(());
         }
     }

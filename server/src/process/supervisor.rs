@@ -47,6 +47,7 @@ struct Supervisor {
 }
 
 pub fn supervise(settings: Settings, data: &Path) -> Outcome {
+    crate::logging::use_json(settings.logs_json());
     let (folder, _claim) = data_folder::claim(data)?;
     let folder = crate::keys::unlock(folder, settings.cluster_key_command())?;
     let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;

@@ -8,7 +8,7 @@ use cohort_wire::Result;
 
 use super::listeners::Listeners;
 use super::plan_cache::PlanCache;
-use crate::catalog::{CatalogCache, FIRST_ROLE, Object};
+use crate::catalog::{CatalogCache, FIRST_ROLE, Namespace, Object};
 use crate::engine_error::OrSql;
 use crate::settings::Settings;
 
@@ -54,6 +54,13 @@ impl Backend {
     /// Each session takes the new settings up with its next statement.
     pub fn reload(&self, settings: Settings) {
         self.settings.replace(Rc::new(settings));
+    }
+
+    /// The OID and the name of each. While every session slot is taken, there are none.
+    pub fn databases(&self) -> Vec<(u32, String)> {
+        let catalog = self.engine.connect().ok().and_then(|txn| self.catalog.refresh(&txn).ok());
+        let databases = catalog.iter().flat_map(|catalog| catalog.members(Namespace::Databases));
+        databases.map(|database| (database.oid(), database.name().into())).collect()
     }
 
     /// It gives its proc array slot straight back, so clients that never log in use up none.

@@ -40,7 +40,7 @@ impl Txn {
         }
         let slots = &self.engine.snapshots;
         let (view, slot) = match self.view.get() {
-            Some((view, _)) => (view, slots.copy(view)?),
+            Some((view, _)) => (view, slots.copy(self.proc(), view)?),
             None => slots.take(self.proc(), self.needs.get(), false)?,
         };
         self.exports.borrow_mut().push(slot);

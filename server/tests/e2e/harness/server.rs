@@ -88,6 +88,10 @@ impl Server {
         self.log.allow(fragment);
     }
 
+    pub fn log(&self) -> String {
+        self.log.text()
+    }
+
     pub fn data(&self) -> PathBuf {
         self.data.clone()
     }
