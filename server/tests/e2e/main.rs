@@ -19,6 +19,7 @@ mod harness;
 mod limits;
 mod list_append;
 mod lock_stress;
+mod monitoring;
 mod persistence;
 mod processes;
 mod protocol;

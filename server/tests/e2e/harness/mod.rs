@@ -20,6 +20,7 @@ use std::time::{Duration, Instant};
 
 pub use crowd::Crowd;
 pub use indexes::assert_index_agrees;
+pub use port::Port;
 pub use reply::{Event, Failure, Report};
 pub use server::{PASSWORD, Server};
 pub use session::{Address, Session};
