@@ -9,6 +9,11 @@
 //!
 //! The server keeps only `StoredKey = SHA-256(ClientKey)` and `ServerKey`. A role that does not exist
 //! gets a made-up verifier with a steady salt, so that it looks like a wrong password.
+//!
+//! Over TLS, SCRAM-SHA-256-PLUS starts with `p=tls-server-end-point,,`, and `c=` then also carries a hash
+//! of the certificate that the client saw. The proof covers it, so it is of no use to someone in between.
+//! A client that could bind, and was not offered it, starts with `y,,`. If the server did offer it,
+//! someone has removed the offer.
 
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use cohort_sql::Credentials;
@@ -17,7 +22,13 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-pub const MECHANISM: &str = "SCRAM-SHA-256";
+const MECHANISM: &str = "SCRAM-SHA-256";
+const MECHANISM_PLUS: &str = "SCRAM-SHA-256-PLUS";
+
+/// The mechanisms on offer, given the connection's channel binding data.
+pub fn mechanisms(end_point: Option<&[u8]>) -> &'static str {
+    if end_point.is_some() { "SCRAM-SHA-256-PLUS\0SCRAM-SHA-256" } else { MECHANISM }
+}
 
 /// What [`verifier`] uses.
 const ITERATIONS: u32 = 4096;
@@ -88,24 +99,54 @@ impl Verifier {
 /// An exchange that awaits the client's proof.
 pub struct Exchange {
     verifier: Verifier,
-    /// How the client's second message must begin: with its header from the first, and both nonces.
-    expected: String,
+    /// How the client's second message must begin: with these two.
+    binding: String,
+    nonces: String,
     client_first: String,
     pub challenge: String,
 }
 
+/// What the client must echo in `c=`, given the flag at the start of its first message.
+fn binding(mechanism: &str, flag: &str, end_point: Option<&[u8]>) -> Result<Vec<u8>> {
+    let data = match (mechanism, flag, end_point) {
+        (MECHANISM_PLUS, "p=tls-server-end-point", Some(end_point)) => end_point,
+        (MECHANISM, "n", _) | (MECHANISM, "y", None) => &[],
+        (MECHANISM, "y", Some(_)) => {
+            return Err(error!(
+                INVALID_AUTHORIZATION_SPECIFICATION,
+                "SCRAM channel binding negotiation error"
+            )
+            .with_detail("The client believes that the server lacks channel binding, which it offered."));
+        }
+        (MECHANISM, ..) | (MECHANISM_PLUS, _, Some(_)) => {
+            return Err(malformed("The channel binding does not suit the mechanism."));
+        }
+        _ => {
+            return Err(error!(
+                PROTOCOL_VIOLATION,
+                "client selected an invalid SASL authentication mechanism"
+            ));
+        }
+    };
+    Ok([flag.as_bytes(), b",,", data].concat())
+}
+
 impl Exchange {
-    pub fn start(user: &str, credentials: &Credentials, message: &[u8]) -> Result<Self> {
-        let verifier = match credentials {
-            Credentials::Verifier(stored) => {
-                Verifier::parse(stored).unwrap_or_else(|| Verifier::decoy(stored, user))
-            }
-            Credentials::Missing { secret } => Verifier::decoy(secret, user),
-        };
-        let message = text(message)?;
-        let Some((header @ ("n,," | "y,,"), client_first)) = message.split_at_checked(3) else {
-            return Err(malformed("Channel binding and an authorization identity are not on offer."));
-        };
+    pub fn start(
+        user: &str,
+        credentials: &Credentials,
+        end_point: Option<&[u8]>,
+        (mechanism, message): (&str, &[u8]),
+    ) -> Result<Self> {
+        // The decoy is made for every role, so that the time taken does not tell which ones exist.
+        let (Credentials::Verifier(stored) | Credentials::Missing { secret: stored }) = credentials;
+        let decoy = std::hint::black_box(Verifier::decoy(stored, user));
+        let parsed = Verifier::parse(stored).filter(|_| matches!(credentials, Credentials::Verifier(_)));
+        let verifier = parsed.unwrap_or(decoy);
+        let (flag, rest) = text(message)?.split_once(',').unwrap_or_default();
+        let binding = binding(mechanism, flag, end_point)?;
+        let client_first =
+            rest.strip_prefix(',').ok_or_else(|| malformed("An authorization identity is not on offer."))?;
         // The name here is ignored, since the start-up packet has given one.
         let mut attributes = client_first.split(',');
         let nonce = (attributes.next().filter(|name| name.starts_with("n=")))
@@ -114,7 +155,8 @@ impl Exchange {
             .ok_or_else(|| malformed("Expected a user name and a printable nonce."))?;
         let nonces = format!("{nonce}{}", BASE64.encode(random_bytes(NONCE_BYTES)?));
         Ok(Self {
-            expected: format!("c={},r={nonces}", BASE64.encode(header)),
+            binding: format!("c={},", BASE64.encode(binding)),
+            nonces: format!("r={nonces}"),
             client_first: client_first.into(),
             challenge: format!("r={nonces},s={},i={}", verifier.salt, verifier.iterations),
             verifier,
@@ -126,9 +168,11 @@ impl Exchange {
         let (client_final, proof) = (text(message)?.rsplit_once(",p="))
             .and_then(|(rest, proof)| Some((rest, decode_key(proof)?)))
             .ok_or_else(|| malformed("Malformed proof in client-final-message."))?;
-        let extensions = client_final.strip_prefix(&self.expected);
+        let extensions = (client_final.strip_prefix(&self.binding))
+            .ok_or_else(|| error!(INVALID_AUTHORIZATION_SPECIFICATION, "SCRAM channel binding check failed"))?
+            .strip_prefix(&self.nonces);
         if !extensions.is_some_and(|rest| rest.is_empty() || rest.starts_with(',')) {
-            return Err(malformed("The channel binding or the nonce does not match."));
+            return Err(malformed("The nonce does not match."));
         }
         let transcript = format!("{},{},{client_final}", self.client_first, self.challenge);
         let signature = hmac(&self.verifier.stored_key, &transcript);
@@ -148,7 +192,7 @@ mod tests {
 
     fn log_in(credentials: &Credentials, password: &str) -> Result<()> {
         let mut client = ScramSha256::new(password.as_bytes(), ChannelBinding::unsupported());
-        let exchange = Exchange::start("ann", credentials, client.message())?;
+        let exchange = Exchange::start("ann", credentials, None, (MECHANISM, client.message()))?;
         client.update(exchange.challenge.as_bytes()).unwrap();
         let signature = exchange.finish("ann", client.message())?;
         client.finish(signature.as_bytes()).unwrap();
@@ -168,7 +212,7 @@ mod tests {
             (Credentials::Verifier(verifier("x")), Credentials::Missing { secret: "s".into() });
         assert_eq!(log_in(&unknown, "y"), log_in(&known, "y"));
         let parameters = |user, credentials| {
-            let exchange = Exchange::start(user, credentials, b"n,,n=,r=abc").unwrap();
+            let exchange = Exchange::start(user, credentials, None, (MECHANISM, b"n,,n=,r=abc")).unwrap();
             exchange.challenge.split_once(",s=").unwrap().1.to_owned()
         };
         assert_eq!(parameters("ann", &unknown), parameters("ann", &unknown));
@@ -177,11 +221,36 @@ mod tests {
     }
 
     #[test]
+    fn a_login_is_bound_to_the_certificate_and_cannot_be_downgraded() {
+        let credentials = Credentials::Verifier(verifier("x"));
+        let log_in = |mechanism, binding, end_point| {
+            let mut client = ScramSha256::new(b"x", binding);
+            let exchange = Exchange::start("ann", &credentials, end_point, (mechanism, client.message()))?;
+            client.update(exchange.challenge.as_bytes()).unwrap();
+            exchange.finish("ann", client.message())
+        };
+        let (seen, ours) =
+            (|hash: &[u8]| ChannelBinding::tls_server_end_point(hash.into()), Some(&b"ours"[..]));
+        for (mechanism, binding, end_point, expected) in [
+            (MECHANISM_PLUS, seen(b"ours"), ours, None),
+            (MECHANISM, ChannelBinding::unsupported(), ours, None),
+            (MECHANISM, ChannelBinding::unrequested(), None, None),
+            (MECHANISM, ChannelBinding::unrequested(), ours, Some("28000")),
+            (MECHANISM_PLUS, seen(b"theirs"), ours, Some("28000")),
+            (MECHANISM_PLUS, ChannelBinding::unsupported(), ours, Some("08P01")),
+            (MECHANISM_PLUS, seen(b""), None, Some("08P01")),
+            (MECHANISM, seen(b"ours"), ours, Some("08P01")),
+        ] {
+            assert_eq!(log_in(mechanism, binding, end_point).err().map(|error| error.code.0), expected);
+        }
+    }
+
+    #[test]
     fn a_proof_for_another_nonce_is_refused() {
         let credentials = Credentials::Verifier(verifier("x"));
         let mut client = ScramSha256::new(b"x", ChannelBinding::unsupported());
-        let [first, second] =
-            [(); 2].map(|()| Exchange::start("ann", &credentials, client.message()).unwrap());
+        let [first, second] = [(); 2]
+            .map(|()| Exchange::start("ann", &credentials, None, (MECHANISM, client.message())).unwrap());
         client.update(first.challenge.as_bytes()).unwrap();
         assert_eq!(second.finish("ann", client.message()).unwrap_err().code.0, "08P01");
     }

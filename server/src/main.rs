@@ -1,12 +1,14 @@
 //! The `cohort` program: reads the command line and the settings, and starts the supervisor or a tool.
 
 mod auth;
+mod configuration;
 mod connection;
 mod keys;
 mod logging;
 mod metrics;
 mod process;
 mod secret_command;
+mod tls;
 mod tools;
 
 use std::error::Error;
@@ -17,11 +19,36 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 use cohort_sql::Settings;
 
+use self::configuration::Origin;
+
 const DEFAULT_DATA: &str = "cohort-data";
+
+const GUIDE: &str = "\
+Getting started:
+  cohort                              Create ./cohort-data, serve on localhost:5454,
+                                      and print a psql command with a new password
+  cohort --set listen_addresses='*'   Serve the network too. Its clients need TLS:
+                                      give them server.crt from the data folder
+
+Common settings, for --set or for cohort.toml (shared_buffers = \"4GB\"):
+  listen_addresses                    Where to listen [default: localhost]
+  max_connections                     The most sessions [default: 4096]
+  shared_buffers                      The page cache [default: a quarter of memory]
+  max_wal_size                        WAL between checkpoints [default: 4GB]
+  ssl_cert_file, ssl_key_file         Your own certificate [default: a self-signed one]
+  SHOW ALL lists every setting, with what it means.
+
+Environment:
+  COHORT_PASSWORD                     The password of the role postgres in a new folder
+
+Signals:
+  SIGHUP                              Read the settings file and the certificate again
+  SIGINT (Ctrl-C), SIGTERM            End the sessions, write a checkpoint and stop
+  SIGQUIT                             Stop at once. The next start recovers";
 
 /// A small multi-process MVCC server that speaks PostgreSQL's protocol.
 #[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = GUIDE)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -32,6 +59,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the server in the foreground (the default)
+    #[command(after_help = GUIDE)]
     Serve(Serve),
     #[command(flatten)]
     Tool(tools::Tool),
@@ -72,6 +100,7 @@ fn read_settings(data: &Path, file: Option<PathBuf>, given: &[(String, String)])
             .map_err(|error| error.to_string())
             .and_then(|text| settings.load(&text).map_err(|error| explain(&error)));
         loaded.map_err(|problem| format!("{}: {problem}", file.display()))?;
+        settings.file = Some(std::path::absolute(&file).unwrap_or(file).display().to_string());
     }
     for (name, value) in given {
         settings.set(name, value).map_err(|error| explain(&error))?;
@@ -82,7 +111,7 @@ fn read_settings(data: &Path, file: Option<PathBuf>, given: &[(String, String)])
 impl Serve {
     fn run(mut self) -> Result<(), Box<dyn Error>> {
         self.settings.extend(self.port.map(|port| ("port".into(), port.to_string())));
-        process::supervise(read_settings(&self.data, self.config, &self.settings)?, &self.data)
+        process::supervise(Origin { data: self.data, file: self.config, given: self.settings })
     }
 }
 

@@ -39,7 +39,7 @@ pub enum Severity {
 #[derive(Clone, Copy, Debug)]
 pub enum Authentication<'a> {
     Ok,
-    /// Names the one mechanism on offer.
+    /// Names the mechanisms on offer, with a zero byte between them.
     Sasl(&'a str),
     SaslContinue(&'a str),
     SaslFinal(&'a str),
@@ -47,6 +47,8 @@ pub enum Authentication<'a> {
 
 /// The whole answer to a request for TLS or GSSAPI encryption.
 pub const DECLINE_ENCRYPTION: u8 = b'N';
+/// The answer after which the client starts a TLS handshake.
+pub const ACCEPT_TLS: u8 = b'S';
 
 #[inline]
 fn message(out: &mut Vec<u8>, tag: u8, body: impl FnOnce(&mut Vec<u8>)) {
@@ -81,7 +83,7 @@ pub fn ready_for_query(out: &mut Vec<u8>, status: TransactionStatus) {
 pub fn authentication(out: &mut Vec<u8>, step: Authentication<'_>) {
     let (code, data, end): (u32, &str, &[u8]) = match step {
         Authentication::Ok => (0, "", b""),
-        Authentication::Sasl(mechanism) => (10, mechanism, b"\0\0"),
+        Authentication::Sasl(mechanisms) => (10, mechanisms, b"\0\0"),
         Authentication::SaslContinue(data) => (11, data, b""),
         Authentication::SaslFinal(data) => (12, data, b""),
     };

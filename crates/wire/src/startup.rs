@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! client                                 server
-//!   SSLRequest, GSSENCRequest (optional)   'N'
+//!   SSLRequest, GSSENCRequest (optional)   'N', or 'S' and then TLS
 //!   StartupMessage                         NegotiateProtocolVersion, if it asked for too much
 //!                                          AuthenticationSASL
 //!   SASLInitialResponse                    AuthenticationSASLContinue

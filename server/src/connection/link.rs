@@ -1,10 +1,10 @@
-//! A socket with its input buffer: whole messages in, a session's output out.
+//! A socket with its input buffer: whole messages in, a session's output out, through TLS or not.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::future::poll_fn;
 use std::io;
 use std::pin::pin;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll, Waker, ready};
 
 use bytes::BytesMut;
 use cohort_sql::{Client, Session};
@@ -12,6 +12,8 @@ use cohort_storage::{Wait, fiber, memory};
 use cohort_wire::{Error, Result, error, frontend};
 
 use super::Socket;
+use crate::process::throttle;
+use crate::tls::Cipher;
 
 const READ_BYTES: usize = 64 << 10;
 
@@ -31,13 +33,21 @@ pub type Framing = fn(&[u8]) -> Result<Option<usize>>;
 
 pub struct Link {
     pub socket: Socket,
+    cipher: OnceCell<Box<RefCell<Cipher>>>,
     input: RefCell<BytesMut>,
     input_has_grown: Cell<bool>,
     read_bytes: Cell<usize>,
 }
 
-fn lost(cause: &io::Error) -> Error {
+pub fn lost(cause: &io::Error) -> Error {
     error!(CONNECTION_FAILURE, "connection to client lost: {cause}")
+}
+
+fn lost_tls(cause: &io::Error) -> Error {
+    if throttle::may_log() {
+        tracing::info!("a TLS connection failed: {cause}");
+    }
+    lost(cause)
 }
 
 /// Grows the buffer for all of a long message at once, if the session may have the memory.
@@ -57,6 +67,7 @@ impl Link {
     pub fn new(socket: Socket) -> Self {
         Self {
             socket,
+            cipher: OnceCell::new(),
             input: RefCell::default(),
             input_has_grown: Cell::new(false),
             read_bytes: Cell::new(LOGIN_READ_BYTES),
@@ -88,17 +99,72 @@ impl Link {
                     return Poll::Pending;
                 }
             }
-            ready!(SCRATCH.with_borrow_mut(|scratch| {
-                self.socket.poll_read(cx, &mut scratch[..self.read_bytes.get()]).map(|read| match read {
-                    Ok(0) => Err(error!(CONNECTION_FAILURE, "unexpected EOF on client connection")),
-                    Ok(length) => {
-                        input.extend_from_slice(&scratch[..length]);
-                        Ok(())
-                    }
-                    Err(error) => Err(lost(&error)),
-                })
-            }))?;
+            ready!(self.poll_read(cx, &mut input))?;
             self.input_has_grown.update(|earlier| earlier || input.len() > IDLE_BYTES);
+        }
+    }
+
+    /// Reads once. With TLS, that may add nothing to `input`.
+    #[inline]
+    fn poll_read(&self, cx: &mut Context<'_>, input: &mut BytesMut) -> Poll<Result<()>> {
+        SCRATCH.with_borrow_mut(|scratch| {
+            let cipher = self.cipher.get().map(|cipher| cipher.borrow_mut());
+            let length = match &cipher {
+                Some(cipher) if cipher.is_closed() => 0,
+                _ => ready!(self.socket.poll_read(cx, &mut scratch[..self.read_bytes.get()]))
+                    .map_err(|error| lost(&error))?,
+            };
+            Poll::Ready(match cipher {
+                _ if length == 0 => Err(error!(CONNECTION_FAILURE, "unexpected EOF on client connection")),
+                Some(mut cipher) => {
+                    cipher.decrypt(&scratch[..length], input).map_err(|error| lost_tls(&error))
+                }
+                None => {
+                    input.extend_from_slice(&scratch[..length]);
+                    Ok(())
+                }
+            })
+        })
+    }
+
+    #[inline]
+    fn poll_write(&self, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        match self.cipher.get() {
+            Some(cipher) => cipher.borrow_mut().poll_write(cx, &self.socket, bytes),
+            None => self.socket.poll_write(cx, bytes),
+        }
+    }
+
+    /// Waits for the client's first byte, and leaves it in the buffer.
+    pub async fn first_byte(&self) -> Result<u8> {
+        poll_fn(|cx| self.poll_fill(cx, |input| Ok(input.first().map(|_| 1)))).await?;
+        Ok(self.input.borrow()[0])
+    }
+
+    /// Makes the handshake, whose start is whatever is in the buffer.
+    pub async fn start_tls(&self, cipher: Cipher) -> Result<&RefCell<Cipher>> {
+        let (cipher, start) = (self.cipher.get_or_init(|| Box::new(RefCell::new(cipher))), self.input.take());
+        cipher
+            .borrow_mut()
+            .decrypt(&start, &mut self.input.borrow_mut())
+            .map_err(|error| lost_tls(&error))?;
+        poll_fn(|cx| {
+            loop {
+                ready!(cipher.borrow_mut().poll_flush(cx, &self.socket)).map_err(|error| lost(&error))?;
+                if !cipher.borrow().is_handshaking() {
+                    return Poll::Ready(Ok(&**cipher));
+                }
+                ready!(self.poll_read(cx, &mut self.input.borrow_mut()))?;
+            }
+        })
+        .await
+    }
+
+    /// Sends TLS's last record, or its alert after a failure, if the socket has room.
+    pub fn end_tls(&self) {
+        if let Some(mut cipher) = self.cipher.get().map(|cipher| cipher.borrow_mut()) {
+            cipher.close();
+            _ = cipher.poll_flush(&mut Context::from_waker(Waker::noop()), &self.socket);
         }
     }
 
@@ -125,14 +191,13 @@ impl Link {
     }
 
     pub fn poll_send(&self, cx: &mut Context<'_>, session: &Session) -> Poll<Result<()>> {
-        session.poll_send(cx, |cx, bytes| self.socket.poll_write(cx, bytes)).map_err(|error| lost(&error))
+        session.poll_send(cx, |cx, bytes| self.poll_write(cx, bytes)).map_err(|error| lost(&error))
     }
 
     /// Writes without a session, before there is one.
     pub async fn write_all(&self, mut bytes: &[u8]) -> Result<()> {
         while !bytes.is_empty() {
-            let written =
-                poll_fn(|cx| self.socket.poll_write(cx, bytes)).await.map_err(|error| lost(&error))?;
+            let written = poll_fn(|cx| self.poll_write(cx, bytes)).await.map_err(|error| lost(&error))?;
             bytes = &bytes[written..];
         }
         Ok(())

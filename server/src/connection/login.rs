@@ -1,4 +1,4 @@
-//! From a new connection to a session: the start-up packet, then authentication.
+//! From a new connection to a session: TLS if the client wants it, the start-up packet, then authentication.
 
 use std::future::poll_fn;
 use std::rc::Rc;
@@ -12,10 +12,11 @@ use cohort_wire::startup::{self, Packet, Startup};
 use cohort_wire::{Error, Result, SqlState, error};
 use tokio::time::{Instant, timeout_at};
 
-use super::link::{Framing, Link};
+use super::link::{Framing, Link, lost};
 use super::{Context, FAREWELL, Socket, on_fiber};
 use crate::auth::{self, Exchange};
 use crate::process::{metered, throttle};
+use crate::tls::{self, Acceptor};
 
 /// One request for TLS and one for GSSAPI.
 const MAX_ENCRYPTION_REQUESTS: usize = 2;
@@ -26,12 +27,16 @@ struct Handshake<'a> {
     deadline: Instant,
     /// Sent before the next read.
     out: Vec<u8>,
+    peer: Peer,
+    /// The one that made this connection's TLS handshake.
+    acceptor: Option<Rc<Acceptor>>,
 }
 
 /// Gives no session to a client that is refused, or that came only to cancel a statement.
 pub async fn log_in(link: &Rc<Link>, context: &Context) -> Option<Rc<Session>> {
     let deadline = Instant::now() + context.backend.settings().authentication_timeout();
-    let mut handshake = Handshake { link, context, deadline, out: Vec::new() };
+    let mut handshake =
+        Handshake { link, context, deadline, out: Vec::new(), peer: Peer::default(), acceptor: None };
     // Only the wait for the client can be cut short. A session, once begun, has to be closed.
     let opened = match context.lobby.hold(handshake.run()).await {
         Some(Ok(Some(login))) => {
@@ -75,8 +80,31 @@ impl Handshake<'_> {
     }
 
     async fn run(&mut self) -> Result<Option<Login>> {
+        self.peer.address = self.link.socket.peer().map_err(|error| lost(&error))?;
+        if self.in_time(self.link.first_byte()).await? == tls::HANDSHAKE_BYTE {
+            // Any answer but TLS would mean nothing to this client.
+            let Some(acceptor) = self.offered_tls() else { return Ok(None) };
+            // Without ALPN, a client of another protocol could be led to talk to this server.
+            if !self.start_tls(acceptor).await? {
+                return Err(error!(
+                    PROTOCOL_VIOLATION,
+                    "received direct SSL connection request without ALPN protocol negotiation extension"
+                ));
+            }
+        }
         for _ in 0..=MAX_ENCRYPTION_REQUESTS {
             match Packet::decode(&self.read(startup::frame).await?)? {
+                Packet::SslRequest if let Some(acceptor) = self.offered_tls() => {
+                    // Anyone on the way could have put it there.
+                    if self.link.has_input() {
+                        return Err(error!(
+                            PROTOCOL_VIOLATION,
+                            "received unencrypted data after SSL request"
+                        ));
+                    }
+                    self.out.push(wire::ACCEPT_TLS);
+                    self.start_tls(acceptor).await?;
+                }
                 Packet::SslRequest | Packet::GssRequest => self.out.push(wire::DECLINE_ENCRYPTION),
                 Packet::Cancel { pid, secret } => {
                     self.context.backend.engine.signal(pid, Some(secret), Signal::Cancel);
@@ -88,12 +116,47 @@ impl Handshake<'_> {
         Err(error!(PROTOCOL_VIOLATION, "too many requests for encryption"))
     }
 
+    fn offered_tls(&self) -> Option<Rc<Acceptor>> {
+        self.context
+            .acceptor
+            .borrow()
+            .clone()
+            .filter(|_| self.peer.address.is_some() && self.acceptor.is_none())
+    }
+
+    /// Gives whether the client named the protocol with ALPN.
+    async fn start_tls(&mut self, acceptor: Rc<Acceptor>) -> Result<bool> {
+        self.flush().await?;
+        let cipher =
+            acceptor.accept().map_err(|error| error!(INTERNAL_ERROR, "could not start TLS: {error}"))?;
+        let cipher = self.in_time(self.link.start_tls(cipher)).await?.borrow();
+        (self.peer.tls, self.acceptor) = (cipher.agreed(), Some(acceptor));
+        Ok(cipher.has_protocol())
+    }
+
+    fn check_encryption(&self) -> Result<()> {
+        let Peer { address: Some(address), tls: None } = self.peer else { return Ok(()) };
+        if !self.context.backend.settings().requires_tls(address.ip()) {
+            return Ok(());
+        }
+        let hint = match self.offered_tls() {
+            Some(_) => {
+                "Connect with sslmode=verify-full or sslmode=require, or set require_ssl = off on the server."
+            }
+            None => "The server does not offer TLS. Set ssl = on there, or require_ssl = off.",
+        };
+        let host = address.ip();
+        Err(error!(INVALID_AUTHORIZATION_SPECIFICATION, "a connection from host \"{host}\" must use TLS")
+            .with_hint(hint))
+    }
+
     async fn authenticate(&mut self, startup: &Startup<'_>) -> Result<Login> {
         if startup.needs_negotiation() {
             let minor = startup.minor.min(startup::NEWEST_MINOR);
             wire::negotiate_protocol_version(&mut self.out, minor, &startup.extensions);
         }
-        let login = read_login(startup)?;
+        self.check_encryption()?;
+        let login = read_login(startup, self.peer)?;
         match &self.link.socket {
             Socket::Tcp(_) => self.check_password(&login.user).await?,
             Socket::Unix(stream) if stream.peer_cred().is_ok_and(|peer| peer.uid() == self.context.owner) => {
@@ -116,15 +179,11 @@ impl Handshake<'_> {
         let lookup = tokio::task::spawn_local(metered(on_fiber(move || backend.credentials(&name))));
         let credentials = lookup.await.map_err(|error| error!(INTERNAL_ERROR, "{error}"))??;
 
-        wire::authentication(&mut self.out, Authentication::Sasl(auth::MECHANISM));
+        let end_point = self.acceptor.as_ref().and_then(|acceptor| acceptor.end_point.clone());
+        wire::authentication(&mut self.out, Authentication::Sasl(auth::mechanisms(end_point.as_deref())));
         let first = self.read(startup::sasl_frame).await?;
-        let (auth::MECHANISM, data) = startup::sasl_initial_response(&first[HEADER_BYTES..])? else {
-            return Err(error!(
-                PROTOCOL_VIOLATION,
-                "client selected an invalid SASL authentication mechanism"
-            ));
-        };
-        let exchange = Exchange::start(user, &credentials, data)?;
+        let first = startup::sasl_initial_response(&first[HEADER_BYTES..])?;
+        let exchange = Exchange::start(user, &credentials, end_point.as_deref(), first)?;
 
         wire::authentication(&mut self.out, Authentication::SaslContinue(&exchange.challenge));
         let signature = exchange.finish(user, &self.read(startup::sasl_frame).await?[HEADER_BYTES..])?;
@@ -133,7 +192,7 @@ impl Handshake<'_> {
     }
 }
 
-fn read_login(startup: &Startup<'_>) -> Result<Login> {
+fn read_login(startup: &Startup<'_>, peer: Peer) -> Result<Login> {
     let (mut user, mut database, mut options, mut settings) = ("", "", Vec::new(), Vec::new());
     for &(name, value) in &startup.parameters {
         match name {
@@ -156,7 +215,7 @@ fn read_login(startup: &Startup<'_>) -> Result<Login> {
         database: if database.is_empty() { user } else { database }.into(),
         settings: [options, settings].concat(),
         secret: auth::random_bytes(startup.secret_length())?,
-        peer: Peer::default(),
+        peer,
     })
 }
 

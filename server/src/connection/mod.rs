@@ -13,6 +13,7 @@ mod lobby;
 mod login;
 mod socket;
 
+use std::cell::RefCell;
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
@@ -29,7 +30,9 @@ use tokio::time::{sleep, timeout, timeout_at};
 use self::link::Link;
 use self::lobby::Lobby;
 pub use self::socket::Socket;
+use crate::configuration::Configuration;
 use crate::process::{drive, give_way};
+use crate::tls::Acceptor;
 
 /// How long a session goes on with what its client sent before hanging up, such as a last COMMIT.
 const GRACE: Duration = Duration::from_millis(500);
@@ -43,11 +46,25 @@ pub struct Context {
     /// The one user whom the Unix socket admits.
     owner: u32,
     lobby: Lobby,
+    /// `None` if TLS is off.
+    acceptor: RefCell<Option<Rc<Acceptor>>>,
 }
 
 impl Context {
     pub fn new(backend: Rc<Backend>, owner: u32) -> Self {
-        Self { lobby: Lobby::new(backend.settings().max_connections()), backend, owner }
+        Self {
+            lobby: Lobby::new(backend.settings().max_connections()),
+            backend,
+            owner,
+            acceptor: RefCell::default(),
+        }
+    }
+
+    /// Connections that have begun keep the certificate that they began with.
+    pub fn configure(&self, configuration: Configuration) -> Result<(), rustls::Error> {
+        self.acceptor.replace(configuration.identity.as_ref().map(Acceptor::new).transpose()?.map(Rc::new));
+        self.backend.reload(configuration.settings);
+        Ok(())
     }
 }
 
@@ -66,7 +83,7 @@ pub async fn serve(socket: Socket, context: Rc<Context>) {
     }
     let link = Rc::new(Link::new(socket));
     // Boxed, so that the task does not carry the state of a login for its whole life.
-    let Some(session) = Box::pin(login::log_in(&link, &context)).await else { return };
+    let Some(session) = Box::pin(login::log_in(&link, &context)).await else { return link.end_tls() };
     poll_fn(|cx| {
         session.txn.set_waker(cx.waker());
         Poll::Ready(())
@@ -85,6 +102,7 @@ pub async fn serve(socket: Socket, context: Rc<Context>) {
         session.fatal(&error);
     }
     _ = Box::pin(timeout(FAREWELL, poll_fn(|cx| link.poll_send(cx, &session)))).await;
+    link.end_tls();
 }
 
 /// Serves the client until it says goodbye, or until an error ends the session.

@@ -1,6 +1,7 @@
 //! A client's socket, used so that a round trip costs one read and one write.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, IoSlice};
+use std::net::SocketAddr;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -54,14 +55,36 @@ impl Socket {
         })
     }
 
-    pub(super) fn poll_write(&self, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        either!(self, stream => loop {
-            ready!(stream.poll_write_ready(cx))?;
-            match stream.try_write(bytes) {
+    pub fn poll_write(&self, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.when_writable(cx, || either!(self, stream => stream.try_write(bytes)))
+    }
+
+    pub fn poll_write_vectored(
+        &self,
+        cx: &mut Context<'_>,
+        parts: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        self.when_writable(cx, || either!(self, stream => stream.try_write_vectored(parts)))
+    }
+
+    #[inline]
+    fn when_writable(
+        &self,
+        cx: &mut Context<'_>,
+        write: impl Fn() -> io::Result<usize>,
+    ) -> Poll<io::Result<usize>> {
+        loop {
+            ready!(either!(self, stream => stream.poll_write_ready(cx)))?;
+            match write() {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                 written => return Poll::Ready(written),
             }
-        })
+        }
+    }
+
+    /// The client's address, which one on a Unix socket lacks.
+    pub(super) fn peer(&self) -> io::Result<Option<SocketAddr>> {
+        if let Self::Tcp(stream) = self { stream.peer_addr().map(Some) } else { Ok(None) }
     }
 
     /// Waits until the peer has closed its end, even if there is input yet to be read.

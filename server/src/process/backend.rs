@@ -6,14 +6,17 @@ use std::os::unix::net::UnixStream;
 use std::rc::Rc;
 use std::time::Duration;
 
-use cohort_sql::{Backend, Settings};
+use cohort_sql::Backend;
 use cohort_storage::Engine;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::getppid;
 use tokio::io::Interest;
 use tokio::task::JoinSet;
 
 use super::channel::{self, Message};
 use super::listeners::Transport;
 use super::{Outcome, event_loop, metered, throttle};
+use crate::configuration::Configuration;
 use crate::connection::{self, Context, Socket};
 
 /// How long sessions get to say goodbye when the server stops.
@@ -27,12 +30,14 @@ fn adopt(transport: Transport, connection: Option<OwnedFd>) -> io::Result<Socket
     })
 }
 
-pub fn run(engine: &'static Engine, settings: Settings, channel: UnixStream) -> Outcome {
+pub fn run(engine: &'static Engine, configuration: Configuration, channel: UnixStream) -> Outcome {
     let runtime = event_loop::start(engine)?;
     let owner = nix::unistd::geteuid().as_raw();
-    let backend = Backend::new(engine, Rc::new(settings));
+    let backend = Backend::new(engine, Rc::new(configuration.settings.clone()));
+    backend.request_reload.get_or_init(|| || kill(getppid(), Signal::SIGHUP).is_ok());
     crate::metrics::start(&runtime, &backend);
     let context = Rc::new(Context::new(backend, owner));
+    context.configure(configuration)?;
     channel.set_nonblocking(true)?;
     let outcome = runtime.block_on(async {
         let channel = tokio::net::UnixStream::from_std(channel)?;
@@ -57,9 +62,14 @@ pub fn run(engine: &'static Engine, settings: Settings, channel: UnixStream) -> 
                         match socket {
                             Ok(socket) => connection::serve(socket, context).await,
                             Err(error) if throttle::may_log() => tracing::warn!("could not take a connection: {error}"),
-Err(_) => {}
+                            Err(_) => {}
                         }
                     }));
+                }
+                Ok(Message::Reload(packed)) => {
+                    if let Some(configuration) = Configuration::unpack(packed) {
+                        context.configure(configuration).map_err(io::Error::other)?;
+                    }
                 }
                 Ok(Message::Stop) => break,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}

@@ -1,7 +1,7 @@
 //! The children that use the catalog but serve no client: start-up and vacuum.
 
 use std::fmt::Write as _;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::os::unix::net::UnixStream;
 use std::rc::Rc;
 use std::time::Duration;
@@ -12,8 +12,10 @@ use cohort_wire::SqlState;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::Outcome;
+use super::channel::{self, Message};
 use super::listeners::Transport;
 use crate::auth;
+use crate::configuration::Configuration;
 
 const VACUUM_INTERVAL: Duration = Duration::from_millis(100);
 const VACUUM_RETRY: Duration = Duration::from_secs(5);
@@ -58,18 +60,22 @@ fn generate_password() -> String {
 }
 
 /// Vacuums whatever wants it, until the supervisor shuts the channel.
-pub fn vacuum(engine: &'static Engine, settings: Settings, mut channel: &UnixStream) -> Outcome {
-    let is_enabled = settings.autovacuum();
+pub fn vacuum(engine: &'static Engine, settings: Settings, channel: &UnixStream) -> Outcome {
     let backend = Backend::new(engine, Rc::new(settings));
     loop {
-        let outcome = if is_enabled { cohort_sql::autovacuum_round(&backend) } else { Ok(()) };
+        let outcome =
+            if backend.settings().autovacuum() { cohort_sql::autovacuum_round(&backend) } else { Ok(()) };
         let failure = outcome.err().filter(|error| error.code != SqlState::ADMIN_SHUTDOWN);
         channel.set_read_timeout(Some(failure.map_or(VACUUM_INTERVAL, |error| {
             tracing::warn!("automatic vacuum failed: {error}");
             VACUUM_RETRY
         })))?;
-        if Wait::AutovacuumMain.during(|| channel.read(&mut [0])).is_ok() {
-            return Ok(());
+        match Wait::AutovacuumMain.during(|| channel::receive(channel)) {
+            Ok(Message::Stop) => return Ok(()),
+            Ok(Message::Reload(packed)) => {
+                Configuration::unpack(packed).into_iter().for_each(|new| backend.reload(new.settings));
+            }
+            Ok(Message::Connection(..)) | Err(_) => {}
         }
     }
 }

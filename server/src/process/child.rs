@@ -17,6 +17,8 @@ pub struct Child {
     pub channel: UnixStream,
     /// How many connections it is serving.
     pub load: usize,
+    /// Whether it has yet to be sent the configuration in force.
+    pub is_stale: bool,
 }
 
 fn name(role: Role) -> &'static CStr {
@@ -34,7 +36,7 @@ impl Child {
     pub fn spawn(role: Role, body: impl FnOnce(UnixStream) -> Outcome) -> Outcome<Self> {
         let ((channel, theirs), supervisor) = (UnixStream::pair()?, getpid());
         if let Some(pid) = cohort_storage::fork()? {
-            return Ok(Self { role, pid, channel, load: 0 });
+            return Ok(Self { role, pid, channel, load: 0, is_stale: false });
         }
         let run = || {
             prctl::set_pdeathsig(Signal::SIGKILL)?;

@@ -9,7 +9,7 @@ use super::Outcome;
 
 const LOCK: &str = "lock";
 /// What a folder may hold before its first server has run.
-const HARMLESS: [&str; 2] = ["cohort.toml", "lost+found"];
+const HARMLESS: [&str; 4] = ["cohort.toml", "server.crt", "server.key", "lost+found"];
 /// How long the processes of a server that was just killed get to finish dying.
 const GRACE: Duration = Duration::from_secs(2);
 

@@ -44,6 +44,16 @@ fn listen(address: &SockAddr) -> io::Result<Socket> {
     Ok(socket)
 }
 
+fn advice(error: &io::Error) -> &'static str {
+    match error.kind() {
+        ErrorKind::AddrInUse => {
+            "another program, perhaps another server, has that port (\"ss -ltnp\" names it): stop it, or choose another port with --port"
+        }
+        ErrorKind::PermissionDenied => "a port below 1024 needs privileges: choose a higher one with --port",
+        _ => "listen_addresses must name addresses that this machine has, or \"*\" for all of them",
+    }
+}
+
 fn resolve(name: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
     let names = match name {
         "*" => &["0.0.0.0", "::"][..],
@@ -72,10 +82,9 @@ impl Listener {
                     // A name's later addresses are IPv6 ones, which many machines lack.
                     Err(error) if index > 0 && error.kind() != ErrorKind::AddrInUse => {}
                     Err(error) => {
-                        return Err(format!(
-                            "could not listen on {address}: {error}; --port chooses another port"
-                        )
-                        .into());
+                        return Err(
+                            format!("could not listen on {address}: {error}; {}", advice(&error)).into()
+                        );
                     }
                 }
             }

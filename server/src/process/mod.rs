@@ -15,7 +15,9 @@ mod child;
 mod data_folder;
 mod event_loop;
 mod listeners;
+mod resources;
 mod supervisor;
+mod systemd;
 pub mod throttle;
 
 use cohort_storage::alarm::CountingAllocator;

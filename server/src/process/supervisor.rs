@@ -6,20 +6,18 @@
 
 use std::net::Shutdown;
 use std::os::fd::AsFd;
-use std::path::Path;
 
-use cohort_sql::Settings;
 use cohort_storage::memory::Ledger;
-use cohort_storage::{Cluster, Engine, Role};
+use cohort_storage::{Cluster, Engine, Folder, Role};
 use nix::poll::{PollFd, PollFlags, poll};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 
 use super::child::Child;
 use super::listeners::Listener;
-use super::{Outcome, backend, background, channel, data_folder};
+use super::{Outcome, backend, background, channel, data_folder, resources, systemd};
+use crate::configuration::{Configuration, Origin};
 
 const TICK_MS: u8 = 100;
 
@@ -38,7 +36,8 @@ enum Next {
 }
 
 struct Supervisor {
-    settings: Settings,
+    origin: Origin,
+    configuration: Configuration,
     ledger: Ledger,
     signals: SignalFd,
     listeners: Vec<Listener>,
@@ -46,12 +45,14 @@ struct Supervisor {
     has_served: bool,
 }
 
-pub fn supervise(settings: Settings, data: &Path) -> Outcome {
+pub fn supervise(origin: Origin) -> Outcome {
+    let (settings, data) = (origin.read()?, &origin.data);
     crate::logging::use_json(settings.logs_json());
+    resources::claim_files(&settings)?;
+    resources::check_memory(&settings.engine_config(Folder::at(data)))?;
     let (folder, _claim) = data_folder::claim(data)?;
     let folder = crate::keys::unlock(folder, settings.cluster_key_command())?;
-    let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
-    setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;
+    let configuration = Configuration::new(settings.clone(), folder.path())?;
     // Children keep these blocked, so a Ctrl-C at the terminal reaches them only through here.
     let handled = SigSet::from_iter([
         Signal::SIGINT,
@@ -66,8 +67,15 @@ pub fn supervise(settings: Settings, data: &Path) -> Outcome {
         (settings.engine_config(folder.clone()), Listener::open_all(&settings, folder.path())?);
 
     let ledger = Ledger::new(settings.backends())?;
-    let mut supervisor =
-        Supervisor { settings, ledger, signals, listeners, children: Vec::new(), has_served: false };
+    let mut supervisor = Supervisor {
+        origin,
+        configuration,
+        ledger,
+        signals,
+        listeners,
+        children: Vec::new(),
+        has_served: false,
+    };
     let outcome = loop {
         let cluster = Cluster::new(&config)?;
         let next = supervisor.run(cluster);
@@ -90,14 +98,14 @@ impl Supervisor {
             let hosts: Vec<_> =
                 self.listeners.drain(..).map(|listener| (listener.transport, listener.host)).collect();
             self.children.clear();
-            let (engine, settings) = (Engine::attach(cluster, role), self.settings.clone());
+            let (engine, settings) = (Engine::attach(cluster, role), self.configuration.settings.clone());
             match role {
                 Role::Recovery => {
                     background::start_up(engine, settings.port(), if self.has_served { &[] } else { &hosts })
                 }
                 Role::Backend(index) => {
                     self.ledger.join(index, settings.memory_limits())?;
-                    backend::run(engine, settings, channel)
+                    backend::run(engine, self.configuration.clone(), channel)
                 }
                 Role::WalWriter => engine.write_wal(),
                 Role::Checkpointer => Ok(engine.run_checkpoints()?),
@@ -111,6 +119,7 @@ impl Supervisor {
     /// Runs the processes of one shared segment. Those that are left on return are to be killed.
     fn run(&mut self, cluster: &'static Cluster) -> Outcome<Next> {
         let mut phase = Phase::Recovering;
+        self.retune(cluster);
         self.spawn(cluster, Role::Recovery)?;
         loop {
             self.wait_and_dispatch(phase == Phase::Serving)?;
@@ -125,19 +134,22 @@ impl Supervisor {
                         self.children.iter().try_for_each(|child| child.channel.shutdown(Shutdown::Write))?;
                         phase = Phase::EndingSessions;
                     }
+                    (Signal::SIGHUP, Phase::Recovering | Phase::Serving) => self.reload(cluster),
                     _ => {}
                 }
             }
+            self.send_configuration();
             while let Some((child, status)) = self.reap()? {
                 match (phase, status) {
                     (Phase::Recovering, WaitStatus::Exited(_, 0)) => {
-                        let backends = (0..self.settings.backends()).map(Role::Backend);
+                        let backends = (0..self.configuration.settings.backends()).map(Role::Backend);
                         [Role::WalWriter, Role::Checkpointer, Role::Vacuum]
                             .into_iter()
                             .chain(backends)
                             .try_for_each(|role| self.spawn(cluster, role))?;
                         (phase, self.has_served) = (Phase::Serving, true);
                         tracing::info!("ready to accept connections");
+                        systemd::report_ready();
                     }
                     (Phase::EndingSessions, WaitStatus::Exited(_, 0)) => {}
                     (Phase::Checkpointing, WaitStatus::Exited(_, 0)) => return Ok(Next::Exit),
@@ -160,6 +172,30 @@ impl Supervisor {
                     cluster.stop_checkpointer();
                     phase = Phase::Checkpointing;
                 }
+            }
+        }
+    }
+
+    fn retune(&self, cluster: &Cluster) {
+        cluster.retune(&self.configuration.settings.engine_config(Folder::at(&self.origin.data)));
+    }
+
+    fn reload(&mut self, cluster: &Cluster) {
+        if self.configuration.reload(&self.origin) {
+            self.retune(cluster);
+            for child in &mut self.children {
+                child.is_stale = matches!(child.role, Role::Backend(_) | Role::Vacuum);
+            }
+        }
+    }
+
+    /// A child that cannot be sent it now is tried again at the next tick.
+    fn send_configuration(&mut self) {
+        if self.children.iter().any(|child| child.is_stale)
+            && let Ok(packed) = self.configuration.pack()
+        {
+            for child in self.children.iter_mut().filter(|child| child.is_stale) {
+                child.is_stale = channel::send_reload(&child.channel, &packed).is_err();
             }
         }
     }

@@ -134,7 +134,7 @@ fn versions_and_extensions_are_negotiated() {
 }
 
 #[test]
-fn encryption_is_declined() {
+fn encryption_is_declined_on_the_unix_socket() {
     let server = Server::new();
     let mut raw = Raw::open(&server);
     for request in [5680, 5679] {

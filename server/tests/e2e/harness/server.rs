@@ -174,6 +174,15 @@ impl Server {
         status
     }
 
+    /// Sends SIGHUP to the supervisor, and waits until the log has another line with `fragment`.
+    #[track_caller]
+    pub fn reload(&self, fragment: &str) {
+        let count = || self.log.text().matches(fragment).count();
+        let before = count();
+        signal::kill(Pid::from_raw(self.pids()[0]), Signal::SIGHUP).expect("the supervisor to exist");
+        wait_until(fragment, || count() > before);
+    }
+
     /// Shuts down cleanly, and starts again.
     pub fn restart(&mut self) {
         let status = self.stop_with(Signal::SIGINT);

@@ -8,9 +8,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytes::BytesMut;
-use postgres_protocol::authentication::sasl::{ChannelBinding, SCRAM_SHA_256, ScramSha256};
+use postgres_protocol::authentication::sasl::{
+    ChannelBinding, SCRAM_SHA_256, SCRAM_SHA_256_PLUS, ScramSha256,
+};
 use postgres_protocol::message::backend::Message;
 use postgres_protocol::message::frontend;
+use rustls::{ClientConnection, Stream};
+use sha2::{Digest, Sha256};
 use socket2::Socket;
 
 use super::{Event, Failure, PATIENCE, Report, wait_until};
@@ -24,6 +28,7 @@ pub enum Address {
 /// Dropping it closes the socket without a goodbye, as a client that dies would.
 pub struct Session {
     socket: Socket,
+    tls: Option<Box<ClientConnection>>,
     input: BytesMut,
     /// The answer so far to the running query.
     events: Vec<Event>,
@@ -32,6 +37,7 @@ pub struct Session {
     /// Whether the running query uses the extended protocol.
     extended: bool,
     pid: i32,
+    secret: i32,
 }
 
 enum Received {
@@ -52,15 +58,36 @@ impl Session {
             Address::Tcp(host, port) => TcpStream::connect((host.as_str(), *port)).map(Socket::from),
             Address::Unix(path) => UnixStream::connect(path).map(Socket::from),
         };
-        let socket = socket.map_err(|_| Failure::Lost)?;
+        Self::start(socket.map_err(|_| Failure::Lost)?, None, user, database, password)
+    }
+
+    /// Makes a TLS handshake, and logs in as `postgres` with channel binding.
+    pub fn open_tls(
+        mut stream: TcpStream,
+        mut tls: ClientConnection,
+        password: &str,
+    ) -> Result<Self, Failure> {
+        tls.complete_io(&mut stream).map_err(|_| Failure::Lost)?;
+        Self::start(stream.into(), Some(Box::new(tls)), "postgres", "postgres", Some(password))
+    }
+
+    fn start(
+        socket: Socket,
+        tls: Option<Box<ClientConnection>>,
+        user: &str,
+        database: &str,
+        password: Option<&str>,
+    ) -> Result<Self, Failure> {
         socket.set_write_timeout(Some(PATIENCE)).unwrap();
         let mut session = Self {
             socket,
+            tls,
             input: BytesMut::new(),
             events: Vec::new(),
             copy_data: None,
             extended: false,
             pid: 0,
+            secret: 0,
         };
         session
             .write(|out| frontend::startup_message([("user", user), ("database", database)], out).unwrap());
@@ -69,7 +96,13 @@ impl Session {
     }
 
     fn log_in(&mut self, password: Option<&str>) -> Result<(), Failure> {
-        let mut scram = ScramSha256::new(password.unwrap_or("").as_bytes(), ChannelBinding::unsupported());
+        let (mechanism, binding) = match self.tls.as_ref().and_then(|tls| tls.peer_certificates()) {
+            Some(chain) => {
+                (SCRAM_SHA_256_PLUS, ChannelBinding::tls_server_end_point(Sha256::digest(&chain[0]).to_vec()))
+            }
+            None => (SCRAM_SHA_256, ChannelBinding::unsupported()),
+        };
+        let mut scram = ScramSha256::new(password.unwrap_or("").as_bytes(), binding);
         loop {
             let message = match self.receive(PATIENCE) {
                 Received::Message(message) => message,
@@ -80,7 +113,7 @@ impl Session {
                 Message::AuthenticationSasl(_) => {
                     assert!(password.is_some(), "the server asked for a password");
                     self.write(|out| {
-                        frontend::sasl_initial_response(SCRAM_SHA_256, scram.message(), out).unwrap();
+                        frontend::sasl_initial_response(mechanism, scram.message(), out).unwrap();
                     });
                 }
                 Message::AuthenticationSaslContinue(body) => {
@@ -90,7 +123,9 @@ impl Session {
                 Message::AuthenticationSaslFinal(body) => {
                     scram.finish(body.data()).expect("a valid signature");
                 }
-                Message::BackendKeyData(body) => self.pid = body.process_id(),
+                Message::BackendKeyData(body) => {
+                    (self.pid, self.secret) = (body.process_id(), body.secret_key())
+                }
                 Message::ErrorResponse(body) => {
                     return Err(Failure::Error(Report::decode(body.fields()).unwrap()));
                 }
@@ -102,6 +137,17 @@ impl Session {
 
     pub fn pid(&self) -> i32 {
         self.pid
+    }
+
+    /// What a cancel request must present.
+    pub fn secret(&self) -> i32 {
+        self.secret
+    }
+
+    /// Whether the server has sent such an event unasked.
+    pub fn has_heard(&mut self, is_wanted: impl Fn(&Event) -> bool) -> bool {
+        assert!(self.poll(Duration::from_millis(1)).is_none(), "no query is running");
+        self.events.iter().any(is_wanted)
     }
 
     /// Runs statements that must succeed.
@@ -243,7 +289,10 @@ impl Session {
     pub fn write(&mut self, build: impl FnOnce(&mut BytesMut)) {
         let mut out = BytesMut::new();
         build(&mut out);
-        let _ = self.socket.write_all(&out);
+        let _ = match &mut self.tls {
+            Some(tls) => Stream::new(&mut **tls, &mut self.socket).write_all(&out),
+            None => self.socket.write_all(&out),
+        };
     }
 
     fn receive(&mut self, timeout: Duration) -> Received {
@@ -253,7 +302,11 @@ impl Session {
                 return Received::Message(message);
             }
             self.socket.set_read_timeout(Some(timeout)).unwrap();
-            match self.socket.read(&mut chunk).map_err(|error| error.kind()) {
+            let read = match &mut self.tls {
+                Some(tls) => Stream::new(&mut **tls, &mut self.socket).read(&mut chunk),
+                None => self.socket.read(&mut chunk),
+            };
+            match read.map_err(|error| error.kind()) {
                 Err(ErrorKind::WouldBlock) => return Received::Nothing,
                 Err(ErrorKind::Interrupted) => {}
                 Ok(0) | Err(_) => return Received::Closed,
