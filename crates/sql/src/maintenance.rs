@@ -8,8 +8,8 @@ use cohort_syntax::ast::{Ident, Maintenance, QualifiedName};
 use cohort_wire::{Error, Result, error};
 
 use crate::catalog::{
-    Catalog, CatalogCache, Database, FIRST_DATABASE, FIRST_ROLE, Object, Oid, PUBLIC_SCHEMA, Role, Table,
-    store, system, undefined_relation,
+    Catalog, CatalogCache, Class, Database, Demand, FIRST_DATABASE, FIRST_ROLE, Object, Oid, PUBLIC_SCHEMA,
+    Rights, Role, SharedByRoles, Table, predefined, store, system, undefined_relation,
 };
 use crate::ddl::autovacuum_enabled;
 use crate::engine_error::OrSql;
@@ -50,6 +50,9 @@ pub fn start_up(engine: &'static Engine, password: impl FnOnce() -> String) -> R
         }
     }
     crate::ddl::temporary::drop_orphans(&txn, &catalog)?;
+    for role in missing_roles(&catalog)? {
+        store::write(&txn, role.oid, Some(&Object::Role(role.into())))?;
+    }
     txn.commit(true).sql()?;
     let catalog = cache.refresh(&txn)?;
     // A crash leaves behind the files of tables that were being created or dropped.
@@ -58,18 +61,40 @@ pub fn start_up(engine: &'static Engine, password: impl FnOnce() -> String) -> R
     engine.remove_orphans(&live).sql()
 }
 
+fn shared_by_roles() -> Result<SharedByRoles> {
+    Ok(SharedByRoles { decoy_secret: crate::ddl::password::random_secret()?, settings: Vec::new() })
+}
+
+/// The predefined roles that the catalog lacks, and the first role if it lacks what all roles share.
+fn missing_roles(catalog: &Catalog) -> Result<Vec<Role>> {
+    let mut roles: Vec<_> = predefined::roles().filter(|role| catalog.get(role.oid).is_none()).collect();
+    if let Some(first) = catalog.role(FIRST_ROLE).filter(|first| first.shared.is_none()) {
+        roles.push(Role { shared: Some(shared_by_roles()?), ..Role::clone(first) });
+    }
+    Ok(roles)
+}
+
 fn first_objects(engine: &Engine, password: String) -> Result<Vec<Object>> {
     let role = Role {
-        oid: FIRST_ROLE,
-        name: FIRST_NAME.into(),
         superuser: true,
         can_login: true,
+        create_db: true,
+        create_role: true,
+        replication: true,
+        bypass_rls: true,
         password: Some(password),
+        shared: Some(shared_by_roles()?),
+        ..Role::new(FIRST_ROLE, FIRST_NAME)
     };
-    let template = |oid, name, allow_connections| Database {
-        is_template: true,
-        allow_connections,
-        ..Database::new(oid, name, FIRST_ROLE)
+    let template = |oid, name, allow_connections| {
+        let mut acl = Class::Database.open_list(FIRST_ROLE, Rights::CONNECT);
+        acl.sort_unstable();
+        Database {
+            is_template: true,
+            allow_connections,
+            acl: Some(acl),
+            ..Database::new(oid, name, FIRST_ROLE)
+        }
     };
     let mut objects = vec![Object::Role(role.into())];
     for database in [
@@ -137,6 +162,7 @@ pub fn analyze(session: &Session, statement: &Maintenance) -> Result<()> {
 #[expect(clippy::struct_excessive_bools, reason = "each is an option of the statement")]
 struct Options {
     analyzes: bool,
+    verb: String,
     verbose: bool,
     skip_locked: bool,
     full: bool,
@@ -144,7 +170,7 @@ struct Options {
 
 impl Options {
     fn parse(statement: &Maintenance, command: &str) -> Result<Self> {
-        let mut options = Self::default();
+        let mut options = Self { verb: command.to_lowercase(), ..Self::default() };
         let is_vacuum = command == "VACUUM";
         let mut analyzes = !is_vacuum;
         for option in &statement.options {
@@ -226,7 +252,7 @@ fn target(
     Ok(Some(if table.is_system() { CATALOG_TABLE } else { table.oid }))
 }
 
-/// With their names, for the warning that one has been dropped by the time its turn comes.
+/// Those that the role may maintain, with their names for the warning that one has been dropped by the time its turn comes.
 fn named_targets(
     session: &Session,
     statement: &Maintenance,
@@ -234,12 +260,25 @@ fn named_targets(
 ) -> Result<Vec<(Oid, String)>> {
     // A name is looked up under a brief lock, so that it is judged after any DDL in progress.
     for (name, _) in statement.tables.iter().filter(|_| !options.skip_locked) {
-        if let Some(found) = session.catalog.open_relation(&session.txn, name, LockMode::AccessShare, true)? {
+        if let Some(found) =
+            session.catalog.open_relation(&session.txn, name, LockMode::AccessShare, Demand::Lookup, true)?
+        {
             let table = if let Object::Index(index) = &found { index.table } else { found.oid() };
             session.txn.unlock(LockTag::Relation(table), LockMode::AccessShare, Scope::Transaction);
         }
     }
-    Ok(targets(session, statement)?.into_iter().map(|oid| (oid, name_of(session, oid))).collect())
+    let (targets, catalog) = (targets(session, statement)?, session.catalog.current());
+    let actor = session.catalog.actor(&catalog);
+    let owns_all = catalog.get(session.database_oid()).is_some_and(|database| actor.owns(database));
+    let named = targets.into_iter().map(|oid| (oid, name_of(session, oid)));
+    let permitted = named.filter(|(oid, name)| {
+        let is_permitted = owns_all || actor.may(*oid, Rights::MAINTAIN);
+        if !is_permitted {
+            session.warning(error!(WARNING, "permission denied to {} \"{name}\", skipping it", options.verb));
+        }
+        is_permitted
+    });
+    Ok(permitted.collect())
 }
 
 fn warn_skipped(session: &Session, verb: &str, name: &str) {

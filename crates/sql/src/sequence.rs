@@ -14,7 +14,7 @@ use cohort_storage::{FileId, LockMode, LockTag, Scope, SequenceState};
 use cohort_wire::{Error, Result, error};
 use foldhash::HashMap;
 
-use crate::catalog::{Oid, Sequence, TableKind};
+use crate::catalog::{Object, Oid, Rights, Sequence, TableKind, permission_denied};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -32,10 +32,23 @@ struct Used {
     sequence: Rc<Sequence>,
     /// The state of the catalog in which `sequence` was looked up.
     stamp: (u64, u64),
+    /// What the current role could do with it then.
+    rights: Rights,
     /// What `currval` gives.
     current: Cell<Option<i64>>,
     /// The next and the last of the values that the session has taken ahead.
     cached: Cell<Option<(i64, i64)>>,
+}
+
+impl Used {
+    #[inline]
+    fn require(&self, any: Rights) -> Result<()> {
+        if self.rights.meets(any) {
+            Ok(())
+        } else {
+            Err(permission_denied(&Object::Sequence(Rc::clone(&self.sequence))))
+        }
+    }
 }
 
 impl UsedSequences {
@@ -109,7 +122,9 @@ fn look_up(session: &Session, oid: Oid, stale: Option<&Used>) -> Result<Rc<Used>
     let current = Cell::new(stale.and_then(|old| old.current.get()));
     let cached =
         Cell::new(stale.filter(|old| old.sequence.file == sequence.file).and_then(|old| old.cached.get()));
-    let used = Rc::new(Used { sequence, stamp: session.catalog.stamp(), current, cached });
+    let rights =
+        session.catalog.actor(&session.catalog.current()).rights(&Object::Sequence(Rc::clone(&sequence)));
+    let used = Rc::new(Used { sequence, rights, stamp: session.catalog.stamp(), current, cached });
     session.sequences.by_oid.borrow_mut().insert(oid, Rc::clone(&used));
     Ok(used)
 }
@@ -127,8 +142,10 @@ impl Session {
     }
 }
 
-pub fn next_value(session: &Session, oid: Oid) -> Result<i64> {
+/// The role must have one of the `needed` privileges, if any are given.
+pub fn next_value(session: &Session, oid: Oid, needed: Option<Rights>) -> Result<i64> {
     let used = open(session, oid)?;
+    needed.map_or(Ok(()), |any| used.require(any))?;
     let sequence = &*used.sequence;
     sequence.require_writable(session, "nextval()")?;
     let (value, last) = used.cached.get().map_or_else(|| take_block(session, sequence), Ok)?;
@@ -153,6 +170,7 @@ fn take_block(session: &Session, sequence: &Sequence) -> Result<(i64, i64)> {
 
 pub fn current_value(session: &Session, oid: Oid) -> Result<i64> {
     let used = open(session, oid)?;
+    used.require(Rights::USAGE | Rights::SELECT)?;
     used.current.get().ok_or_else(|| {
         error!(
             OBJECT_NOT_IN_PREREQUISITE_STATE,
@@ -171,6 +189,7 @@ pub fn last_value(session: &Session) -> Result<i64> {
 
 pub fn set_value(session: &Session, oid: Oid, value: i64, is_called: bool) -> Result<()> {
     let used = open(session, oid)?;
+    used.require(Rights::UPDATE)?;
     let sequence @ Sequence { name, min, max, .. } = &*used.sequence;
     sequence.require_writable(session, "setval()")?;
     if !(*min..=*max).contains(&value) {

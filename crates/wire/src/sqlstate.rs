@@ -14,6 +14,8 @@ impl fmt::Display for SqlState {
 impl SqlState {
     pub const SUCCESSFUL_COMPLETION: Self = Self("00000");
     pub const WARNING: Self = Self("01000");
+    pub const WARNING_PRIVILEGE_NOT_REVOKED: Self = Self("01006");
+    pub const WARNING_PRIVILEGE_NOT_GRANTED: Self = Self("01007");
     pub const CONNECTION_FAILURE: Self = Self("08006");
     pub const PROTOCOL_VIOLATION: Self = Self("08P01");
     pub const FEATURE_NOT_SUPPORTED: Self = Self("0A000");

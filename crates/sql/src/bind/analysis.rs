@@ -38,15 +38,17 @@ fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
 
 impl Binder<'_> {
     pub(super) fn depend_on_expr(&mut self, expr: &ast::Expr, bound: &Expr) {
-        let Some(analysis) = &mut self.analysis else { return };
-        add_once(&mut analysis.types, bound.ty);
-        bound.args.iter().for_each(|arg| add_once(&mut analysis.types, arg.ty));
+        if let Some(analysis) = &mut self.analysis {
+            add_once(&mut analysis.types, bound.ty);
+            bound.args.iter().for_each(|arg| add_once(&mut analysis.types, arg.ty));
+        }
         if matches!(expr.kind, ast::ExprKind::Column(_) | ast::ExprKind::Star(_)) {
             self.depend_on_columns(bound);
         }
     }
 
     pub(super) fn depend_on_columns(&mut self, expr: &Expr) {
+        self.read_columns(expr);
         let Some(mut analysis) = self.analysis.take() else { return };
         expr.visit(&mut |node| {
             if let Some(attribute) = self.attribute(node).filter(|&(_, number)| number > 0) {

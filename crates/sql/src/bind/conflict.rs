@@ -7,6 +7,7 @@ use super::scope::Range;
 use super::view::Target;
 use super::write::redirect;
 use super::{Arbiters, Binder, Clause, ConflictUpdate, OnConflict, Relation};
+use crate::catalog::Rights;
 use crate::plan::Expr;
 
 impl Binder<'_> {
@@ -18,6 +19,7 @@ impl Binder<'_> {
     ) -> Result<(OnConflict, Range)> {
         let (existing, mut range) =
             self.table_range(proposed.relation.table.clone(), Some(&proposed.relation.name));
+        range.requirement.clone_from(&proposed.range.requirement);
         if proposed.range.view.is_some() {
             range = proposed.range.clone();
             if range.columns.iter().any(|(_, column)| column.has_subquery()) {
@@ -31,6 +33,9 @@ impl Binder<'_> {
         }
         let inserted = std::mem::replace(&mut self.scope().ranges[0], range.clone());
         let arbiters = self.with_plain_literals(|binder| binder.arbiters(&clause.target, &existing))?;
+        if let Arbiters::Named(index) = &arbiters {
+            proposed.uses(Rights::SELECT, &index.columns().collect::<Vec<_>>());
+        }
         let update = match &clause.action {
             ConflictAction::Nothing => None,
             ConflictAction::Update { assignments, filter } => {
@@ -42,7 +47,13 @@ impl Binder<'_> {
                     system_columns: Vec::new(),
                     ..inserted
                 });
-                let target = Target { relation: existing.clone(), range: range.clone(), filter: Vec::new() };
+                let target = Target {
+                    relation: existing.clone(),
+                    range: range.clone(),
+                    filter: Vec::new(),
+                    is_barrier: false,
+                    levels: proposed.levels.clone(),
+                };
                 let (columns, values) = self.assignments(&target, assignments)?;
                 let filter = self.conditions(filter.as_ref(), Clause::Where)?;
                 self.scope().ranges.pop();

@@ -5,7 +5,8 @@ use cohort_syntax::ast::{self, Alias, FromItem, JoinCondition, JoinKind};
 use cohort_wire::{Error, Result, error};
 
 use super::scope::Range;
-use super::{Binder, Clause, Join, Limit, Origin, Query, Source, Subquery};
+use super::{Binder, Clause, Join, Limit, Origin, Query, Relation, Source, Subquery};
+use crate::catalog::Rights;
 use crate::exec::check_stack;
 use crate::plan::{Expr, Op, Slot};
 
@@ -40,18 +41,16 @@ impl Binder<'_> {
                     clause.tables.is_empty() || clause.tables.iter().any(|table| table.name == *known_as)
                 };
                 let mode = if locking.iter().any(locks) { LockMode::RowShare } else { LockMode::AccessShare };
-                let table = self
-                    .dependencies
-                    .open_table(self.session, name, mode)
-                    .map_err(|error| error.at(name.offset))?;
+                let (table, requirement) = self.open(name, mode, Rights::SELECT)?;
                 self.depend_on_relation(table.oid);
-                if table.is_view() {
-                    let (source, range) = self.view_source(table, known_as)?;
-                    (source, range, alias)
+                let (source, range) = if table.is_view() {
+                    self.view_source(table, known_as, &requirement)?
                 } else {
                     let (relation, range) = self.table_range(table, Some(known_as));
-                    (Source::Table(relation), range, alias)
-                }
+                    (Source::Table(Relation { requirement: Some(requirement.clone()), ..relation }), range)
+                };
+                self.watch_columns(&range, &requirement);
+                (source, range, alias)
             }
             FromItem::Subquery { query, lateral, alias } => {
                 let first = if *lateral { 0 } else { self.scope().ranges.len() };

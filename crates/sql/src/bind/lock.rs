@@ -4,6 +4,7 @@ use cohort_syntax::ast::{JoinKind, LockStrength, Locking};
 use cohort_wire::{Error, Result, error};
 
 use super::{Binder, Distinct, Query, RowLock, Source};
+use crate::catalog::Rights;
 
 /// The statement's name where a read-only transaction refuses it.
 fn statement_name(strength: LockStrength) -> &'static str {
@@ -117,6 +118,7 @@ impl Walk<'_> {
                 )? || left);
             }
             Source::Subquery(subquery) if only.is_none() || subquery.name.as_deref() == only => {
+                subquery.query.requirement.iter().for_each(|view| view.add(Rights::UPDATE, []));
                 if subquery.is_transparent() {
                     self.sources(&mut subquery.query.from, None, nullable, locks)?;
                 } else {
@@ -135,6 +137,7 @@ impl Walk<'_> {
                     return Err(Error::unsupported("locking rows of a system relation"));
                 }
                 self.locked_any = true;
+                relation.requirement.iter().for_each(|table| table.add(Rights::UPDATE, []));
                 match locks.iter_mut().find(|lock| lock.relation.first == relation.first) {
                     Some(lock) => {
                         (lock.strength, lock.wait) = (lock.strength.max(strength), lock.wait.max(wait));

@@ -18,6 +18,7 @@ mod limit;
 mod lock;
 mod notes;
 mod ordered_set;
+mod privileges;
 mod record;
 mod scope;
 mod select;
@@ -33,9 +34,12 @@ mod window;
 mod with;
 mod write;
 
+use std::rc::Rc;
+
 use cohort_syntax::ast::StatementKind;
 use cohort_types::{Kind, NO_TYPMOD};
 use cohort_wire::{Error, Result, error};
+use foldhash::HashMap;
 
 pub use self::analysis::{Analysis, analyze};
 pub use self::input::HiddenLiterals;
@@ -49,7 +53,7 @@ pub use self::tree::*;
 pub use self::updatable::writable_columns;
 pub use self::window::{Edge, EdgeKind, Frame, Window, WindowCall, WindowFunction};
 use self::with::Cte;
-use crate::catalog::{Dependencies, Oid};
+use crate::catalog::{Dependencies, Oid, Requirement};
 use crate::plan::{Expr, Options, OutputColumn, Slot};
 use crate::session::Session;
 
@@ -73,8 +77,10 @@ pub struct Binder<'a> {
     scopes: Vec<Scope>,
     /// Those before this one are out of reach, as they are for a view's query.
     first_scope: usize,
-    /// The views whose queries are being bound, outermost first.
-    open_views: Vec<Oid>,
+    /// The views whose queries are being bound, outermost first. Each is with its owner, unless it is `security_invoker`.
+    open_views: Vec<(Oid, Option<Oid>)>,
+    /// For the slot of each column of a table or view in FROM, what reading it takes, and its position.
+    watched: HashMap<Slot, (Rc<Requirement>, usize)>,
     /// How many views have been expanded.
     views: usize,
     shapes: Vec<Shape>,
@@ -120,6 +126,7 @@ impl<'a> Binder<'a> {
             scopes: Vec::new(),
             first_scope: 0,
             open_views: Vec::new(),
+            watched: HashMap::default(),
             views: 0,
             shapes: Vec::new(),
             analysis: None,

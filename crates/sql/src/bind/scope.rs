@@ -9,7 +9,7 @@ use cohort_wire::{Error, Result, error};
 use super::window::Definition;
 use super::with::Meaning;
 use super::{Aggregate, Binder, Origin, Relation, SYSTEM_COLUMNS, Window};
-use crate::catalog::Table;
+use crate::catalog::{Requirement, Rights, Table};
 use crate::plan::{Expr, Op, Slot};
 
 /// A misspelled column is only suggested if it is at most this many edits away.
@@ -110,6 +110,8 @@ pub(super) struct Range {
     pub system_columns: Vec<(String, Expr)>,
     pub relation: Option<Relation>,
     pub view: Option<Rc<Table>>,
+    /// For a row of the statement's target, where to note the columns that are read.
+    pub requirement: Option<Rc<Requirement>>,
     /// It is a function of one column, and its name stands for that column rather than for a record.
     pub is_scalar: bool,
     /// It is a subquery, view, function or WITH query in FROM.
@@ -159,6 +161,10 @@ impl Range {
         if matches.next().is_some() {
             return Err(ambiguous(name, offset));
         }
+        if let (Some(requirement), Some(_)) = (&self.requirement, found) {
+            let position = requirement.positions().zip(&self.columns).find(|(_, (column, _))| column == name);
+            requirement.add(Rights::SELECT, [position.map_or(Requirement::SYSTEM_COLUMN, |(at, _)| at)]);
+        }
         Ok(match (found, &self.relation) {
             (None, Some(relation)) if name == "tableoid" => {
                 Some(self.if_present(Expr::constant(relation.table.oid, Type::OID, offset)))
@@ -178,6 +184,9 @@ impl Range {
     }
 
     pub fn expand(&self, offset: u32) -> impl Iterator<Item = (String, Expr)> {
+        self.requirement
+            .iter()
+            .for_each(|requirement| requirement.add(Rights::SELECT, requirement.positions()));
         self.columns.iter().map(move |(name, expr)| (name.clone(), located(expr, offset)))
     }
 
@@ -277,7 +286,7 @@ impl Binder<'_> {
     /// Gives slots to a mention of a table.
     pub(super) fn table_range(&mut self, table: Rc<Table>, alias: Option<&str>) -> (Relation, Range) {
         let name = alias.unwrap_or(&table.name).to_owned();
-        let relation = Relation { table, name: name.clone(), first: self.frame_size() };
+        let relation = Relation { table, name: name.clone(), first: self.frame_size(), requirement: None };
         for number in 1..=relation.table.columns.len() as i16 {
             self.new_slot(Origin::Column(Some((relation.table.oid, number))), self.depth());
         }

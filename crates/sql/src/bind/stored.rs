@@ -11,7 +11,8 @@ use super::from::without_position;
 use super::scope::Range;
 use super::{Binder, Clause, Relation};
 use crate::catalog::{Column, Index, Table};
-use crate::plan::Expr;
+use crate::functions::internal::NEXT_IDENTITY;
+use crate::plan::{Expr, Op};
 
 impl Binder<'_> {
     /// The literals and offsets of a stored expression are not those of the statement.
@@ -56,7 +57,13 @@ impl Binder<'_> {
     }
 
     pub fn default_expr(&mut self, column: &Column, expr: &ast::Expr) -> Result<Expr> {
-        let expr = self.scoped(|binder| binder.within(Clause::Default, |binder| binder.expr(expr)))?;
+        let mut expr = self.scoped(|binder| binder.within(Clause::Default, |binder| binder.expr(expr)))?;
+        expr.rewrite(&mut |node| match &mut node.op {
+            Op::Call(callee) if column.identity.is_some() && callee.name() == "nextval" => {
+                *callee = NEXT_IDENTITY.callee(callee.args.clone());
+            }
+            _ => {}
+        });
         let is_typed = expr.ty != Type::UNKNOWN;
         self.assign(expr, column, "default expression")
             .map_err(|error| if is_typed { without_position(error) } else { error })

@@ -9,7 +9,7 @@ use cohort_types::key::Order;
 use cohort_wire::Result;
 
 use super::Window;
-use crate::catalog::{Index, Table};
+use crate::catalog::{Index, Requirement, Table};
 use crate::functions::Callee;
 use crate::plan::{BitSet, Command, Expr, OutputColumn, Slot};
 
@@ -93,6 +93,8 @@ pub struct Query {
     pub outer: Vec<Expr>,
     /// Its stored WITH queries that read an outer row, and so are good for one run of this query.
     pub correlated_ctes: Vec<usize>,
+    /// What is needed on the view that it is the query of, if it is.
+    pub requirement: Option<Rc<Requirement>>,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -166,6 +168,8 @@ pub struct Relation {
     /// The alias, or else the table's name.
     pub name: String,
     pub first: Slot,
+    /// What is needed on the table, if it is a FROM item.
+    pub requirement: Option<Rc<Requirement>>,
 }
 
 pub struct Subquery {

@@ -4,14 +4,16 @@ use std::rc::Rc;
 
 use cohort_storage::LockMode;
 use cohort_syntax::ast::{self, FromItem, QualifiedName, QueryBody, StatementKind};
-use cohort_types::NO_TYPMOD;
+use cohort_types::{NO_TYPMOD, Type};
 use cohort_wire::{Error, Result, error};
 
 use super::from::{rename, without_position};
+use super::privileges::Level;
 use super::scope::Range;
 use super::{Binder, Clause, Limit, Origin, Relation, Source};
-use crate::catalog::Table;
-use crate::plan::{Command, Expr};
+use crate::catalog::{Requirement, Rights, Table};
+use crate::ddl::is_enabled;
+use crate::plan::{Command, Expr, Op};
 
 /// What an INSERT, UPDATE or DELETE names.
 pub(super) struct Target {
@@ -21,6 +23,10 @@ pub(super) struct Target {
     pub range: Range,
     /// What the rows of the view meet, if it is one.
     pub filter: Vec<Expr>,
+    /// It is or lies under a `security_barrier` view, so the statement's conditions may see no other rows.
+    pub is_barrier: bool,
+    /// The table, and each view over it.
+    pub levels: Vec<Level>,
 }
 
 impl Binder<'_> {
@@ -31,7 +37,7 @@ impl Binder<'_> {
         bind: impl FnOnce(&mut Self, &ast::Query) -> Result<T>,
     ) -> Result<T> {
         let name = &view.name;
-        if self.open_views.contains(&view.oid) {
+        if self.open_views.iter().any(|&(open, _)| open == view.oid) {
             let message = format!("infinite recursion detected in rules for relation \"{name}\"");
             return Err(error!(INVALID_OBJECT_DEFINITION, "{message}"));
         }
@@ -44,14 +50,19 @@ impl Binder<'_> {
         };
         let outer = (self.first_scope, self.analysis.take());
         self.first_scope = self.depth();
-        self.open_views.push(view.oid);
+        self.open_views.push((view.oid, (!is_enabled(view, "security_invoker")).then_some(view.owner)));
         let bound = self.with_plain_literals(|binder| bind(binder, query));
         self.open_views.pop();
         (self.first_scope, self.analysis) = outer;
         bound.map_err(without_position)
     }
 
-    pub(super) fn view_source(&mut self, view: Rc<Table>, name: &str) -> Result<(Source, Range)> {
+    pub(super) fn view_source(
+        &mut self,
+        view: Rc<Table>,
+        name: &str,
+        requirement: &Rc<Requirement>,
+    ) -> Result<(Source, Range)> {
         let mut query = self.inside_view(&view, Self::query)?;
         if query.outputs().iter().zip(view.columns.iter()).any(|(output, column)| output.ty != column.ty) {
             query = self.select_from(query);
@@ -59,6 +70,11 @@ impl Binder<'_> {
                 *output = self.explicit(output.take(), column.ty, NO_TYPMOD, 0).map_err(without_position)?;
             }
         }
+        if is_enabled(&view, "security_barrier") {
+            // No condition is moved past an OFFSET.
+            query.skip.get_or_insert_with(|| Expr::constant(0_i64, Type::INT8, 0));
+        }
+        query.requirement = Some(Rc::clone(requirement));
         let (source, columns) = self.expose(query, Some(name.to_owned()));
         for (number, slot) in (1..).zip(columns.iter().filter_map(Expr::as_slot)) {
             self.slots[slot].origin = Origin::Column(Some((view.oid, number)));
@@ -74,11 +90,19 @@ impl Binder<'_> {
         command: Command,
     ) -> Result<Target> {
         let mode = if command == Command::Select { LockMode::AccessShare } else { LockMode::RowExclusive };
-        let table = self.dependencies.open_table(self.session, name, mode)?;
+        let rights = match command {
+            Command::Select => Rights::NONE,
+            Command::Insert => Rights::INSERT,
+            Command::Update => Rights::UPDATE,
+            Command::Delete => Rights::DELETE,
+        };
+        let (table, requirement) = self.open(name, mode, rights)?;
         let known_as = alias.unwrap_or(&name.name);
         if !table.is_view() {
             let (relation, range) = self.table_range(table, Some(known_as));
-            return Ok(Target { relation, range, filter: Vec::new() });
+            let levels = vec![Level::new(&requirement, &range, &relation)];
+            let range = Range { requirement: Some(requirement), ..range };
+            return Ok(Target { relation, range, filter: Vec::new(), is_barrier: false, levels });
         }
         // The view's columns and conditions belong to the statement's own level of query.
         let outer = std::mem::take(self.scope());
@@ -87,8 +111,12 @@ impl Binder<'_> {
             binder.view_target(&table, query, command)
         });
         *self.scope() = outer;
-        let (target, columns) = bound?;
-        Ok(Target { range: Range::of_view(table, known_as, columns), ..target })
+        let (mut target, columns) = bound?;
+        target.is_barrier |= is_enabled(&table, "security_barrier");
+        target.range.requirement.iter().for_each(|inner| inner.write_through(&requirement));
+        let range = Range::of_view(table, known_as, columns);
+        target.levels.push(Level::new(&requirement, &range, &target.relation));
+        Ok(Target { range: Range { requirement: Some(requirement), ..range }, ..target })
     }
 
     /// Returns the view's columns too.
@@ -133,12 +161,26 @@ impl Binder<'_> {
             (!scope.windows.is_empty(), "that return window functions"),
             (!scope.sets.is_empty(), "that return set-returning functions"),
         ])?;
-        target.filter.extend(self.conditions(select.filter.as_ref(), Clause::Where)?);
+        target.filter = target.filter_with(self.conditions(select.filter.as_ref(), Clause::Where)?);
         Ok((target, columns.into_iter().map(|column| self.typed(column)).collect::<Result<_>>()?))
     }
 }
 
 impl Target {
+    /// The view's conditions and these.
+    pub fn filter_with(&self, conditions: Vec<Expr>) -> Vec<Expr> {
+        if !self.is_barrier || self.filter.is_empty() || conditions.is_empty() {
+            return [self.filter.clone(), conditions].concat();
+        }
+        let [outer, inner] = [self.filter.clone(), conditions].map(|all| Expr::boolean(Op::And, all, 0));
+        vec![Expr::boolean(Op::Case, vec![outer, inner, Expr::constant(false, Type::BOOL, 0)], 0)]
+    }
+
+    /// Notes that the statement uses the right on these columns of the table.
+    pub fn uses(&self, right: Rights, columns: &[usize]) {
+        self.levels.iter().for_each(|level| level.uses(right, columns));
+    }
+
     /// The table or view as it is named.
     pub fn named(&self) -> &Table {
         self.range.view.as_ref().unwrap_or(&self.relation.table)

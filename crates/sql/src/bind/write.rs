@@ -11,7 +11,7 @@ use super::scope::Range;
 use super::select::check_row_length;
 use super::view::{Target, wording};
 use super::{Binder, Clause, Limit, Query, Source, Statement, Write, WriteKind};
-use crate::catalog::{Column, Table};
+use crate::catalog::{Column, Rights, Table};
 use crate::plan::{Command, Expr, Op, Slot};
 
 /// The values that go to some columns of a table, by position.
@@ -53,6 +53,7 @@ impl Binder<'_> {
                 binder.insert_source(source, &mut query, &InsertColumns { insert, table: &table, columns })
             }
         })?;
+        named.uses(Rights::INSERT, &given.iter().map(|&(column, _)| column).collect::<Vec<_>>());
         let mut values: Vec<_> = table.columns.iter().map(|_| None).collect();
         given.into_iter().for_each(|(column, value)| values[column] = Some(value));
         for (column, value) in table.columns.iter().zip(values) {
@@ -205,7 +206,9 @@ impl Binder<'_> {
         for assignment in list {
             self.within(Clause::Update, |binder| binder.assignment(named, assignment, &mut assigned))?;
         }
-        Ok(assigned.into_iter().unzip())
+        let (columns, values): (Vec<_>, _) = assigned.into_iter().unzip();
+        named.uses(Rights::UPDATE, &columns);
+        Ok((columns, values))
     }
 
     fn assignment(&mut self, named: &Target, assignment: &Assignment, assigned: &mut Assigned) -> Result<()> {
@@ -310,7 +313,7 @@ impl Binder<'_> {
         let mut from = self.sources(from, &[])?;
         self.scope().ranges[0].forbidden = false;
         from.insert(0, Source::Table(target.relation.clone()));
-        let mut filter = [target.filter.clone(), self.conditions(filter, Clause::Where)?].concat();
+        let mut filter = target.filter_with(self.conditions(filter, Clause::Where)?);
         filter.extend(cursor.map(|cursor| super::current_of::condition(target, cursor)).transpose()?);
         Ok(Query { from, filter, ..Query::default() })
     }

@@ -14,6 +14,8 @@ use cohort_types::row::{Field, Layout, Reader};
 use cohort_wire::Result;
 use serde::{Deserialize, Serialize};
 
+use super::{Acl, DefaultAcl, Role, StoredSettings};
+
 /// Identifies an object among all those of the server, whatever its kind.
 pub type Oid = u32;
 
@@ -91,6 +93,15 @@ impl Object {
         }
     }
 
+    /// That of a relation or a type.
+    pub fn schema(&self) -> Option<Oid> {
+        if let Namespace::Relations(schema) | Namespace::Types(schema) = self.namespace() {
+            Some(schema)
+        } else {
+            None
+        }
+    }
+
     /// The objects that its columns' types and its SQL text name, other than its own table.
     pub fn needs(&self) -> Vec<Oid> {
         match self {
@@ -135,20 +146,12 @@ impl Object {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Role {
-    pub oid: Oid,
-    pub name: String,
-    pub superuser: bool,
-    pub can_login: bool,
-    /// The SCRAM verifier.
-    pub password: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Database {
     pub oid: Oid,
     pub name: String,
     pub owner: Oid,
+    #[serde(default)]
+    pub acl: Option<Acl>,
     /// -1 for none. It does not bind superusers.
     pub connection_limit: i32,
     pub allow_connections: bool,
@@ -156,8 +159,9 @@ pub struct Database {
     /// The names of locales, which are only shown. Text sorts by code point.
     pub collate: String,
     pub ctype: String,
-    /// The names and values that its sessions start with.
-    pub settings: Vec<(String, String)>,
+    pub settings: StoredSettings,
+    #[serde(default)]
+    pub default_acls: Vec<DefaultAcl>,
 }
 
 impl Database {
@@ -172,6 +176,8 @@ impl Database {
             collate: "C".into(),
             ctype: "C".into(),
             settings: Vec::new(),
+            acl: None,
+            default_acls: Vec::new(),
         }
     }
 }
@@ -183,6 +189,16 @@ pub struct Schema {
     /// [`super::EVERY_DATABASE`] for a system schema.
     pub database: Oid,
     pub owner: Oid,
+    #[serde(default)]
+    pub acl: Option<Acl>,
+    #[serde(default)]
+    pub default_acls: Vec<DefaultAcl>,
+}
+
+impl Schema {
+    pub fn new(oid: Oid, name: &str, database: Oid, owner: Oid) -> Self {
+        Self { oid, name: name.into(), database, owner, acl: None, default_acls: Vec::new() }
+    }
 }
 
 /// A table or a view. Its indexes are objects of their own: see [`super::Catalog::indexes`].
@@ -192,6 +208,8 @@ pub struct Table {
     pub name: String,
     pub schema: Oid,
     pub owner: Oid,
+    #[serde(default)]
+    pub acl: Option<Acl>,
     pub kind: TableKind,
     /// Meaningless for a view or a system relation.
     pub file: u32,
@@ -360,6 +378,9 @@ pub struct Column {
     /// The field's contents in the rows that were stored before the column was added.
     #[serde(default)]
     pub missing: Option<Vec<u8>>,
+    /// What has been granted on this column alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub acl: Acl,
     /// A dropped column keeps its position, because stored rows still have the field.
     pub dropped: bool,
 }
@@ -393,6 +414,7 @@ impl Column {
             statistics: None,
             identity: None,
             missing: None,
+            acl: Acl::new(),
             dropped: false,
         }
     }
@@ -569,6 +591,8 @@ pub struct Sequence {
     pub name: String,
     pub schema: Oid,
     pub owner: Oid,
+    #[serde(default)]
+    pub acl: Option<Acl>,
     pub kind: TableKind,
     pub file: u32,
     pub ty: Type,
@@ -591,6 +615,8 @@ pub struct EnumType {
     pub name: String,
     pub schema: Oid,
     pub owner: Oid,
+    #[serde(default)]
+    pub acl: Option<Acl>,
     /// In ascending order.
     pub labels: Vec<Label>,
 }

@@ -12,7 +12,7 @@ use cohort_storage::{LockMode, LockTag, Scope};
 use cohort_syntax::ast::QualifiedName;
 use cohort_wire::{Result, SqlState, error};
 
-use super::{ForeignKey, Index, Object, Oid, SessionCatalog, Table, TableKind, system};
+use super::{ForeignKey, Index, Object, Oid, Requirement, Rights, SessionCatalog, Table, TableKind, system};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -23,6 +23,11 @@ pub struct Dependencies {
     tables: Vec<OpenedTable>,
     /// The last stamp under which it was found valid.
     valid_for: Cell<(u64, u64)>,
+    requirements: Vec<Rc<Requirement>>,
+    /// The names that the statement itself qualifies by a schema.
+    qualified: Vec<QualifiedName>,
+    /// The last stamp under which the role was found to have the privileges. A stamp tells the role too.
+    authorized_for: Cell<(u64, u64)>,
 }
 
 #[derive(Debug)]
@@ -57,7 +62,14 @@ fn types_stamp(view: &SessionCatalog) -> (u64, u64) {
 
 impl Dependencies {
     pub fn new(session: &Session) -> Self {
-        Self { types: types_stamp(&session.catalog), tables: Vec::new(), valid_for: Cell::default() }
+        Self {
+            types: types_stamp(&session.catalog),
+            tables: Vec::new(),
+            valid_for: Cell::default(),
+            requirements: Vec::new(),
+            qualified: Vec::new(),
+            authorized_for: Cell::default(),
+        }
     }
 
     /// Finds and locks a table for the plan being made.
@@ -67,7 +79,9 @@ impl Dependencies {
         name: &QualifiedName,
         mode: LockMode,
     ) -> Result<Rc<Table>> {
-        let mut table = (session.catalog.open_table(&session.txn, name, mode))
+        let view = &session.catalog;
+        let open = || view.usable_table(name, view.lock_named(&session.txn, name, mode, true, |_| Ok(()))?);
+        let mut table = open()
             .or_else(|refusal| match refusal.code {
                 SqlState::WRONG_OBJECT_TYPE => open_sequence(session, name, mode)?.ok_or(refusal),
                 _ => Err(refusal),
@@ -78,7 +92,7 @@ impl Dependencies {
             for used in &view.relations {
                 session.catalog.lock(&session.txn, used.oid, LockMode::AccessShare)?;
             }
-            table = session.catalog.open_table(&session.txn, name, mode)?;
+            table = open()?;
         }
         let catalog = session.catalog.current();
         let (indexes, foreign_keys) =
@@ -91,6 +105,36 @@ impl Dependencies {
             foreign_keys,
         });
         Ok(table)
+    }
+
+    /// Fails unless the role may look in the schema that qualifies the name, if one does.
+    pub fn use_schema(&mut self, session: &Session, name: &QualifiedName) -> Result<()> {
+        if name.schema.is_some() {
+            session.catalog.refresh(&session.txn)?;
+            session.catalog.check_usage(name)?;
+            self.qualified.push(name.clone());
+        }
+        Ok(())
+    }
+
+    pub fn require(&mut self, table: Rc<Table>, role: Option<Oid>, rights: Rights) -> Rc<Requirement> {
+        let requirement = Rc::new(Requirement::new(table, role, rights));
+        self.requirements.push(Rc::clone(&requirement));
+        requirement
+    }
+
+    /// Fails unless the current role may run the plan, which is valid. As a rule it is one comparison.
+    #[inline]
+    pub fn authorize(&self, view: &SessionCatalog) -> Result<()> {
+        if self.authorized_for.get() == view.stamp() { Ok(()) } else { self.check_privileges(view) }
+    }
+
+    #[cold]
+    fn check_privileges(&self, view: &SessionCatalog) -> Result<()> {
+        self.qualified.iter().try_for_each(|name| view.check_usage(name))?;
+        self.requirements.iter().try_for_each(|requirement| requirement.check(view))?;
+        self.authorized_for.set(view.stamp());
+        Ok(())
     }
 
     pub fn uses(&self, table: Oid) -> bool {

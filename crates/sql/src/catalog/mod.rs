@@ -17,25 +17,33 @@
 //! the change before releasing the lock. So whoever locks an object and *then* refreshes has its
 //! latest definition, which stays the latest for as long as the lock is held.
 
+mod access;
+mod acl;
 mod cache;
 mod definition;
 mod dependencies;
 mod names;
 mod past;
 pub mod predefined;
+mod requirement;
+mod role;
 mod state;
 pub mod store;
 pub mod system;
 mod view;
 
+pub use access::{Actor, Demand, permission_denied};
+pub use acl::{Acl, AclItem, Class, DefaultAcl, PUBLIC, Rights};
 pub use cache::CatalogCache;
 pub use definition::{
     Action, Check, Column, Comment, Database, EnumType, ForeignKey, Generated, Identity, Index, IndexKey,
-    KeyConstraint, Label, Namespace, NotNull, Object, Oid, OnCommit, Role, Schema, Sequence, Table,
-    TableKind, Timing, UsedRelation, View,
+    KeyConstraint, Label, Namespace, NotNull, Object, Oid, OnCommit, Schema, Sequence, Table, TableKind,
+    Timing, UsedRelation, View,
 };
 pub use dependencies::Dependencies;
 pub use names::undefined_relation;
+pub use requirement::Requirement;
+pub use role::{Membership, Path, Role, SharedByRoles, StoredSettings};
 pub use state::Catalog;
 pub use system::sequences::as_table as sequence_as_table;
 pub use view::SessionCatalog;

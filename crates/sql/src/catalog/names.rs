@@ -8,7 +8,10 @@ use cohort_syntax::{parse_qualified_name, parse_type_name, quote_ident};
 use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
-use super::{Catalog, EVERY_DATABASE, EnumType, Namespace, Object, Oid, PG_CATALOG, Schema, SessionCatalog};
+use super::{
+    Actor, Catalog, Demand, EVERY_DATABASE, EnumType, Namespace, Object, Oid, PG_CATALOG, Rights, Schema,
+    SessionCatalog,
+};
 
 /// Everything besides the catalog that decides what a name means.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -22,12 +25,17 @@ pub(super) struct SearchPath {
 }
 
 impl SearchPath {
-    /// With `implicit`, `pg_temp` and `pg_catalog` come first unless the path gives them a place.
+    pub fn actor<'a>(&self, catalog: &'a Catalog) -> Actor<'a> {
+        Actor::new(catalog, self.database, self.role, self.temporary)
+    }
+
+    /// Those that the role may use. With `implicit`, `pg_temp` and `pg_catalog` come first unless the path gives them a place.
     fn schemas<'a>(&self, catalog: &'a Catalog, implicit: bool) -> Vec<&'a Rc<Schema>> {
         let user = catalog.role(self.role).map_or("", |role| &role.name);
-        let mut schemas: Vec<&Rc<Schema>> = Vec::new();
+        let (mut schemas, actor) = (Vec::<&Rc<Schema>>::new(), self.actor(catalog));
         for name in self.names.iter() {
             let found = self.schema(catalog, if name == "$user" { user } else { name });
+            let found = found.filter(|found| actor.may(found.oid, Rights::USAGE));
             schemas.extend(found.filter(|found| schemas.iter().all(|schema| schema.oid != found.oid)));
         }
         for first in [PG_CATALOG].into_iter().chain(self.temporary) {
@@ -76,9 +84,17 @@ impl SessionCatalog {
         })
     }
 
-    /// Fails if the name is qualified by a schema that does not exist.
+    /// Fails if the name is qualified by a schema that does not exist, or that the role may not use.
     pub fn check_schema(&self, name: &QualifiedName) -> Result<()> {
-        name.schema.as_ref().map_or(Ok(()), |schema| self.schema_oid(schema).map(drop))
+        name.schema
+            .as_ref()
+            .map_or(Ok(()), |schema| self.schema_oid(schema).and_then(|_| self.check_usage(name)))
+    }
+
+    /// Fails only for the second of those reasons.
+    pub fn check_usage(&self, name: &QualifiedName) -> Result<()> {
+        let schema = name.schema.as_ref().and_then(|schema| self.schema_oid(schema).ok());
+        schema.map_or(Ok(()), |schema| self.require_on(schema, Demand::AnyOf(Rights::USAGE)))
     }
 
     /// The schema that a new relation of this name goes in.
@@ -89,6 +105,7 @@ impl SessionCatalog {
             None => (self.search_schemas(false).first().map(|schema| schema.oid))
                 .ok_or_else(|| error!(INVALID_SCHEMA_NAME, "no schema has been selected to create in"))?,
         };
+        self.require_on(schema, Demand::AnyOf(Rights::CREATE))?;
         if let Some(system) = self.current().schema(schema).filter(|it| it.database == EVERY_DATABASE) {
             return Err(error!(
                 INSUFFICIENT_PRIVILEGE,

@@ -11,7 +11,7 @@ use cohort_types::Type;
 use cohort_wire::Result;
 use imbl::OrdMap;
 
-use super::{Catalog, EVERY_DATABASE, Namespace, Object, Oid, store};
+use super::{Catalog, EVERY_DATABASE, Object, Oid, store};
 
 /// It is `latest` itself, stamp and all, if there has been no DDL since the snapshot.
 pub(super) fn load(txn: &Txn, snapshot: &Snapshot, latest: &Rc<Catalog>) -> Result<Rc<Catalog>> {
@@ -51,9 +51,7 @@ pub(super) fn with_changes(
 /// The objects without which its definition means nothing.
 fn foundations(object: &Object) -> Vec<Oid> {
     let mut oids = object.needs();
-    if let Namespace::Relations(schema) | Namespace::Types(schema) = object.namespace() {
-        oids.push(schema);
-    }
+    oids.extend(object.schema());
     match object {
         Object::Index(index) => oids.push(index.table),
         Object::ForeignKey(key) => oids.extend([key.table, key.parent, key.index]),

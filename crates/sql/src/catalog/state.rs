@@ -140,6 +140,11 @@ impl Catalog {
         members.into_iter().flatten().filter_map(|object| self.schema(object.oid()))
     }
 
+    /// The database of a schema, a relation or a type.
+    pub fn database_of(&self, object: &Object) -> Option<Oid> {
+        Some(self.schema(object.schema().unwrap_or(object.oid()))?.database)
+    }
+
     /// The tables, indexes and sequences of a database.
     pub fn relations(&self, database: Oid) -> impl Iterator<Item = &Object> {
         self.schemas(database).flat_map(|schema| self.members(Namespace::Relations(schema.oid)))

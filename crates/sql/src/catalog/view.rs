@@ -15,7 +15,7 @@ use cohort_wire::{Result, error};
 use imbl::OrdMap;
 
 use super::names::{SearchPath, undefined_relation};
-use super::{Catalog, CatalogCache, Namespace, Object, Oid, Sequence, Table, TableKind, past, store};
+use super::{Catalog, CatalogCache, Demand, Namespace, Object, Oid, Sequence, Table, TableKind, past, store};
 use crate::engine_error::OrSql;
 
 /// The version of an overlay that shows the past, and so takes in no commits.
@@ -202,19 +202,19 @@ impl SessionCatalog {
     }
 
     /// Finds a table and locks it until the transaction ends.
-    pub fn open_table(&self, txn: &Txn, name: &QualifiedName, mode: LockMode) -> Result<Rc<Table>> {
-        self.try_open_table(txn, name, mode, true)
-    }
-
-    /// Without `wait`, a lock that cannot be had at once is an error.
-    pub fn try_open_table(
+    pub fn open_table(
         &self,
         txn: &Txn,
         name: &QualifiedName,
         mode: LockMode,
-        wait: bool,
+        demand: Demand,
     ) -> Result<Rc<Table>> {
-        match self.open_relation(txn, name, mode, wait)? {
+        self.usable_table(name, self.open_relation(txn, name, mode, demand, true)?)
+    }
+
+    /// What has been found under `name`, if it is a table that the session can use.
+    pub fn usable_table(&self, name: &QualifiedName, found: Option<Object>) -> Result<Rc<Table>> {
+        match found {
             Some(Object::Table(table)) => {
                 if table.kind == TableKind::Temporary && self.temporary_schema() != Some(table.schema) {
                     return Err(error!(
@@ -255,16 +255,33 @@ impl SessionCatalog {
         }
     }
 
-    /// Finds and locks a relation. For an index, the lock is taken on its table.
+    /// Finds and locks a relation. A role that does not meet the demand never joins the queue for the lock.
     ///
-    /// While the session waits for the lock, the relation may be dropped, and the name given to
-    /// another. So the name is looked up again afterwards, until it leads to what was locked.
+    /// Without `wait`, a lock that cannot be had at once is an error.
     pub fn open_relation(
         &self,
         txn: &Txn,
         name: &QualifiedName,
         mode: LockMode,
+        demand: Demand,
         wait: bool,
+    ) -> Result<Option<Object>> {
+        self.refresh(txn)?;
+        self.check_usage(name)?;
+        self.lock_named(txn, name, mode, wait, |found| self.require(found, demand))
+    }
+
+    /// For an index, the lock is taken on its table.
+    ///
+    /// While the session waits for the lock, the relation may be dropped, and the name given to
+    /// another. So the name is looked up again afterwards, until it leads to what was locked.
+    pub(super) fn lock_named(
+        &self,
+        txn: &Txn,
+        name: &QualifiedName,
+        mode: LockMode,
+        wait: bool,
+        check: impl Fn(&Object) -> Result<()>,
     ) -> Result<Option<Object>> {
         let mut locked = None;
         loop {
@@ -274,6 +291,7 @@ impl SessionCatalog {
                 txn.unlock(LockTag::Relation(dropped), mode, Scope::Transaction);
             }
             let Some(found) = self.find_relation(&catalog, name)? else { return Ok(None) };
+            check(found)?;
             let table = if let Object::Index(index) = found { index.table } else { found.oid() };
             if locked == Some(table) {
                 self.note_object(found);
@@ -291,11 +309,13 @@ impl SessionCatalog {
         &self,
         txn: &Txn,
         mode: LockMode,
+        demand: Demand,
         find: impl Fn() -> Result<Option<Object>>,
     ) -> Result<Option<Object>> {
         let mut locked = None;
         loop {
             let found = find()?;
+            found.iter().try_for_each(|found| self.require(found, demand))?;
             let Some(oid) = found.as_ref().map(Object::oid).filter(|&oid| locked != Some(oid)) else {
                 return Ok(found);
             };
@@ -341,8 +361,14 @@ impl SessionCatalog {
         Ok(free)
     }
 
-    /// Creates or redefines an object, which the caller has locked.
+    /// Creates or redefines an object, which the caller has locked. No role that it names can be dropped meanwhile.
     pub fn put(&self, txn: &Txn, object: Object) -> Result<()> {
+        let named = self.current().get(object.oid()).map(Object::roles).unwrap_or_default();
+        for role in object.roles().into_iter().filter(|role| named.binary_search(role).is_err()) {
+            if self.open_oid(txn, role, LockMode::AccessShare)?.is_none() {
+                return Err(error!(UNDEFINED_OBJECT, "role {role} was concurrently dropped"));
+            }
+        }
         self.note_object(&object);
         self.change(txn, object.oid(), Some(object))
     }

@@ -16,7 +16,7 @@ use super::lines::Lines;
 use super::options::{Format, Header, Options, Verbosity};
 use super::{binary, column_positions};
 use crate::bind::Clause;
-use crate::catalog::{Column, Table};
+use crate::catalog::{Column, Demand, Rights, Table};
 use crate::engine_error::OrSql;
 use crate::plan::RowExpr;
 use crate::session::Session;
@@ -33,10 +33,16 @@ pub(super) fn copy_from(
     options: &Options<'_>,
 ) -> Result<u64> {
     session.catalog.check_schema(name)?;
-    let table = session.catalog.open_table(&session.txn, name, LockMode::RowExclusive)?;
+    let table = session.catalog.open_table(
+        &session.txn,
+        name,
+        LockMode::RowExclusive,
+        Demand::OnColumns(Rights::INSERT),
+    )?;
     if table.is_view() {
         return Err(error!(WRONG_OBJECT_TYPE, "cannot copy to view \"{}\"", table.name));
     }
+    session.catalog.require_columns(&table, Rights::INSERT, &column_positions(&table, columns)?)?;
     session.require_writable("COPY FROM")?;
     let source = Source::new(session, &table, columns, options)?;
     let writer = Writer::new(session, &table)?;

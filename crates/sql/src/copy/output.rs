@@ -11,7 +11,7 @@ use super::binary::{NULL_LENGTH, SIGNATURE, TRAILER};
 use super::column_positions;
 use super::fields::CONTROL_LETTERS;
 use super::options::{Format, Header, Options};
-use crate::catalog::Table;
+use crate::catalog::{Demand, Rights, Table};
 use crate::plan::Plan;
 use crate::session::Session;
 
@@ -22,7 +22,12 @@ pub(super) fn copy_table(
     options: &Options<'_>,
 ) -> Result<u64> {
     session.catalog.check_schema(name)?;
-    let table = session.catalog.open_table(&session.txn, name, LockMode::AccessShare)?;
+    let table = session.catalog.open_table(
+        &session.txn,
+        name,
+        LockMode::AccessShare,
+        Demand::OnColumns(Rights::SELECT),
+    )?;
     if table.is_view() {
         return Err(error!(WRONG_OBJECT_TYPE, "cannot copy from view \"{}\"", table.name)
             .with_hint("Try the COPY (SELECT ...) TO variant."));

@@ -18,7 +18,7 @@ use super::{
     rewrite, sequence, skip,
 };
 use crate::catalog::{
-    Catalog, ForeignKey, Index, Namespace, Object, Oid, Table, TableKind, undefined_relation,
+    Catalog, Demand, ForeignKey, Index, Namespace, Object, Oid, Table, TableKind, undefined_relation,
 };
 use crate::session::Session;
 
@@ -30,7 +30,8 @@ pub(super) fn alter_relation(
     actions: &[AlterAction],
 ) -> Result<()> {
     let mode = actions.iter().map(lock_mode).max().unwrap_or(LockMode::AccessExclusive);
-    let table = match (session.catalog.open_relation(&session.txn, name, mode, true)?, actions) {
+    let table = match (session.catalog.open_relation(&session.txn, name, mode, Demand::Owner, true)?, actions)
+    {
         (None, _) if if_exists => {
             skip(session, &error!(UNDEFINED_TABLE, "relation \"{}\" does not exist", name.name));
             return Ok(());
@@ -39,7 +40,7 @@ pub(super) fn alter_relation(
         (Some(other), _) if kind == ObjectKind::View && super::drop::kind_of(&other) != kind => {
             return super::drop::check_kind(&other, kind);
         }
-        (Some(Object::Table(_)), _) => session.catalog.open_table(&session.txn, name, mode)?,
+        (table @ Some(Object::Table(_)), _) => session.catalog.usable_table(name, table)?,
         (Some(other), [AlterAction::Rename(new)]) => return rename::relation(session, &other, &new.name),
         (Some(other), [AlterAction::SetSchema(to)]) => return owner::set_schema(session, &other, to),
         (Some(other), [AlterAction::SetOwner(role)]) => return owner::set_owner(session, other.oid(), role),

@@ -18,7 +18,7 @@ use super::{
     stored,
 };
 use crate::catalog::system::SYSTEM_COLUMNS;
-use crate::catalog::{Check, Column, ForeignKey, Generated, Identity, Object, Oid, Table};
+use crate::catalog::{Check, Column, Demand, ForeignKey, Generated, Identity, Object, Oid, Rights, Table};
 use crate::deparse;
 use crate::plan::RowExpr;
 use crate::session::Session;
@@ -114,7 +114,9 @@ fn check_type(session: &Session, column: &Column) -> Result<()> {
     if ty.is_pseudo() {
         return Err(error!(INVALID_TABLE_DEFINITION, "column \"{name}\" has pseudo-type {ty}"));
     }
-    column.enum_type().map_or(Ok(()), |oid| session.catalog.depend_on(&session.txn, oid))
+    let Some(oid) = column.enum_type() else { return Ok(()) };
+    session.catalog.require_on(oid, Demand::AnyOf(Rights::USAGE))?;
+    session.catalog.depend_on(&session.txn, oid)
 }
 
 fn set_default(session: &Session, column: &mut Column, default: &Sourced<Expr>) -> Result<()> {

@@ -2,10 +2,10 @@
 
 use cohort_storage::LockMode;
 use cohort_syntax::ast::{CommentTarget, ObjectKind, QualifiedName};
-use cohort_wire::{Result, error};
+use cohort_wire::{Error, Result, error};
 
 use super::{alter_table, check_not_system, database, drop, enumeration, new_oid, owner, schema};
-use crate::catalog::{Comment, Namespace, Object, Oid, undefined_relation};
+use crate::catalog::{Comment, Demand, Namespace, Object, Oid, undefined_relation};
 use crate::session::Session;
 
 /// It keeps out DDL and other comments.
@@ -16,7 +16,7 @@ pub(super) fn new(oid: Oid, target: Oid, column: usize, text: &str) -> Object {
 }
 
 pub(super) fn comment(session: &Session, target: &CommentTarget, text: Option<&str>) -> Result<()> {
-    let table = |name| super::open_for_change(session, name, LOCK);
+    let table = |name| super::open_for_change(session, name, LOCK, Demand::Owner);
     let (target, column) = match target {
         CommentTarget::Object { kind, name } => (open(session, *kind, name)?, 0),
         CommentTarget::Column { table: name, column } => {
@@ -46,18 +46,33 @@ pub(super) fn set(session: &Session, target: Oid, column: usize, text: Option<&s
     }
 }
 
+fn refusal(detail: &str) -> Error {
+    error!(INSUFFICIENT_PRIVILEGE, "permission denied").with_detail(detail)
+}
+
 fn open(session: &Session, kind: ObjectKind, name: &QualifiedName) -> Result<Oid> {
     Ok(match kind {
-        ObjectKind::Database => database::open(session, &name.name)?.oid,
-        ObjectKind::Schema => schema::open(session, &name.name, LOCK)?.oid,
-        ObjectKind::Type => enumeration::open(session, name, LOCK)?.oid,
+        ObjectKind::Database => database::open(session, &name.name, Demand::Owner)?.oid,
+        ObjectKind::Schema => schema::open(session, &name.name, LOCK, Demand::Owner)?.oid,
+        ObjectKind::Type => enumeration::open(session, name, LOCK, Demand::Owner)?.oid,
         ObjectKind::Role => {
             let role = owner::role_named(session, &name.name)?;
-            session.catalog.lock(&session.txn, role, LOCK).map(|()| role)?
+            let catalog = session.catalog.current();
+            if catalog.is_superuser(role) && !session.is_superuser() {
+                return Err(refusal("The current user must have the SUPERUSER attribute."));
+            } else if !session.has_attribute(|own| own.create_role) {
+                return Err(refusal("The current user must have the CREATEROLE attribute."));
+            } else if !catalog.administers(session.database_oid(), session.current_role(), role) {
+                return Err(refusal(&format!(
+                    "The current user must have the ADMIN option on role \"{}\".",
+                    name.name
+                )));
+            }
+            super::role::open(session, role)?.oid
         }
         ObjectKind::Table | ObjectKind::View | ObjectKind::Index | ObjectKind::Sequence => {
             session.catalog.check_schema(name)?;
-            let found = session.catalog.open_relation(&session.txn, name, LOCK, true)?;
+            let found = session.catalog.open_relation(&session.txn, name, LOCK, Demand::Owner, true)?;
             let found = found.ok_or_else(|| undefined_relation(name))?;
             drop::check_kind(&found, kind)?;
             if let Object::Table(table) = &found {

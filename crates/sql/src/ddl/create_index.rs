@@ -16,7 +16,7 @@ use super::{
 };
 use crate::bind::Clause;
 use crate::catalog::system::SYSTEM_COLUMNS;
-use crate::catalog::{Column, Index, IndexKey, KeyConstraint, Object, Oid, Table};
+use crate::catalog::{Column, Demand, Index, IndexKey, KeyConstraint, Object, Oid, Rights, Table};
 use crate::plan::RowExpr;
 use crate::session::Session;
 use crate::table::without_offset;
@@ -42,6 +42,7 @@ pub(super) fn create_index(session: &Session, create: &CreateIndex) -> Result<()
     // Share keeps out writers and vacuum, and lets in readers and other index builds.
     let mode = if create.concurrently { concurrently::LOCK } else { LockMode::Share };
     let table = open_stored(session, &create.table, mode, "cannot create index on relation")?;
+    session.catalog.require_on(table.schema, Demand::AnyOf(Rights::CREATE))?;
     check_idle(session, &table, "CREATE INDEX")?;
     let (mut inputs, mut types, mut condition) = (Vec::new(), Vec::new(), None);
     if let Some(predicate) = &create.predicate {

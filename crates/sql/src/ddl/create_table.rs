@@ -13,8 +13,8 @@ use cohort_wire::{Result, error};
 
 use super::constraint::{self, Rows};
 use super::like::Like;
-use super::{column, generated, naming, new_file, new_oid, options, temporary};
-use crate::catalog::{Column, Namespace, Object, OnCommit, Table, TableKind};
+use super::{column, default_privileges, generated, naming, new_file, new_oid, options, temporary};
+use crate::catalog::{Class, Column, Namespace, Object, OnCommit, Table, TableKind};
 use crate::engine_error::OrSql;
 use crate::plan::{OutputColumn, Plan};
 use crate::session::Session;
@@ -44,6 +44,7 @@ pub(super) fn blank(
         name: name.name.clone(),
         schema,
         owner: session.catalog.role(),
+        acl: default_privileges::initial(session, Class::Table, session.catalog.role(), Some(schema)),
         kind,
         file: 0,
         columns: Vec::new().into(),

@@ -11,7 +11,7 @@ use cohort_wire::{Error, Result, error};
 
 use super::dependency::{Behavior, Item, drop_items};
 use super::{comment, new_oid, owner, skip, template};
-use crate::catalog::{Database, Namespace, Object, Oid, Schema};
+use crate::catalog::{Class, Database, Demand, Namespace, Object, Oid, Rights, Schema, predefined};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -24,7 +24,8 @@ const LOCALES: &[&str] = &["c", "posix", "c.utf8", "pgunicodefast"];
 
 /// A database with the schema that each starts with. `oids` are for that schema and its comment.
 pub fn with_contents(database: Database, [schema, comment]: [Oid; 2]) -> [Object; 3] {
-    let public = Schema { oid: schema, name: "public".into(), database: database.oid, owner: database.owner };
+    let acl = Some(Class::Schema.open_list(predefined::DATABASE_OWNER, Rights::USAGE));
+    let public = Schema { acl, ..Schema::new(schema, "public", database.oid, predefined::DATABASE_OWNER) };
     [
         Object::Database(database.into()),
         Object::Schema(public.into()),
@@ -65,10 +66,12 @@ pub(super) fn create(session: &Session, name: &str, options: &[NamedOption]) -> 
         }
     }
     [locale, collate, ctype, provided].into_iter().flatten().try_for_each(check_locale)?;
+    owner::check_can_become(session, database.owner)?;
     claim(session, name)?;
     let (template, objects) = open_template(session, template)?;
     database.collate = collate.or(locale).unwrap_or(&template.collate).into();
     database.ctype = ctype.or(locale).unwrap_or(&template.ctype).into();
+    database.default_acls.clone_from(&template.default_acls);
     let order = provided.unwrap_or(&database.collate);
     if !sorts_by_code_point(order) {
         session.warning(
@@ -77,7 +80,7 @@ pub(super) fn create(session: &Session, name: &str, options: &[NamedOption]) -> 
         );
     }
     session.catalog.put(&session.txn, Object::Database(database.clone().into()))?;
-    template::copy(session, &objects, &template, &database)
+    template::copy(session, &objects, &database)
 }
 
 /// The options that do not say `DEFAULT`.
@@ -126,6 +129,9 @@ fn open_template(session: &Session, name: &str) -> Result<(Rc<Database>, Vec<Obj
         let catalog = session.catalog.current();
         let database = (catalog.database_named(name))
             .ok_or_else(|| error!(INVALID_CATALOG_NAME, "template database \"{name}\" does not exist"))?;
+        if !database.is_template && !session.has_privileges_of(database.owner) {
+            return Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied to copy database \"{name}\""));
+        }
         let objects = template::contents(&catalog, database.oid);
         if excluded == Some(database.oid) || objects.iter().all(|object| object.file().is_none()) {
             return Ok((Rc::clone(database), objects));
@@ -142,20 +148,24 @@ fn claim(session: &Session, name: &str) -> Result<()> {
     Err(error!(DUPLICATE_DATABASE, "database \"{name}\" already exists"))
 }
 
+pub(super) fn find(session: &Session, name: &str) -> Result<Rc<Database>> {
+    let found = session.catalog.current().database_named(name).cloned();
+    found.ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist"))
+}
+
 /// Finds a database, and keeps other DDL off it.
-pub(super) fn open(session: &Session, name: &str) -> Result<Rc<Database>> {
-    let find = || Ok(session.catalog.current().find(Namespace::Databases, name).cloned());
-    match session.catalog.open_found(&session.txn, LockMode::Exclusive, find)? {
-        Some(Object::Database(database)) => Ok(database),
-        _ => Err(error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist")),
-    }
+pub(super) fn open(session: &Session, name: &str, demand: Demand) -> Result<Rc<Database>> {
+    let named = || find(session, name).map(|found| Some(Object::Database(found)));
+    session.catalog.open_found(&session.txn, LockMode::Exclusive, demand, named)?;
+    find(session, name)
 }
 
 pub(super) fn alter(session: &Session, name: &str, action: &AlterAction) -> Result<()> {
-    let mut database = Database::clone(&*open(session, name)?);
+    let mut database = Database::clone(&*open(session, name, Demand::Owner)?);
     let is_current = database.oid == session.catalog.database();
     match action {
         AlterAction::Rename(new) => {
+            session.require_create_db("rename database")?;
             claim(session, &new.name)?;
             if is_current {
                 return Err(error!(FEATURE_NOT_SUPPORTED, "current database cannot be renamed"));
@@ -163,7 +173,7 @@ pub(super) fn alter(session: &Session, name: &str, action: &AlterAction) -> Resu
             exclude_sessions(session, &database, "database", false)?;
             database.name.clone_from(&new.name);
         }
-        AlterAction::SetOwner(role) => database.owner = owner::role(session, role)?,
+        AlterAction::SetOwner(role) => return owner::set_owner(session, database.oid, role),
         AlterAction::SetOptions(options) => {
             given(options)?.try_for_each(|option| set_option(&mut database, option))?;
             if is_current && !database.allow_connections {
@@ -179,7 +189,7 @@ pub(super) fn alter(session: &Session, name: &str, action: &AlterAction) -> Resu
 }
 
 pub(super) fn alter_setting(session: &Session, name: &str, set: &Set) -> Result<()> {
-    let mut database = Database::clone(&*open(session, name)?);
+    let mut database = Database::clone(&*open(session, name, Demand::Owner)?);
     session.edit_defaults(&mut database.settings, set)?;
     session.catalog.put(&session.txn, Object::Database(database.into()))
 }
@@ -187,7 +197,7 @@ pub(super) fn alter_setting(session: &Session, name: &str, set: &Set) -> Result<
 pub(super) fn drop(session: &Session, statement: &DropObjects) -> Result<()> {
     session.forbid_in_block("DROP DATABASE")?;
     for name in &statement.names {
-        let database = match open(session, &name.name) {
+        let database = match open(session, &name.name, Demand::Owner) {
             Err(error)
                 if statement.if_exists && error.code == cohort_wire::SqlState::INVALID_CATALOG_NAME =>
             {
@@ -223,6 +233,9 @@ fn exclude_sessions(session: &Session, database: &Database, noun: &str, force: b
             break;
         } else if polls_left == 0 {
             return Err(in_use(others.len(), "other session", "other sessions"));
+        }
+        for &pid in others.iter().filter(|_| force) {
+            txn.engine().role_of(pid).map_or(Ok(()), |role| session.check_signal(role, true))?;
         }
         for pid in others.into_iter().filter(|_| force) {
             txn.engine().signal(pid, None, Signal::Terminate);

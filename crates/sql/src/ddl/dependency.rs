@@ -22,7 +22,7 @@ use crate::session::Session;
 use crate::table::{bind_check, bind_generated};
 
 /// How many dependents a message lists.
-const MAX_LISTED: usize = 100;
+pub(super) const MAX_LISTED: usize = 100;
 
 /// Something that can be dropped. The parts of a table are given by its OID first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -254,7 +254,7 @@ fn relation_name(session: &Session, oid: Oid) -> String {
     session.catalog.object_name(Type::REGCLASS, oid).unwrap_or_default()
 }
 
-fn describe(session: &Session, catalog: &Catalog, item: Item) -> String {
+pub(super) fn describe(session: &Session, catalog: &Catalog, item: Item) -> String {
     let relation = |oid| relation_name(session, oid);
     let constraint = |name: &str, table| format!("constraint {name} on table {}", relation(table));
     match item {
@@ -278,6 +278,7 @@ fn describe(session: &Session, catalog: &Catalog, item: Item) -> String {
             Some(Object::Index(_)) => format!("index {}", relation(oid)),
             Some(Object::Sequence(_)) => format!("sequence {}", relation(oid)),
             Some(Object::Schema(schema)) => format!("schema {}", schema.name),
+            Some(Object::Database(database)) => format!("database {}", database.name),
             Some(Object::Enum(_)) => {
                 format!("type {}", session.catalog.object_name(Type::REGTYPE, oid).unwrap_or_default())
             }

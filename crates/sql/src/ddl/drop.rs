@@ -6,7 +6,7 @@ use cohort_wire::{Error, Result, SqlState, error};
 
 use super::dependency::{Behavior, Item, drop_items, required};
 use super::{check_not_system, enumeration, schema, skip};
-use crate::catalog::Object;
+use crate::catalog::{Demand, Object};
 use crate::session::Session;
 
 const MISSING: [SqlState; 3] =
@@ -22,9 +22,11 @@ pub(super) fn open_all(session: &Session, drop: &DropObjects, mode: LockMode) ->
     let mut doomed = Vec::new();
     for name in &drop.names {
         let found = match drop.kind {
-            ObjectKind::Schema => schema::open(session, &name.name, mode).map(|schema| schema.oid),
-            ObjectKind::Type => enumeration::open(session, name, mode).map(|ty| ty.oid),
-            kind => match session.catalog.open_relation(&session.txn, name, mode, true)? {
+            ObjectKind::Schema => {
+                schema::open(session, &name.name, mode, Demand::Owner).map(|schema| schema.oid)
+            }
+            ObjectKind::Type => enumeration::open(session, name, mode, Demand::Dropper).map(|ty| ty.oid),
+            kind => match session.catalog.open_relation(&session.txn, name, mode, Demand::Dropper, true)? {
                 Some(object) => check_droppable(session, &object, kind).map(|()| object.oid()),
                 None => Err(missing(session, name, kind)),
             },

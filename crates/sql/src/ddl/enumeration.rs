@@ -13,8 +13,8 @@ use cohort_syntax::ast::{AlterAction, LabelPosition, Persistence, QualifiedName}
 use cohort_types::Value;
 use cohort_wire::{Result, error};
 
-use super::{check_idle, new_oid, owner, rewrite, stored, temporary};
-use crate::catalog::{EnumType, Label, Namespace, Object, Oid, TableKind};
+use super::{check_idle, default_privileges, new_oid, owner, rewrite, stored, temporary};
+use crate::catalog::{Class, Demand, EnumType, Label, Namespace, Object, Oid, Rights, TableKind};
 use crate::session::Session;
 
 pub(super) fn create(session: &Session, name: &QualifiedName, labels: &[String]) -> Result<()> {
@@ -28,7 +28,8 @@ pub(super) fn create(session: &Session, name: &QualifiedName, labels: &[String])
     #[expect(clippy::cast_precision_loss, reason = "no statement has 16 million labels")]
     let labels = labels.iter().enumerate().map(|(at, name)| label(session, name, (at + 1) as f32));
     let (name, owner, labels) = (name.name.clone(), session.catalog.role(), labels.collect::<Result<_>>()?);
-    put(session, EnumType { oid, array_oid, name, schema, owner, labels })
+    let acl = default_privileges::initial(session, Class::Type, owner, Some(schema));
+    put(session, EnumType { oid, array_oid, name, schema, owner, acl, labels })
 }
 
 fn put(session: &Session, ty: EnumType) -> Result<()> {
@@ -54,10 +55,15 @@ fn label(session: &Session, name: &str, order: f32) -> Result<Label> {
 }
 
 /// Finds and locks an enum type.
-pub(super) fn open(session: &Session, name: &QualifiedName, mode: LockMode) -> Result<Rc<EnumType>> {
+pub(super) fn open(
+    session: &Session,
+    name: &QualifiedName,
+    mode: LockMode,
+    demand: Demand,
+) -> Result<Rc<EnumType>> {
     session.catalog.check_schema(name)?;
     let find = || Ok(session.catalog.find_enum(name)?.map(Object::Enum));
-    match session.catalog.open_found(&session.txn, mode, find)? {
+    match session.catalog.open_found(&session.txn, mode, demand, find)? {
         Some(Object::Enum(ty)) => Ok(ty),
         _ => Err(match cohort_types::Type::from_name(&name.name) {
             Some(ty) => error!(WRONG_OBJECT_TYPE, "{ty} is not an enum"),
@@ -68,7 +74,8 @@ pub(super) fn open(session: &Session, name: &QualifiedName, mode: LockMode) -> R
 
 pub(super) fn alter(session: &Session, name: &QualifiedName, action: &AlterAction) -> Result<()> {
     let keeps_names = matches!(action, AlterAction::AddEnumLabel { .. } | AlterAction::SetOwner(_));
-    let old = open(session, name, if keeps_names { LockMode::Exclusive } else { LockMode::AccessExclusive })?;
+    let mode = if keeps_names { LockMode::Exclusive } else { LockMode::AccessExclusive };
+    let old = open(session, name, mode, Demand::Owner)?;
     let mut ty = EnumType::clone(&old);
     let find = |name: &str| {
         (old.labels.iter().position(|label| label.name == name))
@@ -99,6 +106,7 @@ pub(super) fn alter(session: &Session, name: &QualifiedName, action: &AlterActio
             ty.labels[at].name = label(session, to, 0.0)?.name;
         }
         AlterAction::Rename(new) => {
+            session.catalog.require_on(ty.schema, Demand::AnyOf(Rights::CREATE))?;
             claim(session, ty.schema, &new.name)?;
             ty.name.clone_from(&new.name);
         }
@@ -108,7 +116,7 @@ pub(super) fn alter(session: &Session, name: &QualifiedName, action: &AlterActio
                 claim(session, ty.schema, &ty.name)?;
             }
         }
-        AlterAction::SetOwner(role) => ty.owner = owner::role(session, role)?,
+        AlterAction::SetOwner(role) => return owner::set_owner(session, ty.oid, role),
         _ => return Err(error!(INTERNAL_ERROR, "action does not apply to a type")),
     }
     if keeps_names { put(session, ty) } else { stored::renaming(session, &[old.oid], || put(session, ty)) }

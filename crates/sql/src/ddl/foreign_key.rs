@@ -8,7 +8,7 @@ use cohort_wire::{Result, error};
 
 use super::constraint::timing;
 use super::{new_oid, open_for_change};
-use crate::catalog::{Action, ForeignKey, Index, Object, Oid, Table, TableKind};
+use crate::catalog::{Action, Demand, ForeignKey, Index, Object, Oid, Rights, Table, TableKind};
 use crate::session::Session;
 use crate::table::{Conversion, Link};
 
@@ -24,7 +24,7 @@ pub(super) fn add(
     given: &ast::ForeignKey,
     validated: bool,
 ) -> Result<Rc<ForeignKey>> {
-    let parent = open_for_change(session, &given.table, ADD_LOCK)?;
+    let parent = open_for_change(session, &given.table, ADD_LOCK, Demand::OnColumns(Rights::REFERENCES))?;
     if parent.is_view() {
         return Err(error!(WRONG_OBJECT_TYPE, "referenced relation \"{}\" is not a table", parent.name));
     }
@@ -55,6 +55,7 @@ pub(super) fn add(
         ));
     }
     let (index, referenced) = referenced_key(session, &parent, &given.referenced)?;
+    session.catalog.require_columns(&parent, Rights::REFERENCES, &referenced)?;
     if columns.len() != referenced.len() {
         return Err(error!(
             INVALID_FOREIGN_KEY,

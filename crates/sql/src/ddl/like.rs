@@ -7,7 +7,7 @@ use cohort_syntax::ast::{self, Constraint, Ident, LikeProperty, LikeTable, Seque
 use cohort_wire::{Result, error};
 
 use super::{column, comment, current_table, edit_table, naming, new_file, new_oid};
-use crate::catalog::{Check, Column, Index, Object, Oid, Table};
+use crate::catalog::{Check, Column, Demand, Index, Object, Oid, Rights, Table};
 use crate::session::Session;
 
 pub(super) struct Like<'a> {
@@ -19,7 +19,12 @@ pub(super) struct Like<'a> {
 
 impl<'a> Like<'a> {
     pub fn open(session: &Session, clause: &'a LikeTable) -> Result<Self> {
-        let source = session.catalog.open_table(&session.txn, &clause.table, LockMode::AccessShare);
+        let source = session.catalog.open_table(
+            &session.txn,
+            &clause.table,
+            LockMode::AccessShare,
+            Demand::AnyOf(Rights::SELECT),
+        );
         let source = source.map_err(|error| error.at(clause.table.offset))?;
         Ok(Self { clause, positions: vec![0; source.columns.len()], source })
     }
@@ -39,7 +44,13 @@ impl<'a> Like<'a> {
             let property =
                 if old.generated.is_some() { LikeProperty::Generated } else { LikeProperty::Defaults };
             if self.includes(property) && old.identity.is_none() {
-                new = Column { not_null: None, missing: None, statistics: None, ..old.clone() };
+                new = Column {
+                    not_null: None,
+                    missing: None,
+                    statistics: None,
+                    acl: Vec::new(),
+                    ..old.clone()
+                };
             }
             column::push(session, table, new)?;
             if let Some(identity) = old.identity.filter(|_| self.includes(LikeProperty::Identity))

@@ -12,18 +12,24 @@ mod constraint;
 mod create_index;
 mod create_table;
 pub mod database;
+mod default_privileges;
 mod dependency;
 mod drop;
 mod enumeration;
 mod foreign_key;
 mod generated;
+mod grant;
 mod like;
+mod membership;
 mod naming;
 mod options;
+mod owned;
 mod owner;
+pub mod password;
 mod reindex;
 mod rename;
 mod rewrite;
+mod role;
 mod schema;
 mod sequence;
 mod stored;
@@ -35,16 +41,16 @@ mod view;
 use std::rc::Rc;
 
 use cohort_storage::LockMode;
-use cohort_syntax::ast::{Ddl, ObjectKind, QualifiedName, StatementKind};
+use cohort_syntax::ast::{AlterAction, Ddl, ObjectKind, QualifiedName, StatementKind};
 use cohort_types::Type;
 use cohort_wire::{Error, Result, SqlState, error};
 
-use crate::catalog::{Object, Oid, Table, TableKind};
+use crate::catalog::{Demand, Object, Oid, Table, TableKind};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
 pub use create_table::create_table_as;
-pub use options::autovacuum_enabled;
+pub use options::{autovacuum_enabled, is_enabled};
 pub use rewrite::compact;
 
 /// Runs DDL or TRUNCATE, and returns the command tag.
@@ -76,7 +82,7 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
         Ddl::CreateEnum { name, labels } => enumeration::create(session, name, labels),
         Ddl::Comment { target, text } => comment::comment(session, target, text.as_deref()),
         Ddl::Alter { kind, name, if_exists, actions } => match (kind, &actions[..]) {
-            (ObjectKind::Role, _) => Err(Error::unsupported(tag)),
+            (ObjectKind::Role, [AlterAction::Rename(new)]) => role::rename(session, &name.name, &new.name),
             (ObjectKind::Database, [action]) => database::alter(session, &name.name, action),
             (ObjectKind::Schema, [action]) => schema::alter(session, &name.name, action),
             (ObjectKind::Type, [action]) => enumeration::alter(session, name, action),
@@ -84,7 +90,7 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
             _ => alter_table::alter_relation(session, *kind, name, *if_exists, actions),
         },
         Ddl::Drop(drop) => match drop.kind {
-            ObjectKind::Role => Err(Error::unsupported(tag)),
+            ObjectKind::Role => role::drop(session, drop),
             ObjectKind::Database => database::drop(session, drop),
             _ if drop.concurrently => concurrently::drop_index(session, drop),
             _ => drop::drop_objects(session, drop),
@@ -92,8 +98,17 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
         Ddl::AlterSetting { role: None, database: Some(name), set } => {
             database::alter_setting(session, &name.name, set)
         }
-        Ddl::AlterSetting { .. } => Err(Error::unsupported("a setting for a role")),
-        _ => Err(Error::unsupported(tag)),
+        Ddl::AlterSetting { role, database, set } => {
+            role::alter_setting(session, role.as_ref(), database.as_ref(), set)
+        }
+        Ddl::CreateRole { name, options } => role::create(session, &name.name, options),
+        Ddl::AlterRole { role, options } => role::alter(session, role, options),
+        Ddl::GrantRole(grant) => membership::execute(session, grant),
+        Ddl::Grant(grant) => grant::execute(session, grant),
+        Ddl::AlterDefaultPrivileges(change) => default_privileges::alter(session, change),
+        Ddl::DropOwned { roles, cascade } => owned::drop(session, roles, *cascade),
+        Ddl::ReassignOwned { from, to } => owned::reassign(session, from, to),
+        Ddl::CreateTableAs(create) => create_table_as(session, create).map(std::mem::drop),
     }?;
     Ok(tag)
 }
@@ -132,21 +147,29 @@ fn tag(ddl: &Ddl) -> &'static str {
         Ddl::ReassignOwned { .. } => "REASSIGN OWNED",
         Ddl::Reindex { .. } => "REINDEX",
         Ddl::Comment { .. } => "COMMENT",
-        Ddl::Grant(_) | Ddl::GrantRole(_) => "GRANT or REVOKE",
+        Ddl::Grant(grant) if grant.revoke => "REVOKE",
+        Ddl::Grant(_) => "GRANT",
+        Ddl::GrantRole(grant) if grant.revoke => "REVOKE ROLE",
+        Ddl::GrantRole(_) => "GRANT ROLE",
     }
 }
 
 /// Opens a table whose definition is to change.
-fn open_for_change(session: &Session, name: &QualifiedName, mode: LockMode) -> Result<Rc<Table>> {
+fn open_for_change(
+    session: &Session,
+    name: &QualifiedName,
+    mode: LockMode,
+    demand: Demand,
+) -> Result<Rc<Table>> {
     session.catalog.check_schema(name)?;
-    let table = session.catalog.open_table(&session.txn, name, mode)?;
+    let table = session.catalog.open_table(&session.txn, name, mode, demand)?;
     check_not_system(&table)?;
     Ok(table)
 }
 
 /// Likewise, for a statement that views do not take. `refusal` words that.
 fn open_stored(session: &Session, name: &QualifiedName, mode: LockMode, refusal: &str) -> Result<Rc<Table>> {
-    let table = open_for_change(session, name, mode)?;
+    let table = open_for_change(session, name, mode, Demand::Owner)?;
     if table.is_view() {
         return Err(error!(WRONG_OBJECT_TYPE, "{refusal} \"{}\"", table.name)
             .with_detail("This operation is not supported for views."));

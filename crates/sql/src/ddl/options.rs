@@ -1,6 +1,6 @@
 //! Storage parameters: `WITH (name = value)`.
 //!
-//! `autovacuum_enabled` takes effect. The others only tune how PostgreSQL lays out or maintains its
+//! `autovacuum_enabled` and those of views take effect. The others only tune how PostgreSQL lays out or maintains its
 //! pages, so they are checked and kept for `pg_class.reloptions`, and change nothing.
 
 use std::ops::RangeInclusive;
@@ -14,7 +14,6 @@ use crate::catalog::Table;
 pub(super) const FOR_TABLES: &[&str] =
     &["fillfactor", "autovacuum_enabled", "vacuum_truncate", "parallel_workers"];
 pub(super) const FOR_INDEXES: &[&str] = &["fillfactor", "deduplicate_items"];
-/// Every role may read everything, so these change nothing.
 pub(super) const FOR_VIEWS: &[&str] = &["security_barrier", "security_invoker"];
 
 /// How the names of PostgreSQL's other storage parameters begin.
@@ -79,10 +78,14 @@ fn check_integer(name: &str, value: &str, range: &RangeInclusive<i32>) -> Result
     }
 }
 
+fn boolean(table: &Table, name: &str) -> Option<bool> {
+    table.options.iter().find_map(|option| parse_bool(option.strip_prefix(name)?.strip_prefix('=')?))
+}
+
+pub fn is_enabled(table: &Table, name: &str) -> bool {
+    boolean(table, name) == Some(true)
+}
+
 pub fn autovacuum_enabled(table: &Table) -> bool {
-    table
-        .options
-        .iter()
-        .find_map(|option| parse_bool(option.strip_prefix("autovacuum_enabled=")?))
-        .unwrap_or(true)
+    boolean(table, "autovacuum_enabled").unwrap_or(true)
 }

@@ -1,4 +1,4 @@
-//! OWNER TO and SET SCHEMA of a relation. A table's indexes and sequences go along with it.
+//! OWNER TO, and SET SCHEMA of a relation. A table's indexes and sequences go along with it.
 
 use std::rc::Rc;
 
@@ -7,7 +7,7 @@ use cohort_syntax::ast::{Ident, QualifiedName, RoleName};
 use cohort_wire::{Error, Result, error};
 
 use super::{naming, stored, temporary};
-use crate::catalog::{Namespace, Object, Oid};
+use crate::catalog::{Acl, AclItem, Actor, Demand, Namespace, Object, Oid, Path, Rights, permission_denied};
 use crate::session::Session;
 
 pub(super) fn role(session: &Session, role: &RoleName) -> Result<Oid> {
@@ -15,8 +15,22 @@ pub(super) fn role(session: &Session, role: &RoleName) -> Result<Oid> {
         RoleName::Named(name) => role_named(session, &name.name),
         RoleName::Public => role_named(session, "public"),
         RoleName::CurrentUser => Ok(session.catalog.role()),
-        RoleName::SessionUser => role_named(session, session.user()),
+        RoleName::SessionUser => Ok(session.session_role()),
     }
+}
+
+pub(super) fn roles(session: &Session, names: &[RoleName]) -> Result<Vec<Oid>> {
+    names.iter().map(|name| role(session, name)).collect()
+}
+
+/// Nobody can give an object to a role that they could not have created it as.
+pub(super) fn check_can_become(session: &Session, role: Oid) -> Result<()> {
+    let catalog = session.catalog.current();
+    if catalog.reaches(session.database_oid(), session.current_role(), role, Path::Set) {
+        return Ok(());
+    }
+    let name = catalog.get(role).map_or("", Object::name);
+    Err(error!(INSUFFICIENT_PRIVILEGE, "must be able to SET ROLE \"{name}\""))
 }
 
 pub(super) fn role_named(session: &Session, name: &str) -> Result<Oid> {
@@ -45,17 +59,46 @@ fn check_unlinked(session: &Session, relation: Oid, refusal: impl FnOnce(&str) -
     Err(refusal(sequence).with_detail(format!("Sequence \"{sequence}\" is linked to table \"{table}\".")))
 }
 
-pub(super) fn set_owner(session: &Session, relation: Oid, new: &RoleName) -> Result<()> {
-    let owner = role(session, new)?;
-    for mut object in with_parts(session, relation)? {
-        match &mut object {
-            Object::Table(table) if table.owner != owner => Rc::make_mut(table).owner = owner,
-            Object::Sequence(sequence) if sequence.owner != owner => Rc::make_mut(sequence).owner = owner,
-            _ => continue,
+/// Of any kind of object, which the caller has locked and found to be the current role's.
+pub(super) fn set_owner(session: &Session, oid: Oid, new: &RoleName) -> Result<()> {
+    let (owner, catalog) = (role(session, new)?, session.catalog.current());
+    let Some(object) = catalog.get(oid).filter(|it| it.owner().is_some_and(|old| old != owner)) else {
+        return Ok(());
+    };
+    check_unlinked(session, oid, |name| {
+        error!(FEATURE_NOT_SUPPORTED, "cannot change owner of sequence \"{name}\"")
+    })?;
+    check_can_become(session, owner)?;
+    match object.schema().and_then(|schema| catalog.get(schema)) {
+        _ if session.is_superuser() => {}
+        Some(schema) => {
+            let heir =
+                Actor::new(&catalog, session.database_oid(), owner, session.catalog.temporary_schema());
+            heir.may(schema.oid(), Rights::CREATE).then_some(()).ok_or_else(|| permission_denied(schema))?;
         }
-        check_unlinked(session, relation, |name| {
-            error!(FEATURE_NOT_SUPPORTED, "cannot change owner of sequence \"{name}\"")
-        })?;
+        None if matches!(object, Object::Database(_)) => {
+            session.require_create_db("change owner of database")?
+        }
+        None => session.catalog.require_on(session.database_oid(), Demand::AnyOf(Rights::CREATE))?,
+    }
+    hand_over(session, oid, owner)
+}
+
+/// The new owner takes the old one's place in the lists too.
+pub(super) fn hand_over(session: &Session, oid: Oid, new: Oid) -> Result<()> {
+    for mut object in with_parts(session, oid)? {
+        let Some((owner, list)) = object.guard_mut() else { continue };
+        let old = std::mem::replace(owner, new);
+        let replace = |list: &mut Acl| {
+            let heir = |role| if role == old { new } else { role };
+            for item in std::mem::take(list) {
+                AclItem { grantee: heir(item.grantee), grantor: heir(item.grantor), ..item }.add_to(list);
+            }
+        };
+        list.iter_mut().for_each(replace);
+        if let Object::Table(table) = &mut object {
+            Rc::make_mut(table).columns.edit().iter_mut().for_each(|column| replace(&mut column.acl));
+        }
         session.catalog.put(&session.txn, object)?;
     }
     Ok(())

@@ -8,7 +8,7 @@ use cohort_wire::{Error, Result, error};
 
 use super::concurrently::{self, put};
 use super::{build_index, check_idle, drop, naming, new_file, new_oid};
-use crate::catalog::{Index, Object, Oid, Table, TableKind, undefined_relation};
+use crate::catalog::{Demand, Index, Object, Oid, Rights, Table, TableKind, predefined, undefined_relation};
 use crate::session::Session;
 
 pub(super) fn reindex(
@@ -68,7 +68,13 @@ fn targets(
         (ObjectKind::Schema, Some(name)) => Some(session.catalog.schema_oid(&name.name)?),
         (ObjectKind::Index | ObjectKind::Table, Some(name)) => {
             session.catalog.check_schema(name)?;
-            let found = session.catalog.open_relation(&session.txn, name, mode, true)?;
+            let found = session.catalog.open_relation(
+                &session.txn,
+                name,
+                mode,
+                Demand::AnyOf(Rights::MAINTAIN),
+                true,
+            )?;
             let found = found.ok_or_else(|| undefined_relation(name))?;
             drop::check_kind(&found, kind)?;
             let catalog = session.catalog.current();
@@ -80,6 +86,9 @@ fn targets(
         }
         _ => None,
     };
+    if !session.has_privileges_of(predefined::MAINTAIN) {
+        session.catalog.require_on(schema.unwrap_or(database), Demand::Owner)?;
+    }
     let tables = catalog.relations(database).filter_map(|relation| catalog.table(relation.oid()));
     let tables =
         tables.filter(|table| schema.map_or(table.kind != TableKind::Temporary, |it| table.schema == it));

@@ -5,12 +5,13 @@ use std::rc::Rc;
 use cohort_wire::{Result, error};
 
 use super::{column, edit_table, naming, stored};
-use crate::catalog::{Index, Namespace, Object, Sequence, Table};
+use crate::catalog::{Demand, Index, Namespace, Object, Rights, Sequence, Table};
 use crate::session::Session;
 
 /// Renames a table, an index or a sequence, which the caller has locked.
 pub(super) fn relation(session: &Session, object: &Object, name: &str) -> Result<()> {
     if let Namespace::Relations(schema) = object.namespace() {
+        session.catalog.require_on(schema, Demand::AnyOf(Rights::CREATE))?;
         naming::claim_or_skip(session, schema, name, false)?;
     }
     let put = |object| session.catalog.put(&session.txn, object);

@@ -6,8 +6,8 @@ use cohort_storage::LockMode;
 use cohort_syntax::ast::{AlterAction, Ident, RoleName};
 use cohort_wire::{Result, error};
 
-use super::{new_oid, owner, skip, stored};
-use crate::catalog::{EVERY_DATABASE, Namespace, Object, Schema};
+use super::{default_privileges, new_oid, owner, skip, stored};
+use crate::catalog::{Class, Demand, EVERY_DATABASE, Namespace, Object, Rights, Schema};
 use crate::session::Session;
 
 pub(super) fn create(
@@ -17,6 +17,7 @@ pub(super) fn create(
     if_not_exists: bool,
 ) -> Result<()> {
     let owner = owner.map_or(Ok(session.catalog.role()), |role| owner::role(session, role))?;
+    owner::check_can_become(session, owner)?;
     let catalog = session.catalog.current();
     let name = name
         .map(|name| &name.name)
@@ -30,7 +31,8 @@ pub(super) fn create(
         }
         claimed => claimed?,
     }
-    let schema = Schema { oid: new_oid(session)?, name, database: session.catalog.database(), owner };
+    let acl = default_privileges::initial(session, Class::Schema, owner, None);
+    let schema = Schema { acl, ..Schema::new(new_oid(session)?, &name, session.catalog.database(), owner) };
     session.catalog.put(&session.txn, Object::Schema(schema.into()))
 }
 
@@ -49,9 +51,9 @@ fn claim(session: &Session, name: &str) -> Result<()> {
 }
 
 /// Finds and locks a schema whose definition is to change.
-pub(super) fn open(session: &Session, name: &str, mode: LockMode) -> Result<Rc<Schema>> {
+pub(super) fn open(session: &Session, name: &str, mode: LockMode, demand: Demand) -> Result<Rc<Schema>> {
     let find = || Ok(session.catalog.current().get(session.catalog.schema_oid(name)?).cloned());
-    match session.catalog.open_found(&session.txn, mode, find)? {
+    match session.catalog.open_found(&session.txn, mode, demand, find)? {
         Some(Object::Schema(schema))
             if schema.database != EVERY_DATABASE && !schema.name.starts_with("pg_") =>
         {
@@ -65,11 +67,12 @@ pub(super) fn alter(session: &Session, name: &str, action: &AlterAction) -> Resu
     let put = |schema: Schema| session.catalog.put(&session.txn, Object::Schema(schema.into()));
     match action {
         AlterAction::SetOwner(role) => {
-            let schema = open(session, name, LockMode::ShareUpdateExclusive)?;
-            put(Schema { owner: owner::role(session, role)?, ..Schema::clone(&schema) })
+            let schema = open(session, name, LockMode::ShareUpdateExclusive, Demand::Owner)?;
+            owner::set_owner(session, schema.oid, role)
         }
         AlterAction::Rename(new) => {
-            let schema = open(session, name, LockMode::AccessExclusive)?;
+            let schema = open(session, name, LockMode::AccessExclusive, Demand::Owner)?;
+            session.catalog.require_on(session.database_oid(), Demand::AnyOf(Rights::CREATE))?;
             claim(session, &new.name)?;
             let members: Vec<_> = session.catalog.current().contents(schema.oid).map(Object::oid).collect();
             stored::renaming(session, &members, || {

@@ -12,8 +12,8 @@ use cohort_syntax::ast::{
 use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
-use super::{naming, new_oid, owner, skip, temporary};
-use crate::catalog::{Object, Oid, Sequence, Table, TableKind, undefined_relation};
+use super::{default_privileges, naming, new_oid, owner, skip, temporary};
+use crate::catalog::{Class, Demand, Object, Oid, Sequence, Table, TableKind, undefined_relation};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -30,7 +30,7 @@ pub(super) fn create_sequence(
     refuse_name(options)?;
     let (schema, kind) = temporary::placement(session, name, persistence)?;
     if naming::claim_or_skip(session, schema, &name.name, if_not_exists)? {
-        create(session, blank(session, name.name.clone(), schema, kind)?, options)?;
+        create(session, blank(session, name.name.clone(), schema, kind, session.current_role())?, options)?;
     }
     Ok(())
 }
@@ -57,18 +57,19 @@ pub(super) fn create_owned(
         let claim = |name: &str| naming::try_claim(session, table.schema, name);
         naming::generate(&table.name, &[column_name], "seq", claim)?
     };
-    let blank = blank(session, name, table.schema, table.kind)?;
+    let blank = blank(session, name, table.schema, table.kind, table.owner)?;
     let sequence = Sequence { ty, owned_by: Some((table.oid, column)), identity, ..blank };
     create(session, sequence, &SequenceOptions { owned_by: None, ..options.clone() })
 }
 
 /// Its bounds, its start and its file are yet to be chosen.
-fn blank(session: &Session, name: String, schema: Oid, kind: TableKind) -> Result<Sequence> {
+fn blank(session: &Session, name: String, schema: Oid, kind: TableKind, owner: Oid) -> Result<Sequence> {
     Ok(Sequence {
         oid: new_oid(session)?,
         name,
         schema,
-        owner: session.catalog.role(),
+        owner,
+        acl: default_privileges::initial(session, Class::Sequence, owner, Some(schema)),
         kind,
         file: 0,
         ty: Type::INT8,
@@ -110,7 +111,7 @@ pub(super) fn alter_sequence(
     for action in actions {
         let is_options = matches!(action, AlterAction::Sequence(_));
         let mode = if is_options { ALTER_LOCK } else { LockMode::AccessExclusive };
-        let sequence = match session.catalog.open_relation(&session.txn, name, mode, true)? {
+        let sequence = match session.catalog.open_relation(&session.txn, name, mode, Demand::Owner, true)? {
             Some(object) => session.catalog.open_sequence(&session.txn, object.oid(), mode)?,
             None if if_exists => {
                 skip(session, &error!(UNDEFINED_TABLE, "relation \"{}\" does not exist", name.name));
@@ -260,7 +261,7 @@ fn owning_column(
             .with_detail(format!("Sequence \"{}\" is linked to table \"{table}\".", sequence.name)));
     }
     let SequenceOwner::Column { table, column } = owner else { return Ok(None) };
-    let table = session.catalog.open_table(&session.txn, table, LockMode::AccessShare)?;
+    let table = session.catalog.open_table(&session.txn, table, LockMode::AccessShare, Demand::Lookup)?;
     if table.owner != sequence.owner {
         let message = "sequence must have same owner as table it is linked to";
         return Err(error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "{message}"));

@@ -30,7 +30,7 @@ pub(super) fn contents(catalog: &Catalog, database: Oid) -> Vec<Object> {
 }
 
 /// No other session may be able to change what is in the files of `objects`.
-pub(super) fn copy(session: &Session, objects: &[Object], from: &Database, to: &Database) -> Result<()> {
+pub(super) fn copy(session: &Session, objects: &[Object], to: &Database) -> Result<()> {
     let (txn, catalog) = (&session.txn, session.catalog.current());
     let oids = Oids::new(session, objects)?;
     for object in objects {
@@ -45,13 +45,7 @@ pub(super) fn copy(session: &Session, objects: &[Object], from: &Database, to: &
             txn.create_file(!is_unlogged).sql().map(|file| file.0)
         };
         match (&mut copy, object) {
-            (Object::Schema(schema), _) => {
-                let schema = Rc::make_mut(schema);
-                schema.database = to.oid;
-                if schema.name == "public" && schema.owner == from.owner {
-                    schema.owner = to.owner;
-                }
-            }
+            (Object::Schema(schema), _) => Rc::make_mut(schema).database = to.oid,
             (Object::Table(table), _) if table.is_stored() => Rc::make_mut(table).file = new_file()?,
             (Object::Index(index), _) => Rc::make_mut(index).file = new_file()?,
             (Object::Sequence(sequence), Object::Sequence(old)) => {

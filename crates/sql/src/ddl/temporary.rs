@@ -11,7 +11,9 @@ use cohort_wire::{Result, error};
 
 use super::dependency::{Behavior, Item, drop_items};
 use super::{new_oid, truncate};
-use crate::catalog::{Catalog, Namespace, Object, Oid, OnCommit, Schema, Table, TableKind, store};
+use crate::catalog::{
+    Catalog, FIRST_ROLE, Namespace, Object, Oid, OnCommit, Rights, Schema, Table, TableKind, store,
+};
 use crate::session::Session;
 
 const SCHEMA_PREFIX: &str = "pg_temp_";
@@ -55,6 +57,13 @@ fn existing_schema(session: &Session) -> Option<Rc<Schema>> {
 }
 
 fn own_schema(session: &Session) -> Result<Oid> {
+    if !session.catalog.actor(&session.catalog.current()).may(session.database_oid(), Rights::TEMPORARY) {
+        let name = session.database();
+        return Err(error!(
+            INSUFFICIENT_PRIVILEGE,
+            "permission denied to create temporary tables in database \"{name}\""
+        ));
+    }
     if let Some(schema) = existing_schema(session) {
         return Ok(schema.oid);
     }
@@ -64,7 +73,7 @@ fn own_schema(session: &Session) -> Result<Oid> {
         drop_whole(session, left)?;
     }
     let oid = new_oid(session)?;
-    let schema = Schema { oid, name, database, owner: session.catalog.role() };
+    let schema = Schema::new(oid, &name, database, FIRST_ROLE);
     session.catalog.put(&session.txn, Object::Schema(Rc::new(schema)))?;
     session.set_temporary_schema(oid);
     Ok(oid)

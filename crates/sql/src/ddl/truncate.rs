@@ -8,8 +8,10 @@ use cohort_syntax::ast::QualifiedName;
 use cohort_wire::{Result, SqlState, error};
 
 use super::{check_idle, new_file, open_for_change, sequence};
-use crate::catalog::{Index, Object, Table};
+use crate::catalog::{Demand, Index, Object, Rights, Table};
 use crate::session::Session;
+
+const DEMAND: Demand = Demand::AnyOf(Rights::TRUNCATE);
 
 pub(super) fn truncate(
     session: &Session,
@@ -20,7 +22,9 @@ pub(super) fn truncate(
     let (mut tables, mut listed) = (Vec::new(), HashSet::new());
     for name in names {
         let table =
-            open_for_change(session, name, LockMode::AccessExclusive).map_err(|error| match error.code {
+            open_for_change(session, name, LockMode::AccessExclusive, DEMAND).map_err(|error| match error
+                .code
+            {
                 SqlState::WRONG_OBJECT_TYPE => error!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", name.name),
                 _ => error,
             })?;
@@ -45,6 +49,7 @@ pub(super) fn truncate(
                 )));
             }
             session.notice(error!(SUCCESSFUL_COMPLETION, "truncate cascades to table \"{child}\""));
+            session.catalog.require_on(key.table, DEMAND)?;
             if let Some(Object::Table(child)) =
                 session.catalog.open_oid(&session.txn, key.table, LockMode::AccessExclusive)?
             {
@@ -56,6 +61,7 @@ pub(super) fn truncate(
         empty(session, table)?;
         for owned in session.catalog.current().owned_sequences(table.oid).iter().filter(|_| restart_identity)
         {
+            session.catalog.require_on(owned.oid, Demand::Owner)?;
             sequence::restart(session, owned)?;
         }
     }

@@ -8,7 +8,7 @@ use cohort_wire::{Result, error};
 
 use super::{check_idle, create_table, drop, options, stored, temporary};
 use crate::bind::analyze;
-use crate::catalog::{Column, Object, Oid, Table, TableKind, UsedRelation, View};
+use crate::catalog::{Column, Demand, Object, Oid, Table, TableKind, UsedRelation, View};
 use crate::session::Session;
 
 pub(super) fn create_view(session: &Session, create: &CreateView) -> Result<()> {
@@ -61,7 +61,8 @@ fn open_existing(
     let (schema, _) = temporary::placement(session, name, persistence)?;
     let schema = session.catalog.current().schema(schema).map(|schema| schema.name.clone());
     let name = QualifiedName { schema, ..name.clone() };
-    let Some(found) = session.catalog.open_relation(&session.txn, &name, LockMode::AccessExclusive, true)?
+    let Some(found) =
+        session.catalog.open_relation(&session.txn, &name, LockMode::AccessExclusive, Demand::Owner, true)?
     else {
         return Ok(None);
     };

@@ -7,7 +7,7 @@ use cohort_wire::{Result, error};
 
 use super::catalog::rows;
 use super::session::{SessionFunction, records, stable, volatile};
-use crate::catalog::Oid;
+use crate::catalog::{Oid, Rights};
 use crate::sequence::{current_value, last_value, next_value, set_value};
 use crate::session::Session;
 
@@ -16,7 +16,9 @@ const REGCLASS: Type = Type::REGCLASS;
 const TEXT: Type = Type::TEXT;
 
 pub static FUNCTIONS: &[SessionFunction] = &[
-    volatile(&["nextval"], &[REGCLASS], INT8, |s, a| next_value(s, oid(&a[0])).map(Value::Int)),
+    volatile(&["nextval"], &[REGCLASS], INT8, |s, a| {
+        next_value(s, oid(&a[0]), Some(Rights::USAGE | Rights::UPDATE)).map(Value::Int)
+    }),
     volatile(&["currval"], &[REGCLASS], INT8, |s, a| current_value(s, oid(&a[0])).map(Value::Int)),
     volatile(&["lastval"], &[], INT8, |s, _| last_value(s).map(Value::Int)),
     volatile(&["setval"], &[REGCLASS, INT8], INT8, set),
@@ -37,10 +39,12 @@ fn set(session: &Session, args: &[Value]) -> Result<Value> {
     Ok(args[1].clone())
 }
 
-/// One row, of NULLs if there is no such sequence or it is another session's.
+/// One row, of NULLs if there is no such sequence or the session may not read it.
 fn sequence_data(session: &Session, args: &[Value]) -> Result<Value> {
     let mut row = vec![Value::Null; 2];
-    if session.catalog.current().sequence(oid(&args[0])).is_some_and(|it| !session.is_others_temporary(it)) {
+    let catalog = session.catalog.current();
+    let may_read = session.catalog.actor(&catalog).may(oid(&args[0]), Rights::SELECT);
+    if may_read && catalog.sequence(oid(&args[0])).is_some_and(|it| !session.is_others_temporary(it)) {
         let sequence = session.catalog.open_sequence(&session.txn, oid(&args[0]), LockMode::AccessShare)?;
         let state = sequence.state(session)?;
         row = vec![Value::Int(state.last), Value::Bool(state.is_called)];

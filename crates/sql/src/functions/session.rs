@@ -102,8 +102,8 @@ const fn set_of(function: SessionFunction) -> SessionFunction {
 pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["version"], &[], TEXT, version),
     stable(&["pg_backend_pid"], &[], Type::INT4, |s, _| Ok(s.txn.pid().into())),
-    stable(&["current_user", "current_role", "user"], &[], NAME, |s, _| Ok(s.current_user().into())),
-    stable(&["session_user"], &[], NAME, |s, _| Ok(s.session_user().into())),
+    stable(&["current_user", "current_role", "user"], &[], NAME, |s, _| s.current_user().map(Value::from)),
+    stable(&["session_user"], &[], NAME, |s, _| s.session_user().map(Value::from)),
     volatile(&["pg_export_snapshot"], &[], TEXT, |s, _| s.export_snapshot().map(Value::from)),
     volatile(&["pg_is_in_recovery"], &[], BOOL, |_, _| Ok(false.into())),
     stable(&["pg_postmaster_start_time"], &[], Type::TIMESTAMPTZ, |s, _| {

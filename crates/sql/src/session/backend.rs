@@ -2,13 +2,15 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
+use std::time::SystemTime;
 
 use cohort_storage::Engine;
 use cohort_wire::Result;
 
 use super::listeners::Listeners;
 use super::plan_cache::PlanCache;
-use crate::catalog::{CatalogCache, FIRST_ROLE, Namespace, Object};
+use crate::catalog::{CatalogCache, FIRST_ROLE, Namespace};
+use crate::catalog::system::timestamp;
 use crate::engine_error::OrSql;
 use crate::settings::Settings;
 
@@ -26,7 +28,7 @@ pub struct Backend {
 /// What a password is checked against.
 pub enum Credentials {
     Verifier(String),
-    /// The role does not exist, or has no password. `secret` is the same in every process and is
+    /// The role does not exist, or has no password that is still valid. `secret` is the same in every process and is
     /// unknown to clients, so a convincing challenge can be made up from it.
     Missing {
         secret: String,
@@ -66,11 +68,12 @@ impl Backend {
     /// It gives its proc array slot straight back, so clients that never log in use up none.
     pub fn credentials(&self, user: &str) -> Result<Credentials> {
         let catalog = self.catalog.refresh(&self.engine.connect().sql()?)?;
-        let secret = match catalog.get(FIRST_ROLE) {
-            Some(Object::Role(first)) => first.password.clone().unwrap_or_default(),
-            _ => String::new(),
-        };
-        let verifier = catalog.role_named(user).and_then(|role| role.password.clone());
+        let shared = catalog.role(FIRST_ROLE).and_then(|first| first.shared.as_ref());
+        let secret = shared.map(|shared| shared.decoy_secret.clone()).unwrap_or_default();
+        let now = timestamp(SystemTime::now());
+        let role =
+            catalog.role_named(user).filter(|role| role.valid_until.is_none_or(|end| Some(end) >= now));
+        let verifier = role.and_then(|role| role.password.clone());
         Ok(verifier.map_or(Credentials::Missing { secret }, Credentials::Verifier))
     }
 }

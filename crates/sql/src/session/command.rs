@@ -277,7 +277,7 @@ impl Session {
         Ok(Some(fresh))
     }
 
-    /// Takes the snapshot for a valid plan.
+    /// Checks the privileges for a valid plan, and takes its snapshot.
     ///
     /// If the plan uses an index that is too new for the snapshot, `command` is replaced with one
     /// made for the occasion from `statement`.
@@ -293,6 +293,7 @@ impl Session {
         {
             return Err(refusal);
         }
+        command.plan().map_or(Ok(()), |plan| plan.dependencies.authorize(&self.catalog))?;
         let snapshot =
             self.txn.snapshot(if writes.is_some() { Intent::Write } else { Intent::Read }).sql()?;
         if snapshot.csn() < valid_from {
@@ -304,6 +305,7 @@ impl Session {
                 tracks_rows: command.plan().is_some_and(|plan| !plan.tracked.is_empty()),
             };
             *command = self.compile(&command.sql, statement()?, options)?;
+            command.plan().map_or(Ok(()), |plan| plan.dependencies.authorize(&self.catalog))?;
         }
         Ok(snapshot)
     }
@@ -361,7 +363,9 @@ impl Session {
         let statement = || Some(statement.kind.clone());
         let (types, values) = self.outer_parameters.borrow().clone();
         let command = self.compile_inner(statement(), &types)?;
-        command.plan().map_or(Ok(()), planned)?;
+        command
+            .plan()
+            .map_or(Ok(()), |plan| plan.dependencies.authorize(&self.catalog).and_then(|()| planned(plan)))?;
         let completion = self.run(command, || Ok(statement()), &values, sink)?;
         Ok(completion.and_then(|completion| completion.count).unwrap_or(0))
     }

@@ -9,10 +9,10 @@ use cohort_storage::{LockMode, LockTag, Scope, Txn};
 use cohort_wire::{Result, error};
 
 use super::Backend;
-use crate::catalog::Database;
+use crate::catalog::{Actor, Database, Rights, Role};
 use crate::engine_error::OrSql;
 
-pub fn enter(backend: &Backend, txn: &Txn, name: &str, superuser: bool) -> Result<Rc<Database>> {
+pub fn enter(backend: &Backend, txn: &Txn, name: &str, role: &Role) -> Result<Rc<Database>> {
     let find = || {
         let found = backend.catalog.refresh(txn)?.database_named(name).cloned();
         found.ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist"))
@@ -33,7 +33,13 @@ pub fn enter(backend: &Backend, txn: &Txn, name: &str, superuser: bool) -> Resul
             "database \"{name}\" is not currently accepting connections"
         ));
     }
-    let limit = usize::try_from(database.connection_limit).ok().filter(|_| !superuser);
+    if !Actor::new(&*backend.catalog.refresh(txn)?, database.oid, role.oid, None)
+        .may(database.oid, Rights::CONNECT)
+    {
+        return Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied for database \"{name}\"")
+            .with_detail("User does not have CONNECT privilege."));
+    }
+    let limit = usize::try_from(database.connection_limit).ok().filter(|_| !role.superuser);
     if limit.is_some_and(|limit| backend.engine.sessions_in(database.oid).len() > limit) {
         return Err(error!(TOO_MANY_CONNECTIONS, "too many connections for database \"{name}\""));
     }

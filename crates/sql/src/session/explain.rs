@@ -40,6 +40,7 @@ impl Session {
             self.txn.snapshot(Intent::Read).sql()?
         };
         let plan = command.plan().ok_or_else(|| Error::unsupported("EXPLAIN of CREATE TABLE AS"))?;
+        plan.dependencies.authorize(&self.catalog)?;
         explain.run(self, plan, &snapshot, &values, sink)?;
         self.pending.end_statement(self)
     }

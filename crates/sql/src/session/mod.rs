@@ -9,6 +9,7 @@
 //! socket, and lends it through [`Client`] to the few statements that cannot do without it.
 
 mod activity;
+mod authority;
 mod backend;
 mod command;
 mod context;
@@ -51,6 +52,7 @@ use cohort_wire::backend as wire;
 use cohort_wire::{Result, error};
 
 use self::activity::Activity;
+pub(crate) use self::authority::refusal;
 pub use self::backend::{Backend, Credentials};
 use self::extended::Prepared;
 pub use self::log::Throttle;
@@ -102,6 +104,7 @@ pub struct Session {
     this: Weak<Self>,
     client: Rc<dyn Client>,
     user: String,
+    identity: role::Identity,
     database: String,
     activity: Activity,
     output: Output,
@@ -141,7 +144,11 @@ impl Session {
             ));
         }
         txn.status().set_role(role.oid);
-        let entered = database::enter(backend, &txn, &database, role.superuser)?;
+        let limit = usize::try_from(role.connection_limit).ok().filter(|_| !role.superuser);
+        if limit.is_some_and(|limit| backend.engine.sessions_of(role.oid) > limit) {
+            return Err(error!(TOO_MANY_CONNECTIONS, "too many connections for role \"{user}\""));
+        }
+        let entered = database::enter(backend, &txn, &database, role)?;
         txn.set_secret(&secret);
 
         let session = Rc::new_cyclic(|this| Self {
@@ -156,6 +163,7 @@ impl Session {
             this: Weak::clone(this),
             client,
             user,
+            identity: role::Identity::new(role.oid),
             database,
             activity: Activity::new(backend.engine.counts(entered.oid)),
             output: Output::default(),
@@ -175,16 +183,11 @@ impl Session {
         let fix = |id, value| session.settings.store(&Name::Known(id), value, Lifetime::Login);
         fix(Id::SessionAuthorization, session.user().into())?;
         fix(Id::IsSuperuser, Setting::Bool(role.superuser))?;
-        let assign = |(name, text): &(String, String)| {
-            session.assign(&Name::parse(name)?, Some(text), Lifetime::Login)
-        };
-        session.settings.log_in_from(Source::Database);
-        // A stored value that no longer applies must not lock everyone out.
-        for refusal in entered.settings.iter().filter_map(|setting| assign(setting).err()) {
-            session.warning(refusal);
-        }
+        session.apply_stored_settings(&catalog, &entered, role);
         session.settings.log_in_from(Source::Client);
-        settings.iter().try_for_each(assign)?;
+        for (name, text) in &settings {
+            session.assign(&Name::parse(name)?, Some(text), Lifetime::Login)?;
+        }
         session.follow_search_path();
 
         session.settings.report_all(|name, value| wire::parameter_status(&mut session.out(), name, value));

@@ -9,13 +9,49 @@ use cohort_wire::{Error, Result, error};
 use super::Session;
 use super::command::Sink;
 use crate::catalog::predefined::READ_ALL_SETTINGS;
-use crate::settings::{Id, Lifetime, Name, SessionSettings, Value as Setting, split_names};
+use crate::catalog::{Catalog, Database, EVERY_DATABASE, FIRST_ROLE, Role};
+use crate::settings::{Context, Id, Lifetime, Name, SessionSettings, Source, Value as Setting, split_names};
 
 fn lifetime(local: bool) -> Lifetime {
     if local { Lifetime::Transaction } else { Lifetime::Session }
 }
 
+/// Whether only a superuser may set it.
+fn is_guarded(name: &Name) -> bool {
+    name.definition().context == Context::Superuser
+}
+
 impl Session {
+    fn read(&self, name: &Name, text: Option<&str>) -> Result<Setting> {
+        if is_guarded(name) {
+            self.follow_superuser()?;
+        }
+        self.settings.read(name, text)
+    }
+
+    /// Applies ALTER ROLE ... SET and ALTER DATABASE ... SET, the most specific last.
+    pub(super) fn apply_stored_settings(&self, catalog: &Catalog, database: &Database, role: &Role) {
+        let shared = catalog.role(FIRST_ROLE).and_then(|first| first.shared.as_ref());
+        let shared = shared.map_or(&[][..], |shared| &shared.settings);
+        let apply = |(name, text): &(String, String)| match Name::parse(name)? {
+            // It was a superuser who stored it.
+            name @ Name::Known(id) if is_guarded(&name) => {
+                self.settings.store(&name, name.read(text, &self.settings.value(id))?, Lifetime::Login)
+            }
+            name => self.assign(&name, Some(text), Lifetime::Login),
+        };
+        for (source, list) in [
+            (Source::Global, shared),
+            (Source::Database, &database.settings),
+            (Source::User, role.settings_in(EVERY_DATABASE)),
+            (Source::DatabaseUser, role.settings_in(database.oid)),
+        ] {
+            self.settings.log_in_from(source);
+            // A stored value that no longer applies must not lock everyone out.
+            list.iter().filter_map(|setting| apply(setting).err()).for_each(|refusal| self.warning(refusal));
+        }
+    }
+
     /// Runs SET or RESET, and gives the command tag.
     pub(super) fn set(&self, statement: &Set) -> Result<&'static str> {
         match statement {
@@ -64,13 +100,15 @@ impl Session {
             Set::Value { name, value, .. } => (Name::parse(name)?, value),
             Set::Reset(Some(name)) => (Name::parse(name)?, &SetValue::Default),
             Set::Reset(None) => {
-                defaults.clear();
+                defaults.retain(|(name, _)| {
+                    !self.is_superuser() && Name::parse(name).is_ok_and(|it| is_guarded(&it))
+                });
                 return Ok(());
             }
             _ => return Err(Error::unsupported("a stored SET TRANSACTION")),
         };
         let text = self.text_of(&name, value)?;
-        self.settings.read(&name, text.as_deref())?;
+        self.read(&name, text.as_deref())?;
         defaults.retain(|(other, _)| other != name.as_str());
         defaults.extend(text.map(|text| (name.as_str().into(), text)));
         Ok(())
@@ -83,7 +121,7 @@ impl Session {
     }
 
     pub(super) fn assign(&self, name: &Name, text: Option<&str>, lifetime: Lifetime) -> Result<()> {
-        let value = self.settings.read(name, text)?;
+        let value = self.read(name, text)?;
         match *name {
             Name::Known(id) if id.belongs_to_transaction() => {
                 if text.is_none() {
@@ -99,7 +137,7 @@ impl Session {
                     deferrable: (id == Id::TransactionDeferrable).then(|| value.as_bool()),
                 });
             }
-            Name::Known(id) if id.names_role() => self.switch_role(id, value, lifetime)?,
+            Name::Known(id) if id.names_role() => self.switch_role(id, value, text.is_none(), lifetime)?,
             _ if text.is_none() => self.settings.reset(name, lifetime)?,
             _ => self.settings.store(name, value, lifetime)?,
         }
@@ -149,9 +187,7 @@ impl Session {
             let path = self.settings.value(Id::SearchPath);
             self.catalog.set_search_path(split_names(path.as_str()).unwrap_or_default().into());
             let catalog = &self.catalog;
-            if let Some(role) = catalog.current().role_named(&self.current_user()) {
-                catalog.set_role(role.oid);
-            }
+            catalog.set_role(self.chosen_role());
             let oids = [catalog.database(), catalog.role(), self.temporary_schema.get()];
             let oids = oids.map(u32::to_be_bytes);
             self.environment
@@ -170,7 +206,7 @@ impl Session {
     /// Whether `pg_temp` comes before any schema that exists in the search path.
     pub(crate) fn creates_in_temporary_schema(&self) -> bool {
         let names = split_names(self.settings.value(Id::SearchPath).as_str()).unwrap_or_default();
-        let user = self.current_user();
+        let user = self.current_user().unwrap_or_default();
         let exists = |name: &str| self.catalog.schema_oid(if name == "$user" { &user } else { name }).is_ok();
         names.iter().find(|name| *name == "pg_temp" || exists(name)).is_some_and(|name| name == "pg_temp")
     }

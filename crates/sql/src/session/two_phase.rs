@@ -28,8 +28,8 @@ impl Session {
         let tag = if commit { "COMMIT PREPARED" } else { "ROLLBACK PREPARED" };
         self.forbid_in_block(tag)?;
         if let Some(prepared) = self.backend.engine.prepared().iter().find(|prepared| prepared.gid == gid) {
-            let role = self.catalog.role();
-            if prepared.owner != role && !self.catalog.current().role(role).is_some_and(|it| it.superuser) {
+            self.catalog.refresh(&self.txn)?;
+            if prepared.owner != self.current_role() && !self.is_superuser() {
                 return Err(error!(
                     INSUFFICIENT_PRIVILEGE,
                     "permission denied to finish prepared transaction"

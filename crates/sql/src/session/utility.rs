@@ -10,6 +10,7 @@ use cohort_wire::{Error, Result, error};
 use super::Session;
 use super::command::{Command, Sink, parse_one};
 use super::output::Completion;
+use crate::catalog::{Demand, Rights};
 use crate::engine_error::OrSql;
 use crate::plan::{Options, RowExpr};
 use crate::settings::{Id, Lifetime, Name};
@@ -28,6 +29,7 @@ impl Session {
         if let Kind::Ddl(_) | Kind::Truncate { .. } | Kind::Copy(_) | Kind::Analyze(_) = statement {
             self.txn.start_snapshot().sql()?;
         }
+        self.authorize(statement)?;
         let tag = match statement {
             Kind::Transaction(control) => self.control_transaction(control),
             Kind::Set(set) => self.set(set),
@@ -57,7 +59,14 @@ impl Session {
             Kind::Lock { tables, mode, nowait } => {
                 self.require_block("LOCK TABLE")?;
                 for table in tables {
-                    self.catalog.try_open_table(&self.txn, table, lock_mode(*mode), !nowait)?;
+                    let found = self.catalog.open_relation(
+                        &self.txn,
+                        table,
+                        lock_mode(*mode),
+                        lock_demand(*mode),
+                        !nowait,
+                    )?;
+                    self.catalog.usable_table(table, found)?;
                 }
                 Ok("LOCK TABLE")
             }
@@ -163,6 +172,13 @@ impl Session {
             Discard::Temporary => ddl::temporary::drop_contents(self).map(|()| "DISCARD TEMP")?,
         })
     }
+}
+
+/// A role may take the lock that its own statements would, and any lock if it can remove rows.
+fn lock_demand(mode: TableLockMode) -> Demand {
+    let any = Rights::UPDATE | Rights::DELETE | Rights::TRUNCATE | Rights::MAINTAIN;
+    let (reads, inserts) = (mode == TableLockMode::AccessShare, mode <= TableLockMode::RowExclusive);
+    Demand::AnyOf(any | Rights::SELECT.when(reads) | Rights::INSERT.when(inserts))
 }
 
 fn lock_mode(mode: TableLockMode) -> LockMode {

@@ -34,7 +34,11 @@ pub enum Source {
     CommandLine,
     /// The server set it for the session.
     Override,
+    /// `ALTER ROLE ALL SET`
+    Global,
     Database,
+    User,
+    DatabaseUser,
     Client,
     Session,
 }
@@ -47,7 +51,10 @@ impl Source {
             Self::File { .. } => "configuration file",
             Self::CommandLine => "command line",
             Self::Override => "override",
+            Self::Global => "global",
             Self::Database => "database",
+            Self::User => "user",
+            Self::DatabaseUser => "database user",
             Self::Client => "client",
             Self::Session => "session",
         }

@@ -15,8 +15,7 @@ mod session;
 mod table;
 mod value;
 
-pub(crate) use definition::Name;
-pub(crate) use definition::Source;
+pub(crate) use definition::{Context, Name, Source};
 pub use machine::memory_bytes;
 pub use server::{Settings, TlsSettings};
 pub(crate) use session::{Characteristics, Lifetime};

@@ -125,12 +125,16 @@ impl Side {
         flow.sql()?.break_value().unwrap_or(Ok(false))
     }
 
+    /// `Key (a)=(1)`, or just the word if the role may not read the columns.
     fn describe(&self, session: &Session, values: &[Value]) -> String {
+        if !session.catalog.may_read(self.table.oid, self.watch.columns.iter().copied()) {
+            return "Key".into();
+        }
         let parts = self.watch.columns.iter().zip(values).map(|(&column, value)| {
             let column = &self.table.columns[column];
             (column.name.clone(), column.ty, value.clone())
         });
-        describe_key(session, parts.collect()).unwrap_or_default()
+        format!("Key {}", describe_key(session, parts.collect()).unwrap_or_default())
     }
 }
 
@@ -293,7 +297,7 @@ impl Link {
         let detail = if values.iter().any(Value::is_null) {
             "MATCH FULL does not allow mixing of null and nonnull key values.".into()
         } else {
-            format!("Key {} is not present in table \"{parent}\".", self.child.describe(session, values))
+            format!("{} is not present in table \"{parent}\".", self.child.describe(session, values))
         };
         with_table(error, session, &self.child.table).with_constraint(name).with_detail(detail)
     }
@@ -308,10 +312,10 @@ impl Link {
         let constraint = format!("foreign key constraint \"{name}\" on table \"{child}\"");
         let error = if action == Action::Restrict {
             error!(RESTRICT_VIOLATION, "{start} RESTRICT setting of {constraint}")
-                .with_detail(format!("Key {key} is referenced from table \"{child}\"."))
+                .with_detail(format!("{key} is referenced from table \"{child}\"."))
         } else {
             error!(FOREIGN_KEY_VIOLATION, "{start} {constraint}")
-                .with_detail(format!("Key {key} is still referenced from table \"{child}\"."))
+                .with_detail(format!("{key} is still referenced from table \"{child}\"."))
         };
         with_table(error, session, &self.child.table).with_constraint(name)
     }

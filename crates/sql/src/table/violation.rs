@@ -7,7 +7,7 @@ use cohort_types::{Type, Value, text};
 use cohort_wire::{Error, Result, error};
 
 use super::{Decoder, KeyMaker};
-use crate::catalog::Table;
+use crate::catalog::{Requirement, Table};
 use crate::session::Session;
 
 /// How much of each value a failing row shows.
@@ -37,6 +37,9 @@ pub(super) fn unique(session: &Session, table: &Rc<Table>, maker: &KeyMaker, row
     let index = &maker.index;
     let error = error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{}\"", index.name);
     match maker.describe(session, table, row) {
+        Ok(_) if !session.catalog.may_read(table.oid, index.keys.iter().map(|key| key.column)) => {
+            with_table(error, session, table).with_constraint(&index.name)
+        }
         Ok(key) => with_table(error, session, table)
             .with_constraint(&index.name)
             .with_detail(format!("Key {key} already exists.")),
@@ -58,8 +61,20 @@ pub(super) fn describe_key(session: &Session, parts: Vec<(String, Type, Value)>)
 }
 
 fn with_failing_row(error: Error, session: &Session, table: &Rc<Table>, row: &[u8]) -> Error {
+    let readable: Vec<_> =
+        table.live_columns().filter(|&(at, _)| session.catalog.may_read(table.oid, [at])).collect();
+    let names = if session.catalog.may_read(table.oid, [Requirement::SYSTEM_COLUMN]) {
+        String::new()
+    } else if readable.is_empty() {
+        return with_table(error, session, table);
+    } else {
+        format!(
+            "({}) = ",
+            readable.iter().map(|(_, column)| column.name.as_str()).collect::<Vec<_>>().join(", ")
+        )
+    };
     let describe = || {
-        let columns = || table.live_columns().map(|(column, _)| column);
+        let columns = || readable.iter().map(|&(column, _)| column);
         let mut values = vec![Value::Null; table.columns.len()];
         Decoder::in_place(table, columns()).decode(&session.txn, row, &mut values)?;
         let shown = columns().map(|column| {
@@ -72,7 +87,7 @@ fn with_failing_row(error: Error, session: &Session, table: &Rc<Table>, row: &[u
     };
     match describe() {
         Ok(shown) => with_table(error, session, table)
-            .with_detail(format!("Failing row contains ({}).", shown.join(", "))),
+            .with_detail(format!("Failing row contains {names}({}).", shown.join(", "))),
         Err(other) => other,
     }
 }

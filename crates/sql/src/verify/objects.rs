@@ -86,7 +86,7 @@ pub(super) fn check(verifier: &Verifier<'_>, catalog: &Catalog, tid: Tid, object
         Object::ForeignKey(it) => (None, vec![it.table, it.parent, it.index]),
         Object::Enum(it) => (None, vec![it.schema]),
     };
-    needs.extend(object.needs());
+    needs.extend(object.needs().into_iter().chain(object.roles()));
     needs.sort_unstable();
     needs.dedup();
     for oid in needs.into_iter().filter(|&oid| catalog.get(oid).is_none()) {

@@ -25,6 +25,8 @@ pub enum RoleOption {
     Members(Vec<RoleName>),
     /// `ADMIN`
     Admins(Vec<RoleName>),
+    /// `ALTER GROUP ... DROP USER`
+    FormerMembers(Vec<RoleName>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

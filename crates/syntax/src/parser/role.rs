@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use cohort_wire::{Error, Result, error};
 
 use super::{Parser, redundant_option, syntax_error};
-use crate::ast::{Ddl, GrantRole, Ident, RoleFlag, RoleName, RoleOption, Set};
+use crate::ast::{Ddl, Ident, RoleFlag, RoleName, RoleOption, Set};
 
 const FLAGS: &[(&str, RoleFlag)] = &[
     ("superuser", RoleFlag::Superuser),
@@ -76,17 +76,10 @@ impl Parser<'_> {
 
     /// `ALTER GROUP`, an old way to grant and revoke membership.
     pub(super) fn alter_group(&mut self) -> Result<Ddl> {
-        let roles = vec![self.unreserved()?];
-        Ok(Ddl::GrantRole(GrantRole {
-            revoke: self.expect_choice(&[("add user", false), ("drop user", true)])?,
-            roles,
-            members: self.list(Self::role_name)?,
-            admin: None,
-            inherit: None,
-            set: None,
-            granted_by: None,
-            cascade: false,
-        }))
+        let role = self.role_name()?;
+        let adds = self.expect_choice(&[("add user", true), ("drop user", false)])?;
+        let option = if adds { RoleOption::Members } else { RoleOption::FormerMembers };
+        Ok(Ddl::AlterRole { role, options: vec![option(self.list(Self::role_name)?)] })
     }
 
     fn role_options(&mut self, creating: bool) -> Result<Vec<RoleOption>> {

@@ -38,7 +38,8 @@ fn pg_class(out: &mut Output) -> Result<()> {
                 set! { out; relnamespace: table.schema, reltype: table.oid, relowner: table.owner,
                 relhasindex: !catalog.indexes(table.oid).is_empty(),
                 relpersistence: persistence(table.kind), relchecks: table.checks.len(),
-                relhastriggers: has_triggers(catalog, table), reloptions: array(&table.options) }
+                relhastriggers: has_triggers(catalog, table), reloptions: array(&table.options),
+                relacl: out.acl(table.acl.as_ref().filter(|_| !table.is_system())) }
                 if is_view(table) {
                     set! { out; relkind: 'v', relhasrules: true }
                 } else {
@@ -54,7 +55,7 @@ fn pg_class(out: &mut Output) -> Result<()> {
             }
             Object::Sequence(it) => {
                 set! { out; relnamespace: it.schema, relowner: it.owner, relpages: 1, reltuples: 1.0,
-                relpersistence: persistence(it.kind), relkind: 'S' }
+                relpersistence: persistence(it.kind), relkind: 'S', relacl: out.acl(it.acl.as_ref()) }
             }
             _ => {}
         }
@@ -152,7 +153,8 @@ fn pg_attribute(out: &mut Output) -> Result<()> {
             atthasdef: default(column).is_some(), atthasmissing: missing.is_some(),
             attidentity: column.identity.map_or('\0', |it| if it.always { 'a' } else { 'd' }),
             attgenerated: column.generated.as_ref().map_or('\0', |it| if it.stored { 's' } else { 'v' }),
-            attstattarget: column.statistics, attmissingval: missing.transpose()? }
+            attstattarget: column.statistics, attmissingval: missing.transpose()?,
+            attacl: out.acl(Some(&column.acl).filter(|list| !list.is_empty())) }
         }
         if matches!(relation, Object::Sequence(_)) || matches!(relation, Object::Table(it) if !is_view(it)) {
             let types = [Type::TID, Type::XID, Type::CID, Type::XID, Type::CID, Type::OID];

@@ -9,9 +9,9 @@ use super::constraints::{self, Constraint, Rule, action};
 use super::relation::Source::Catalog;
 use super::relation::{Output, Relation, relation};
 use super::views::{is_foreign, listed_definition};
-use super::{is_view, role_name, server, types};
+use super::{is_view, role_name, types};
 use crate::bind::writable_columns;
-use crate::catalog::{Column, Sequence, Table, TableKind, Timing};
+use crate::catalog::{Column, Object, Rights, Sequence, Table, TableKind, Timing};
 use crate::deparse;
 
 pub(super) const RELATIONS: &[Relation] = &[
@@ -33,8 +33,17 @@ fn yes_or_no(yes: bool) -> &'static str {
 }
 
 fn visible_tables<'a>(out: &Output<'a>) -> impl Iterator<Item = &'a Rc<Table>> + use<'a> {
-    let session = out.session;
-    out.tables().filter(|table| !is_foreign(session, table))
+    let (session, actor) = (out.session, out.actor());
+    out.tables().filter(move |table| !is_foreign(session, table) && actor.has_business_with(table.oid))
+}
+
+fn owns(out: &Output, table: &Table) -> bool {
+    out.session.has_privileges_of(table.owner)
+}
+
+/// Whether the role owns the table, or has any privilege on the column.
+fn sees_column(out: &Output, table: &Rc<Table>, at: usize) -> bool {
+    owns(out, table) || out.actor().has_on_columns(&Object::Table(Rc::clone(table)), Rights::OF_COLUMNS, [at])
 }
 
 /// `None` if its rows cannot be changed, and otherwise whether each column can be.
@@ -57,9 +66,12 @@ const SCHEMATA: &str = "catalog_name schema_name schema_owner default_character_
      default_character_set_name:name sql_path:varchar";
 
 fn schemata(out: &mut Output) -> Result<()> {
-    for schema in out.catalog.schemas(out.session.database_oid()) {
+    let actor = out.actor();
+    let is_listed =
+        |oid, owner| actor.has_privileges_of(owner) || actor.may(oid, Rights::USAGE | Rights::CREATE);
+    for schema in out.catalog.schemas(out.session.database_oid()).filter(|it| is_listed(it.oid, it.owner)) {
         row! { out; catalog_name: out.session.database(), schema_name: &schema.name,
-        schema_owner: role_name(out.catalog, server::schema_owner(out, schema)) }
+        schema_owner: role_name(out.catalog, schema.owner) }
     }
     Ok(())
 }
@@ -88,7 +100,7 @@ const VIEWS: &str = "table_catalog table_schema table_name:name view_definition 
 fn views(out: &mut Output) -> Result<()> {
     for table in visible_tables(out).filter(|table| is_view(table)) {
         let takes_values = is_insertable(out, table)?;
-        row! { out; view_definition: listed_definition(out.session, table)?, is_updatable: takes_values,
+        row! { out; view_definition: listed_definition(out.session, table)?.filter(|_| owns(out, table)), is_updatable: takes_values,
         is_insertable_into: takes_values }
         set_table(out, table);
     }
@@ -103,6 +115,9 @@ fn view_table_usage(out: &mut Output) -> Result<()> {
     for view in visible_tables(out) {
         for table in view.view.iter().flat_map(|it| &it.relations).filter_map(|used| catalog.table(used.oid))
         {
+            if !owns(out, table) {
+                continue;
+            }
             row! { out; view_catalog: out.session.database(), view_schema: out.name(view.schema),
             view_name: &view.name }
             set_table(out, table);
@@ -126,6 +141,9 @@ fn columns(out: &mut Output) -> Result<()> {
     for table in visible_tables(out) {
         let writable = writable(out, table)?.unwrap_or_default();
         for (at, column) in table.live_columns() {
+            if !sees_column(out, table, at) {
+                continue;
+            }
             row! { out; column_name: &column.name, ordinal_position: at + 1,
             is_nullable: yes_or_no(column.not_null.is_none()), udt_catalog: session.database(),
             dtd_identifier: (at + 1).to_string(), is_updatable: yes_or_no(writable.get(at) == Some(&true)) }
@@ -194,8 +212,9 @@ const SEQUENCES: &str = "sequence_catalog sequence_schema sequence_name:name dat
      cycle_option:varchar";
 
 fn sequences(out: &mut Output) -> Result<()> {
-    let session = out.session;
-    let is_listed = |sequence: &Sequence| !sequence.identity && !session.is_others_temporary(sequence);
+    let (session, actor) = (out.session, out.actor());
+    let is_listed =
+        |it: &Sequence| !it.identity && !session.is_others_temporary(it) && actor.has_business_with(it.oid);
     for it in out.sequences().filter(|it| is_listed(it)) {
         row! { out; sequence_catalog: session.database(), sequence_schema: out.name(it.schema),
         sequence_name: &it.name, data_type: it.ty.to_string(), start_value: it.start.to_string(),
@@ -211,6 +230,17 @@ fn visible_constraints<'a>(out: &Output<'a>) -> impl Iterator<Item = Constraint<
     constraints::all(out).into_iter().filter(|it| !is_foreign(session, it.table))
 }
 
+/// Those of the tables that the role can do more with than read.
+fn changeable_constraints<'a>(out: &Output<'a>) -> impl Iterator<Item = Constraint<'a>> + use<'a> {
+    let (actor, catalog) = (out.actor(), out.catalog);
+    visible_constraints(out).filter(move |it| {
+        let on_columns = |table| actor.has_on_columns(table, Rights::OF_COLUMNS - Rights::SELECT, []);
+        actor.has_privileges_of(it.table.owner)
+            || actor.may(it.table.oid, Rights::of("dDt"))
+            || catalog.get(it.table.oid).is_some_and(on_columns)
+    })
+}
+
 fn constraint_row(out: &mut Output, constraint: &Constraint) {
     row! { out; constraint_catalog: out.session.database(), constraint_schema: out.name(constraint.table.schema),
     constraint_name: constraint.name }
@@ -220,7 +250,7 @@ const TABLE_CONSTRAINTS: &str = "constraint_catalog constraint_schema constraint
      constraint_type is_deferrable initially_deferred enforced=YES nulls_distinct:varchar";
 
 fn table_constraints(out: &mut Output) -> Result<()> {
-    for it in visible_constraints(out) {
+    for it in changeable_constraints(out) {
         let (kind, nulls_distinct) = match it.rule {
             Rule::NotNull | Rule::Check(_) => ("CHECK", None),
             Rule::Key(index) if index.is_primary() => ("PRIMARY KEY", None),
@@ -242,6 +272,9 @@ const KEY_COLUMN_USAGE: &str = "constraint_catalog constraint_schema constraint_
 fn key_column_usage(out: &mut Output) -> Result<()> {
     for it in visible_constraints(out).filter(|it| matches!(it.rule, Rule::Key(_) | Rule::Foreign(_))) {
         for (position, &column) in it.columns.iter().enumerate() {
+            if !sees_column(out, it.table, column) {
+                continue;
+            }
             constraint_row(out, &it);
             set_table(out, it.table);
             set! { out; column_name: &it.table.columns[column].name, ordinal_position: position + 1 }
@@ -266,7 +299,8 @@ fn constraint_column_usage(out: &mut Output) -> Result<()> {
             Rule::Foreign(key) => (out.catalog.table(key.parent).unwrap_or(it.table), &key.referenced),
             _ => (it.table, &it.columns),
         };
-        for column in columns.iter().filter_map(|&at| table.columns.get(at)) {
+        let is_listed = owns(out, table);
+        for column in columns.iter().filter_map(|&at| table.columns.get(at)).filter(|_| is_listed) {
             constraint_row(out, &it);
             set_table(out, table);
             set! { out; column_name: &column.name }
@@ -279,7 +313,7 @@ const REFERENTIAL_CONSTRAINTS: &str = "constraint_catalog constraint_schema cons
      unique_constraint_schema unique_constraint_name:name match_option update_rule delete_rule:varchar";
 
 fn referential_constraints(out: &mut Output) -> Result<()> {
-    for it in visible_constraints(out) {
+    for it in changeable_constraints(out) {
         let Rule::Foreign(key) = it.rule else { continue };
         constraint_row(out, &it);
         set! { out; match_option: if key.match_full { "FULL" } else { "NONE" },
@@ -298,6 +332,7 @@ const CHECK_CONSTRAINTS: &str =
 fn check_constraints(out: &mut Output) -> Result<()> {
     for it in visible_constraints(out) {
         let clause = match it.rule {
+            _ if !owns(out, it.table) => continue,
             Rule::Check(check) => deparse::expression(out.session, &check.expression, Some(it.table), false)?,
             Rule::NotNull => format!("{} IS NOT NULL", it.table.columns[it.columns[0]].name),
             _ => continue,

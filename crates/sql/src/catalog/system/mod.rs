@@ -16,6 +16,7 @@ mod counters;
 mod depend;
 mod information_schema;
 mod names;
+mod roles;
 pub mod routines;
 mod scan;
 pub(super) mod sequences;
@@ -30,13 +31,15 @@ use std::rc::Rc;
 pub use cohort_storage::timestamp;
 pub use depend::description;
 pub use names::{format_type, object_name, object_oid, role_name};
+pub use roles::{PG_AUTH_MEMBERS_OID, acl_value};
 pub use scan::{Rows, lookup, scan};
 pub use server::{TABLESPACES, UTF8_ENCODING};
 pub use views::view_definition;
 
 use self::relation::Relation;
 use super::{
-    Column, EVERY_DATABASE, FIRST_ROLE, Object, Oid, OnCommit, PG_CATALOG, Schema, Table, TableKind,
+    Class, Column, EVERY_DATABASE, FIRST_ROLE, Object, Oid, OnCommit, PG_CATALOG, Rights, Schema, Table,
+    TableKind,
 };
 
 pub const PG_CLASS_OID: Oid = 1259;
@@ -56,6 +59,7 @@ fn relations() -> impl Iterator<Item = &'static Relation> {
         constraints::RELATIONS,
         depend::RELATIONS,
         server::RELATIONS,
+        roles::RELATIONS,
         settings::RELATIONS,
         sequences::RELATIONS,
         routines::RELATIONS,
@@ -74,12 +78,8 @@ fn relations() -> impl Iterator<Item = &'static Relation> {
 pub(super) fn objects() -> impl Iterator<Item = Object> {
     let schemas =
         [(PG_CATALOG, "pg_catalog"), (INFORMATION_SCHEMA, "information_schema")].map(|(oid, name)| {
-            Object::Schema(Rc::new(Schema {
-                oid,
-                name: name.into(),
-                database: EVERY_DATABASE,
-                owner: FIRST_ROLE,
-            }))
+            let acl = Some(Class::Schema.open_list(FIRST_ROLE, Rights::USAGE));
+            Object::Schema(Rc::new(Schema { acl, ..Schema::new(oid, name, EVERY_DATABASE, FIRST_ROLE) }))
         });
     let tables = relations().map(|relation| {
         let columns = relation.columns().into_iter().map(|(column, _)| column).collect();
@@ -94,6 +94,7 @@ fn table(oid: Oid, name: &str, schema: Oid, columns: Vec<Column>) -> Table {
         name: name.into(),
         schema,
         owner: FIRST_ROLE,
+        acl: (!roles::SECRET.contains(&oid)).then(|| Class::Table.open_list(FIRST_ROLE, Rights::SELECT)),
         kind: TableKind::System,
         file: 0,
         columns: columns.into(),
@@ -105,6 +106,6 @@ fn table(oid: Oid, name: &str, schema: Oid, columns: Vec<Column>) -> Table {
 }
 
 /// Whether clients are told that it is a view, which for a system relation is what PostgreSQL has.
-fn is_view(table: &Table) -> bool {
+pub(super) fn is_view(table: &Table) -> bool {
     table.is_view() || (table.is_system() && table.oid >= FIRST_VIEW_OID)
 }

@@ -5,14 +5,13 @@ use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
 use super::routines;
-use super::server::DATABASE_OWNER;
 use super::types::COLLATIONS;
 use crate::catalog::{Catalog, Object, Oid};
 use crate::session::Session;
 use crate::table::without_offset;
 
 pub fn role_name(catalog: &Catalog, oid: Oid) -> Option<&str> {
-    if oid == DATABASE_OWNER.0 { Some(DATABASE_OWNER.1) } else { Some(&catalog.role(oid)?.name) }
+    Some(&catalog.role(oid)?.name)
 }
 
 /// A type as a declaration would give it. A relation's name stands for the type of its rows.
@@ -44,8 +43,7 @@ pub fn object_oid(session: &Session, ty: Type, text: &str) -> Result<Oid> {
             session.catalog.refresh(&session.txn)?;
             let (name, catalog) = (name()?, session.catalog.current());
             let role = catalog.role_named(&name).map(|role| role.oid);
-            (role.or((name == DATABASE_OWNER.1).then_some(DATABASE_OWNER.0)))
-                .ok_or_else(|| error!(UNDEFINED_OBJECT, "role \"{name}\" does not exist"))
+            role.ok_or_else(|| error!(UNDEFINED_OBJECT, "role \"{name}\" does not exist"))
         }
         Type::REGCOLLATION => {
             let name = name()?;

@@ -15,7 +15,7 @@ use cohort_types::{Array, DefaultContext, Dimension, Interval, NO_TYPMOD, Type, 
 use cohort_wire::Result;
 
 use super::{FIRST_VIEW_OID, INFORMATION_SCHEMA};
-use crate::catalog::{Catalog, Column, Index, NotNull, Object, Oid, PG_CATALOG, Sequence, Table};
+use crate::catalog::{Actor, Catalog, Column, Index, NotNull, Object, Oid, PG_CATALOG, Sequence, Table};
 use crate::session::Session;
 
 pub(super) type Fill = fn(&mut Output) -> Result<()>;
@@ -122,6 +122,11 @@ impl<'a> Output<'a> {
     pub fn sequences(&self) -> impl Iterator<Item = &'a Rc<Sequence>> + use<'a> {
         self.relations()
             .filter_map(|it| if let Object::Sequence(sequence) = it { Some(sequence) } else { None })
+    }
+
+    /// The current role.
+    pub fn actor(&self) -> Actor<'a> {
+        self.session.catalog.actor(self.catalog)
     }
 
     pub fn name(&self, oid: Oid) -> Option<&'a str> {

@@ -7,7 +7,7 @@ use cohort_wire::Result;
 use super::Rows;
 use super::relation::Source::{Catalog, Live};
 use super::relation::{Output, Relation, relation};
-use crate::catalog::{Column, Sequence, Table};
+use crate::catalog::{Column, Rights, Sequence, Table};
 use crate::session::Session;
 
 pub(super) const RELATIONS: &[Relation] = &[
@@ -30,12 +30,12 @@ const PG_SEQUENCES: &str = "schemaname sequencename sequenceowner:name data_type
      increment_by:int8 cycle:bool cache_size last_value:int8";
 
 fn pg_sequences(out: &mut Output) -> Result<()> {
-    let session = out.session;
+    let (session, actor) = (out.session, out.actor());
     for it in out.sequences().filter(|it| !session.is_others_temporary(it)) {
         row! { out; schemaname: out.name(it.schema), sequencename: &it.name, sequenceowner: out.name(it.owner),
         data_type: it.ty, start_value: it.start, min_value: it.min, max_value: it.max,
         increment_by: it.increment, cycle: it.cycle, cache_size: it.cache,
-        last_value: last_value(session, it) }
+        last_value: actor.may(it.oid, Rights::SELECT | Rights::USAGE).then(|| last_value(session, it)) }
     }
     Ok(())
 }
@@ -51,7 +51,11 @@ fn last_value(session: &Session, sequence: &Sequence) -> Option<i64> {
 pub fn as_table(sequence: &Sequence) -> Table {
     let columns = [("last_value", Type::INT8), ("log_cnt", Type::INT8), ("is_called", Type::BOOL)];
     let columns = columns.map(|(name, ty)| Column::new(name, ty, NO_TYPMOD)).into();
-    Table { owner: sequence.owner, ..super::table(sequence.oid, &sequence.name, sequence.schema, columns) }
+    Table {
+        owner: sequence.owner,
+        acl: sequence.acl.clone(),
+        ..super::table(sequence.oid, &sequence.name, sequence.schema, columns)
+    }
 }
 
 /// `log_cnt` is always zero: how far the WAL is ahead is the engine's own affair.

@@ -37,7 +37,11 @@ fn locked_table(out: &mut Output, oid: Oid) -> Result<()> {
     out.session.catalog.refresh(&out.session.txn)?;
     let catalog = out.session.catalog.current();
     let Some(table) = catalog.table(oid) else { return Ok(()) };
-    table.live_columns().try_for_each(|(at, _)| column(out, table, at))
+    let view = &out.session.catalog;
+    table
+        .live_columns()
+        .filter(|&(at, _)| view.may_read(oid, [at]))
+        .try_for_each(|(at, _)| column(out, table, at))
 }
 
 #[expect(clippy::cast_precision_loss, reason = "these are estimates")]

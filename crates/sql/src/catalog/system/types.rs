@@ -33,7 +33,8 @@ fn pg_type(out: &mut Output) -> Result<()> {
         let ty = Type::enumeration(it.oid, it.array_oid);
         for ty in [ty].into_iter().chain(ty.array()) {
             type_row(out, ty);
-            set! { out; typname: enum_name(it, ty), typnamespace: it.schema, typowner: it.owner }
+            set! { out; typname: enum_name(it, ty), typnamespace: it.schema, typowner: it.owner,
+            typacl: out.acl(it.acl.as_ref().filter(|_| !ty.is_array())) }
         }
     }
     for table in out.tables() {
