@@ -24,6 +24,7 @@ mod operating;
 mod persistence;
 mod processes;
 mod protocol;
+mod roles;
 mod savepoints;
 mod scripts;
 mod session_ends;
