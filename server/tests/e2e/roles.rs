@@ -61,9 +61,12 @@ fn the_most_specific_stored_setting_applies() {
     let server = Server::new();
     let mut admin = server.connect();
     admin.run("CREATE USER ann PASSWORD 'x'; ALTER ROLE ann SET deadlock_timeout = '7s'");
-    for (scope, value) in
-        [("ROLE ALL", "1MB"), ("DATABASE postgres", "2MB"), ("ROLE ann", "3MB"), ("ROLE ann IN DATABASE postgres", "5MB")]
-    {
+    for (scope, value) in [
+        ("ROLE ALL", "1MB"),
+        ("DATABASE postgres", "2MB"),
+        ("ROLE ann", "3MB"),
+        ("ROLE ann IN DATABASE postgres", "5MB"),
+    ] {
         admin.run(&format!("ALTER {scope} SET work_mem = '{value}'"));
         let mut ann = log_in(&server, "ann", "postgres", "x").unwrap();
         assert_eq!([ann.value("SHOW work_mem"), ann.value("SHOW deadlock_timeout")], [value, "7s"]);
@@ -100,7 +103,8 @@ fn only_the_privileged_signal_the_sessions_of_others() {
     let server = Server::new();
     let mut admin = server.connect();
     admin.run("CREATE USER ann PASSWORD 'x'; CREATE USER bob PASSWORD 'x'");
-    let [mut ann, other_ann, bob] = ["ann", "ann", "bob"].map(|user| log_in(&server, user, "postgres", "x").unwrap());
+    let [mut ann, other_ann, bob] =
+        ["ann", "ann", "bob"].map(|user| log_in(&server, user, "postgres", "x").unwrap());
     let cancel = |target: &Session| format!("SELECT pg_cancel_backend({})", target.pid());
     assert_eq!(ann.value(&cancel(&other_ann)), "t");
     assert_eq!(ann.error(&cancel(&bob)).code(), "42501");

@@ -4,8 +4,8 @@ use cohort_syntax::ast::DefaultPrivileges;
 use cohort_wire::{Result, error};
 
 use super::grant::{self, Change};
-use super::{new_oid, owner};
-use crate::catalog::{Acl, Class, DefaultAcl, Object, Oid};
+use super::{new_oid, owner, schema};
+use crate::catalog::{Acl, Class, DefaultAcl, Demand, Object, Oid};
 use crate::session::Session;
 
 /// The list for a new object. `None` if it is the default one.
@@ -40,15 +40,7 @@ pub(super) fn alter(session: &Session, statement: &DefaultPrivileges) -> Result<
     }
     let mut holders = Vec::new();
     for name in &statement.schemas {
-        holders.push(
-            Object::Schema(super::schema::open(
-                session,
-                &name.name,
-                grant::LOCK,
-                crate::catalog::Demand::Lookup,
-            )?)
-            .oid(),
-        );
+        holders.push(schema::open(session, &name.name, grant::LOCK, Demand::Lookup)?.oid);
     }
     holders.extend(holders.is_empty().then_some(session.database_oid()));
     for oid in holders {

@@ -16,8 +16,8 @@ use cohort_wire::{Error, Result, SqlState, error};
 
 use super::{database, enumeration, owner, schema};
 use crate::catalog::{
-    Acl, AclItem, Actor, Class, Demand, Namespace, Object, Oid, PUBLIC, Rights, permission_denied,
-    undefined_relation,
+    Acl, AclItem, Actor, Class, Demand, EVERY_DATABASE, Namespace, Object, Oid, PUBLIC, Rights, Table,
+    permission_denied, undefined_relation,
 };
 use crate::session::Session;
 
@@ -109,6 +109,7 @@ impl<'a> Change<'a> {
         };
         let (session, old) = (self.session, object.clone());
         if matches!(&object, Object::Table(table) if table.is_system()) {
+            session.catalog.require(&object, Demand::Owner).map_err(|_| permission_denied(&object))?;
             return Err(Error::unsupported("a privilege on a system relation"));
         } else if self.statement.kind == ObjectKind::Sequence && class != Class::Sequence {
             return Err(error!(WRONG_OBJECT_TYPE, "\"{}\" is not a sequence", object.name()));
@@ -162,7 +163,7 @@ impl<'a> Change<'a> {
     }
 
     /// The privileges that are named for each column, and whether that was with ALL.
-    fn columns(&self, table: &crate::catalog::Table) -> Result<BTreeMap<usize, (Rights, bool)>> {
+    fn columns(&self, table: &Table) -> Result<BTreeMap<usize, (Rights, bool)>> {
         let mut columns = BTreeMap::new();
         for (privilege, column) in
             self.statement.privileges.iter().flat_map(|it| it.columns.iter().map(move |c| (it, c)))
@@ -304,6 +305,11 @@ pub(super) fn execute(session: &Session, statement: &Grant) -> Result<()> {
 fn open(session: &Session, kind: ObjectKind, name: &QualifiedName) -> Result<Object> {
     Ok(match kind {
         ObjectKind::Database => Object::Database(database::open(session, &name.name, Demand::Lookup)?),
+        ObjectKind::Schema
+            if session.catalog.current().schema_named(EVERY_DATABASE, &name.name).is_some() =>
+        {
+            return Err(Error::unsupported("a privilege on a system schema"));
+        }
         ObjectKind::Schema => Object::Schema(schema::open(session, &name.name, LOCK, Demand::Lookup)?),
         ObjectKind::Type => Object::Enum(enumeration::open(session, name, LOCK, Demand::Lookup)?),
         _ => {

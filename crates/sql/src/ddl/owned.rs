@@ -159,12 +159,15 @@ pub(super) fn drop(session: &Session, names: &[RoleName], cascade: bool) -> Resu
     drop_items(session, &doomed, Behavior::of(cascade))
 }
 
-/// Takes away what the roles have been granted on the object, and what they have granted.
+/// Takes away what the roles have been granted on the object, and what they have granted, as far as the
+/// current role could revoke it.
 fn revoke_all(session: &Session, object: &mut Object, roles: &[Oid]) {
     let owner = object.owner().unwrap_or_default();
     let clear = |list: &mut Acl, whole: &Acl, owner| {
         let is_theirs = |role| role != owner && roles.contains(&role);
-        list.retain(|item| !is_theirs(item.grantee) && !is_theirs(item.grantor));
+        list.retain(|it| {
+            !((is_theirs(it.grantee) || is_theirs(it.grantor)) && session.has_privileges_of(it.grantor))
+        });
         grant::prune(session, list, whole, owner);
     };
     if let Some((_, Some(list))) = object.guard_mut() {

@@ -178,6 +178,10 @@ pub(super) fn alter(session: &Session, name: &RoleName, options: &[RoleOption]) 
     if options.is_empty() || !options.iter().all(is_members) {
         let role = open_checked(session, oid, |role| check_alter(session, role, options))?;
         apply(session, role, options)?;
+    } else if !session.catalog.current().administers(session.database_oid(), session.current_role(), oid) {
+        let name = session.catalog.current().get(oid).map(|role| role.name().to_owned()).unwrap_or_default();
+        let detail = format!("Only roles with the ADMIN option on role \"{name}\" may add or drop members.");
+        return Err(refusal("alter role", detail));
     }
     apply_memberships(session, oid, options)
 }

@@ -6,8 +6,9 @@ use cohort_wire::{Result, error};
 use super::catalog::oid;
 use super::privileges::find_database;
 use super::session::{SessionFunction, volatile};
-use crate::catalog::Object;
+use crate::catalog::predefined::READ_ALL_STATS;
 use crate::catalog::system::TABLESPACES;
+use crate::catalog::{Demand, Object, Rights};
 use crate::session::Session;
 
 const PAGE_BYTES: i64 = 8192;
@@ -54,7 +55,11 @@ fn relation(session: &Session, relation: &Value, own: bool, indexes: bool) -> Va
 
 fn database(session: &Session, args: &[Value]) -> Result<Value> {
     let catalog = session.catalog.current();
-    Ok(find_database(session, &args[0])?.map(|oid| total(session, catalog.relations(oid))).into())
+    let found = find_database(session, &args[0])?;
+    if let Some(oid) = found.filter(|_| !session.has_privileges_of(READ_ALL_STATS)) {
+        session.catalog.require_on(oid, Demand::AnyOf(Rights::CONNECT))?;
+    }
+    Ok(found.map(|oid| total(session, catalog.relations(oid))).into())
 }
 
 /// Every relation is in the first.

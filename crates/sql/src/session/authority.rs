@@ -37,10 +37,10 @@ impl Session {
             | Kind::Vacuum(_)
             | Kind::Analyze(_) => Ok(()),
             // For each setting, and for each prepared transaction.
-            Kind::Set(_) | Kind::Transaction(_) => Ok(()),
+            Kind::Transaction(_) => Ok(()),
+            Kind::Set(_) | Kind::Show(_) => self.catalog.refresh(&self.txn),
             // These touch only the session's own state, or what is open to all.
-            Kind::Show(_)
-            | Kind::SetConstraints { .. }
+            Kind::SetConstraints { .. }
             | Kind::Listen(_)
             | Kind::Unlisten(_)
             | Kind::Notify { .. }

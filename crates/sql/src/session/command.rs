@@ -163,6 +163,7 @@ impl Session {
             None => (Action::Nothing, None),
             Some(statement) if is_plannable(&statement) => {
                 self.txn.start_snapshot().sql()?;
+                self.catalog.refresh(&self.txn)?;
                 let plan = plan::prepare(self, &statement, options)?;
                 if options.allow_parameters {
                     parameter_types.clone_from(&plan.parameter_types);

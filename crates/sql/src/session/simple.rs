@@ -138,6 +138,9 @@ impl Session {
             (Err(error), Some(plan)) if shape.can_pause() => match error.code {
                 SqlState::QUERY_CANCELED => true,
                 SqlState::READ_ONLY_SQL_TRANSACTION => plan.writes.is_none(),
+                SqlState::INSUFFICIENT_PRIVILEGE if plan.dependencies.authorize(&self.catalog).is_err() => {
+                    false
+                }
                 _ => !exec::fails_early(self, plan, values),
             },
             _ => false,

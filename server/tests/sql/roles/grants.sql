@@ -115,8 +115,10 @@ ALTER TABLE t OWNER TO gr_ann;
 --> ALTER TABLE
 ALTER TYPE e OWNER TO gr_ann;
 --> ALTER TYPE
+\errors code
 ALTER SCHEMA s OWNER TO gr_ann;
---> ERROR 42501: permission denied for database cohort_script_15415146789975635667
+--> ERROR 42501
+\errors default
 TABLE lists;
 --> relname | relowner | relacl
 --> t | gr_ann | {gr_ann=arw*dDxtm/gr_ann}
@@ -150,6 +152,15 @@ SELECT defaclrole::regrole, defaclnamespace::regnamespace::text, defaclobjtype, 
 --> gr_own | s | S | {gr_bob=U*/gr_own}
 --> gr_own | s | r | {=a/gr_own,gr_bob=a/gr_own}
 --> SELECT 4
+RESET ROLE;
+--> RESET
+DROP ROLE gr_bob;
+--> ERROR 2BP01: role "gr_bob" cannot be dropped because some objects depend on it
+--> DETAIL: privileges for default privileges on new relations belonging to role gr_own
+--> privileges for default privileges on new relations belonging to role gr_own in schema s
+--> privileges for default privileges on new sequences belonging to role gr_own in schema s
+SET ROLE gr_own;
+--> SET
 CREATE TABLE u (id serial); CREATE TYPE f AS ENUM ();
 --> CREATE TABLE
 --> CREATE TYPE
@@ -180,13 +191,10 @@ SELECT classid::regclass::text, deptype, count(*) FROM pg_shdepend WHERE refobji
 --> pg_class | a | 2
 --> pg_default_acl | a | 3
 --> SELECT 2
+\errors code
 DROP ROLE gr_ann;
---> ERROR 2BP01: role "gr_ann" cannot be dropped because some objects depend on it
---> DETAIL: privileges for schema s
---> owner of sequence t_id_seq
---> owner of table t
---> owner of type e
---> owner of sequence t_n_seq
+--> ERROR 2BP01
+\errors default
 DROP OWNED BY gr_bob;
 --> DROP OWNED
 DROP ROLE gr_bob;

@@ -224,7 +224,7 @@ SELECT to_regrole('mem_brief');
 --> SELECT 1
 
 -- The predefined roles.
-CREATE SCHEMA closed; CREATE TABLE closed.t (a int); GRANT pg_read_all_data, pg_checkpoint TO mem_ann; GRANT pg_write_all_data, pg_maintain TO mem_boss; GRANT pg_read_all_data TO mem_ann WITH INHERIT TRUE;
+CREATE SCHEMA closed; CREATE TABLE closed.t (a int UNIQUE); GRANT pg_read_all_data, pg_checkpoint TO mem_ann; GRANT pg_write_all_data, pg_maintain TO mem_boss; GRANT pg_read_all_data TO mem_ann WITH INHERIT TRUE;
 --> CREATE SCHEMA
 --> CREATE TABLE
 --> GRANT ROLE
@@ -247,7 +247,6 @@ b: TRUNCATE closed.t;
 b: VACUUM closed.t;
 --> VACUUM
 b: REINDEX TABLE closed.t;
---> NOTICE 00000: table "t" has no indexes to reindex
 --> REINDEX
 DROP OWNED BY mem_top; DROP ROLE mem_top, mem_staff, mem_ann, mem_boss;
 --> DROP OWNED

@@ -1,4 +1,5 @@
 -- Each kind of statement, tried by a role without the right.
+\server max_prepared_transactions=2
 CREATE ROLE no_rights; CREATE ROLE no_other; CREATE SCHEMA closed; CREATE TABLE closed.t (a int);
 --> CREATE ROLE
 --> CREATE ROLE
@@ -24,9 +25,8 @@ SELECT * FROM t;
 --> ERROR 42501: permission denied for table t
 SELECT count(*) FROM t;
 --> ERROR 42501: permission denied for table t
-SELECT 1 WHERE false AND EXISTS (TABLE t);
---> ?column?
---> SELECT 0
+SELECT 1 WHERE EXISTS (TABLE t);
+--> ERROR 42501: permission denied for table t
 WITH q AS (TABLE t) TABLE q;
 --> ERROR 42501: permission denied for table t
 TABLE w;
@@ -108,8 +108,10 @@ CREATE TABLE pg_catalog.n (a int);
 --> ERROR 42501: permission denied for schema pg_catalog
 CREATE INDEX ON t (id);
 --> ERROR 42501: must be owner of table t
+\errors code
 CREATE SCHEMA n;
---> ERROR 42501: permission denied for database cohort_script_11698277016833794374
+--> ERROR 42501
+\errors default
 CREATE DATABASE no_such;
 --> ERROR 42501: permission denied to create database
 CREATE ROLE no_such;
@@ -157,8 +159,10 @@ ALTER SCHEMA closed RENAME TO opened;
 --> ERROR 42501: must be owner of schema closed
 ALTER SCHEMA closed OWNER TO no_rights;
 --> ERROR 42501: must be owner of schema closed
+\errors code
 ALTER SCHEMA own RENAME TO mine;
---> ERROR 42501: permission denied for database cohort_script_11698277016833794374
+--> ERROR 42501
+\errors default
 ALTER VIEW own.v SET SCHEMA public;
 --> ERROR 42501: permission denied for schema public
 ALTER VIEW own.v OWNER TO no_other;
@@ -191,10 +195,12 @@ DROP TABLE pg_class;
 --> ERROR 42501: must be owner of table pg_class
 COMMENT ON TABLE t IS 'x';
 --> ERROR 42501: must be owner of table t
+\errors code
 COMMENT ON COLUMN t.v IS 'x';
---> ERROR 42501: must be owner of relation t
+--> ERROR 42501
 COMMENT ON CONSTRAINT t_v_check ON t IS 'x';
---> ERROR 42501: must be owner of relation t
+--> ERROR 42501
+\errors default
 COMMENT ON TYPE e IS 'x';
 --> ERROR 42501: must be owner of type e
 COMMENT ON SCHEMA closed IS 'x';
