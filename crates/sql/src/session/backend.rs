@@ -9,8 +9,8 @@ use cohort_wire::Result;
 
 use super::listeners::Listeners;
 use super::plan_cache::PlanCache;
-use crate::catalog::{CatalogCache, FIRST_ROLE, Namespace};
 use crate::catalog::system::timestamp;
+use crate::catalog::{CatalogCache, FIRST_ROLE, Namespace};
 use crate::engine_error::OrSql;
 use crate::settings::Settings;
 
