@@ -52,6 +52,8 @@ pub fn supervise(origin: Origin) -> Outcome {
     resources::check_memory(&settings.engine_config(Folder::at(data)))?;
     let (folder, _claim) = data_folder::claim(data)?;
     let folder = crate::keys::unlock(folder, settings.cluster_key_command())?;
+    // The sockets come first, so that a mistyped address does not get a new certificate made for it.
+    let listeners = Listener::open_all(&settings, folder.path())?;
     let configuration = Configuration::new(settings.clone(), folder.path())?;
     // Children keep these blocked, so a Ctrl-C at the terminal reaches them only through here.
     let handled = SigSet::from_iter([
@@ -63,8 +65,7 @@ pub fn supervise(origin: Origin) -> Outcome {
     ]);
     handled.thread_block()?;
     let signals = SignalFd::with_flags(&handled, SfdFlags::SFD_NONBLOCK)?;
-    let (config, listeners) =
-        (settings.engine_config(folder.clone()), Listener::open_all(&settings, folder.path())?);
+    let config = settings.engine_config(folder.clone());
 
     let ledger = Ledger::new(settings.backends())?;
     let mut supervisor = Supervisor {

@@ -4,7 +4,7 @@ use std::fs;
 use std::net::TcpListener;
 use std::process::Command;
 
-use crate::harness::{Server, Session, wait_until};
+use crate::harness::{Failure, Server, Session, wait_until};
 
 fn write_settings(server: &Server, text: &str) {
     fs::write(server.data().join("cohort.toml"), text).unwrap();
@@ -59,6 +59,45 @@ fn a_bad_file_changes_nothing_even_after_a_crash() {
     }
     server.crash_child("cohort-backend");
     assert_eq!(server.connect().value("SHOW lock_timeout"), "7s");
+}
+
+#[test]
+fn vacuum_follows_a_reload() {
+    let server = Server::new();
+    write_settings(&server, "autovacuum = false");
+    server.reload("autovacuum");
+    let mut session = server.connect();
+    let mut runs_after = |sql: &str| {
+        session.run(sql);
+        session.number("SELECT autovacuum_count FROM pg_stat_user_tables WHERE relname = 't'")
+    };
+    let litter =
+        "SELECT pg_sleep(0.3); CREATE TABLE t AS SELECT generate_series(1, 50000); COMMIT; DELETE FROM t";
+    assert_eq!([runs_after(litter), runs_after("SELECT pg_sleep(1)")], [0, 0]);
+    write_settings(&server, "");
+    server.reload("autovacuum");
+    wait_until("a vacuum", || runs_after("") > 0);
+}
+
+#[test]
+fn an_ordinary_role_neither_reloads_nor_reads_secrets() {
+    let server = Server::with(&["ssl_passphrase_command=echo sesame"]);
+    let (mut admin, mut session) = (server.connect(), server.connect());
+    session.run("CREATE ROLE ann; SET SESSION AUTHORIZATION ann");
+    for sql in [
+        "SELECT pg_reload_conf()",
+        "SHOW ssl_passphrase_command",
+        "SELECT current_setting('cluster_key_command', true)",
+    ] {
+        assert!(
+            matches!(session.try_rows(sql), Err(Failure::Error(report)) if report.code() == "42501"),
+            "{sql}"
+        );
+    }
+    let mut sees = |sql| session.rows(sql).concat().concat().contains("sesame");
+    assert!(!sees("SHOW ALL") && !sees("SELECT * FROM pg_settings"));
+    admin.run("GRANT pg_read_all_settings TO ann");
+    assert!(sees("SELECT * FROM pg_settings") && sees("SHOW ssl_passphrase_command"));
 }
 
 #[test]

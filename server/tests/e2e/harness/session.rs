@@ -124,7 +124,7 @@ impl Session {
                     scram.finish(body.data()).expect("a valid signature");
                 }
                 Message::BackendKeyData(body) => {
-                    (self.pid, self.secret) = (body.process_id(), body.secret_key())
+                    (self.pid, self.secret) = (body.process_id(), body.secret_key());
                 }
                 Message::ErrorResponse(body) => {
                     return Err(Failure::Error(Report::decode(body.fields()).unwrap()));
