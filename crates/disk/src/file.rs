@@ -4,6 +4,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use cohort_shmem::Wait;
+
 use crate::error::Context;
 use crate::{Device, Handle, Result};
 
@@ -26,6 +28,7 @@ impl File {
 
     /// Whatever lies past the end of the file reads as zeros.
     pub fn read_at(&self, mut offset: u64, mut bytes: &mut [u8]) -> Result<()> {
+        let _waiting = Wait::FileRead.begin_unless_named();
         while !bytes.is_empty() {
             match self.handle.read_at(offset, bytes) {
                 Ok(0) => break,
@@ -44,6 +47,7 @@ impl File {
     }
 
     pub fn write_at(&self, mut offset: u64, mut bytes: &[u8]) -> Result<()> {
+        let _waiting = Wait::FileWrite.begin_unless_named();
         while !bytes.is_empty() {
             let error = match self.handle.write_at(offset, bytes) {
                 Ok(0) => io::Error::from(ErrorKind::WriteZero),
@@ -81,6 +85,7 @@ impl File {
 
     /// A failure is fatal: the kernel may have dropped the data, and a second try would succeed.
     pub fn sync(&self) {
+        let _waiting = Wait::FileSync.begin_unless_named();
         if let Err(error) = self.handle.sync().context("fsync file", &self.path) {
             error.halt(&*self.device);
         }

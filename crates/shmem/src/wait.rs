@@ -4,7 +4,7 @@
 //! wait writes a [`Wait`] there, and puts back what was there afterwards:
 //!
 //! ```text
-//! nothing ─▶ XactSLRUIO ─▶ nothing ─▶ SlruWrite ─▶ WalSync ─▶ SlruWrite ─▶ nothing
+//! nothing ─▶ DataFileWrite ─▶ WALWrite ─▶ DataFileWrite ─▶ WalSync ─▶ DataFileWrite ─▶ nothing
 //! ```
 //!
 //! Every way to wait in this crate takes a name, and a latch has one in its type, so a new wait
@@ -112,6 +112,9 @@ waits! {
         WalInitWrite: "The filling of a new WAL file.",
         WalRecycle: "The recycling of old WAL files.",
         ControlFileSyncUpdate: "A write and sync of the control file.",
+        FileRead: "A read of another file.",
+        FileWrite: "A write of another file.",
+        FileSync: "A sync of another file.",
         BuffileRead: "A read of a temporary file.",
         BuffileWrite: "A write of a temporary file.",
     }
@@ -172,6 +175,11 @@ impl Wait {
         Waiting { shown, timed: is_latch.then(|| (self, host::now())) }
     }
 
+    /// For a step that its caller may have given a more telling name.
+    pub fn begin_unless_named(self) -> Option<Waiting> {
+        SHOWN_IN.get().filter(|word| word.get() == 0).map(|_| self.begin())
+    }
+
     pub fn during<T>(self, wait: impl FnOnce() -> T) -> T {
         let _waiting = self.begin();
         wait()
@@ -194,5 +202,39 @@ impl Drop for Waiting {
     fn drop(&mut self) {
         self.shown.inspect(|(word, before)| word.set(*before));
         self.timed.inspect(|&(latch, start)| counters::blocked(latch, host::now() - start));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::counters::{Counters, Totals};
+    use crate::{Latch, Segment};
+
+    #[test]
+    fn a_block_on_a_latch_is_shown_while_it_lasts_and_counted_afterwards() {
+        let mut segment = Segment::new(1 << 16).unwrap();
+        let (word, sets): (&Counter, &[Counters]) = (segment.shared(), segment.shared_slice(2));
+        let latch: &Latch<(), latches::XactSlru> = segment.shared();
+        counters::count_in(Some(&sets[0]));
+        let held = latch.exclusive();
+        let waiter = std::thread::spawn(move || {
+            show_waits_in(Some(word));
+            counters::count_in(Some(&sets[1]));
+            Wait::SlruRead.during(|| {
+                drop(latch.shared());
+                Wait::decode(word.get())
+            })
+        });
+        while Wait::decode(word.get()) != Some(Wait::XactSlru) {
+            std::thread::yield_now();
+        }
+        drop(held);
+        assert_eq!(waiter.join().unwrap(), Some(Wait::SlruRead));
+        assert_eq!(Wait::decode(word.get()), None);
+        let counts = || Totals(sets).latch(Wait::XactSlru);
+        assert_eq!((counts().acquisitions, counts().blocks), (2, 1));
+        Totals(sets).reset_latches();
+        assert_eq!((counts().acquisitions, counts().blocks, counts().time), (0, 0, Duration::ZERO));
     }
 }

@@ -17,9 +17,9 @@ const INT8: Type = Type::INT8;
 const REGCLASS: Type = Type::REGCLASS;
 
 pub static FUNCTIONS: &[SessionFunction] = &[
-    volatile(&["pg_relation_size", "pg_table_size"], &[REGCLASS], INT8, |s, a| {
-        Ok(relation(s, &a[0], true, false))
-    }),
+    volatile(&["pg_relation_size"], &[REGCLASS], INT8, fork),
+    volatile(&["pg_relation_size"], &[REGCLASS, Type::TEXT], INT8, fork),
+    volatile(&["pg_table_size"], &[REGCLASS], INT8, |s, a| Ok(relation(s, &a[0], true, false))),
     volatile(&["pg_indexes_size"], &[REGCLASS], INT8, |s, a| Ok(relation(s, &a[0], false, true))),
     volatile(&["pg_total_relation_size"], &[REGCLASS], INT8, |s, a| Ok(relation(s, &a[0], true, true))),
     volatile(&["pg_database_size"], &[Type::NAME], INT8, database),
@@ -28,17 +28,36 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     volatile(&["pg_tablespace_size"], &[Type::OID], INT8, tablespace),
 ];
 
-/// `None` if it is not a relation.
-fn bytes(session: &Session, object: &Object) -> Option<i64> {
+/// The bytes of its rows or keys, of its space map, and of its oversized values. `None` if it is not a relation.
+fn parts(session: &Session, object: &Object) -> Option<[i64; 3]> {
     let engine = session.txn.engine();
     let pages = match object {
-        Object::Table(table) if table.is_stored() => table.heap().stats(engine).pages,
-        Object::Table(_) => 0,
-        Object::Index(index) => index.btree().pages(engine),
-        Object::Sequence(_) => 1,
+        Object::Table(table) if table.is_stored() => {
+            let (map, values) = table.heap().other_pages(engine);
+            [table.heap().stats(engine).pages, map, values]
+        }
+        Object::Table(_) => [0; 3],
+        Object::Index(index) => [index.btree().pages(engine), 0, 0],
+        Object::Sequence(_) => [1, 0, 0],
         _ => return None,
     };
-    Some(i64::from(pages) * PAGE_BYTES)
+    Some(pages.map(|pages| i64::from(pages) * PAGE_BYTES))
+}
+
+fn bytes(session: &Session, object: &Object) -> Option<i64> {
+    parts(session, object).map(|parts| parts.iter().sum())
+}
+
+fn fork(session: &Session, args: &[Value]) -> Result<Value> {
+    let found = session.catalog.current().get(oid(&args[0])).and_then(|object| parts(session, object));
+    let Some([main, map, _]) = found else { return Ok(Value::Null) };
+    match args.get(1).map_or("main", Value::as_str) {
+        "main" => Ok(main.into()),
+        "fsm" => Ok(map.into()),
+        "vm" | "init" => Ok(Value::Int(0)),
+        _ => Err(error!(INVALID_PARAMETER_VALUE, "invalid fork name")
+            .with_hint("Valid fork names are \"main\", \"fsm\", \"vm\", and \"init\".")),
+    }
 }
 
 fn total<'a>(session: &Session, objects: impl Iterator<Item = &'a Object>) -> i64 {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use cohort_shmem::atomic::AtomicU64;
 use zerocopy::FromZeros;
 
-use super::Heap;
+use super::{Heap, space_map_pages};
 use crate::files::{FileState, Part};
 use crate::{AllSums, Count, Engine};
 
@@ -173,6 +173,12 @@ impl Heap {
         };
         let dead = state.activity.deleted.load() + state.activity.held.load();
         TableStats { pages: state.pages.load(), rows: estimated_rows(state), dead, xid_floor }
+    }
+
+    /// The pages of its space map, and those of its oversized values and their map.
+    pub fn other_pages(self, engine: &Engine) -> (u32, u32) {
+        let values = engine.pages(self.0.values());
+        (space_map_pages(engine.pages(self.part())), values + space_map_pages(values))
     }
 
     /// The live and the dead rows. For a table from before the server started, they are estimates.

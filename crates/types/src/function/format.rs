@@ -4,7 +4,7 @@ use cohort_wire::{Error, Result, error};
 
 use super::string::{self, concatenate};
 use super::{Call, Table};
-use crate::numeric::Rounding;
+use crate::numeric::{Numeric, Rounding};
 use crate::text::{self, into_string};
 use crate::ty::names::{ANY, ANYELEMENT, ANYNONARRAY, INT8, NUMERIC, TEXT};
 use crate::value::make_room;
@@ -32,6 +32,7 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("quote_nullable", &[ANYELEMENT], TEXT, quote_nullable).lenient().stable();
     t.scalar("quote_nullable", &[TEXT], TEXT, quote_nullable).lenient();
     t.scalar("pg_typeof", &[ANY], Type::REGTYPE, |_, call| Ok(call.args[0].oid().into())).lenient().stable();
+    t.scalar("pg_size_bytes", &[TEXT], INT8, size_in_bytes);
     t.scalar("pg_size_pretty", &[INT8], TEXT, |a, _| Ok(pretty_size(a[0].as_int().into()).into()));
     t.scalar("pg_size_pretty", &[NUMERIC], TEXT, |a, call| {
         let whole = a[0].as_numeric().round(0, Rounding::TowardZero)?.to_integer(INT8)?;
@@ -69,6 +70,26 @@ fn join(separator: &[u8], values: &[Value], types: &[Type], call: &Call) -> Resu
 }
 
 /// Five digits at most, in the smallest unit that allows it.
+/// Reads what [`pretty_size`] writes.
+fn size_in_bytes(a: &[Value], call: &Call) -> Result<Value> {
+    const UNITS: [&str; 6] = ["b", "kb", "mb", "gb", "tb", "pb"];
+    let given = a[0].as_str();
+    let invalid = || error!(INVALID_PARAMETER_VALUE, "invalid size: \"{given}\"");
+    let (number, unit) =
+        given.split_at(given.rfind(|c: char| c.is_ascii_digit() || c == '.').map_or(0, |at| at + 1));
+    let number = text::parse(NUMERIC, number, call.context).map_err(|_| invalid())?;
+    let power = match unit.trim().to_ascii_lowercase().as_str() {
+        "" | "bytes" => 0,
+        name => UNITS.iter().position(|&known| known == name).ok_or_else(|| {
+            invalid()
+                .with_detail(format!("Invalid size unit: \"{}\".", unit.trim()))
+                .with_hint(r#"Valid units are "bytes", "B", "kB", "MB", "GB", "TB", and "PB"."#)
+        })?,
+    };
+    let bytes = number.as_numeric().times(&Numeric::new(1 << (10 * power), 0))?;
+    Cast { from: NUMERIC, to: INT8 }.apply(&bytes.into(), call.context)
+}
+
 fn pretty_size(bytes: i128) -> String {
     let size = bytes.unsigned_abs();
     let rounded = |power: usize| (size >> (10 * power - 1)).div_ceil(2);

@@ -24,7 +24,7 @@ const NAMES: &str = "\
     pg_import_system_collations pg_index_has_property pg_input_* pg_is_wal_replay_paused pg_jit_available \
     pg_last_* pg_log_* pg_logical_* pg_ls_* pg_mcv_list_items pg_numa_available pg_partition_* pg_promote \
     pg_read_* pg_relation_filepath pg_replication_* pg_restore_* pg_rotate_logfile \
-    pg_settings_get_flags pg_size_bytes pg_sleep_* pg_snapshot_* pg_split_walfile_name pg_stat_* \
+    pg_settings_get_flags pg_sleep_* pg_snapshot_* pg_split_walfile_name pg_stat_* \
     pg_switch_wal pg_sync_replication_slots pg_tablespace_databases pg_trigger_depth \
     pg_visible_in_snapshot pg_wal* pg_xact_*";
 

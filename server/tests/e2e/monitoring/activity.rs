@@ -4,7 +4,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::{activity, await_wait, run_bound};
-use crate::harness::{PASSWORD, Server, Session, wait_until};
+use crate::harness::{Crowd, PASSWORD, Server, Session, wait_until};
 
 #[test]
 fn a_session_shows_who_it_is_and_what_it_does() {
@@ -175,4 +175,21 @@ fn waits_for_stopped_background_processes_have_their_names() {
         send(Signal::SIGCONT);
         waiter.finish().unwrap();
     }
+}
+
+#[test]
+fn a_commit_that_waits_for_its_group_says_so() {
+    let server = Server::with(&["backends=4", "autovacuum=off", "synchronous_commit=off"]);
+    let mut observer = server.connect();
+    observer.run("CREATE TABLE t (id int)");
+    let mut crowd = Crowd::default();
+    for _ in 0..24 {
+        let batch = "BEGIN; INSERT INTO t VALUES (1); COMMIT;".repeat(20);
+        crowd.add(&server, move |session| session.try_rows(&batch).map(drop));
+    }
+    let followers = "SELECT count(*) FROM pg_stat_activity WHERE wait_event LIKE '%GroupUpdate'";
+    crowd.work_until("a member to wait for its leader", || observer.number(followers) > 0);
+    crowd.stop();
+    assert_eq!(observer.number(followers), 0);
+    assert!(observer.number("SELECT max(size_from) FROM cohort_commit_groups") > 1);
 }

@@ -48,8 +48,8 @@ fn live_and_dead_rows_follow_rollbacks_rewrites_and_restarts() {
     for (sql, rows) in [
         ("INSERT INTO t SELECT generate_series(1, 10)", "10 0"),
         ("BEGIN; INSERT INTO t VALUES (0), (0); DELETE FROM t WHERE n = 1; ROLLBACK", "10 2"),
-        ("BEGIN; SAVEPOINT s; UPDATE t SET n = n WHERE n < 4; ROLLBACK TO s; COMMIT", "10 5"),
         ("VACUUM FULL t", "10 0"),
+        ("BEGIN; SAVEPOINT s; UPDATE t SET n = n WHERE n < 4; ROLLBACK TO s; COMMIT", "10 3"),
         ("ALTER TABLE t ALTER n TYPE bigint", "10 0"),
         ("BEGIN; TRUNCATE t; ROLLBACK", "10 0"),
         ("TRUNCATE t", "0 0"),
