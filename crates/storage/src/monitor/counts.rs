@@ -89,14 +89,14 @@ fn file_subject(file: FileId) -> Subject {
 #[repr(C, align(64))]
 pub struct Counts {
     moments: [Counter; MOMENTS],
-    counts: [Counter; COUNTS],
+    amounts: [Counter; COUNTS],
     subject: Counter,
 }
 
 impl Counts {
     #[inline]
     pub fn add(&self, count: Count, amount: u64) {
-        self.counts[count as usize].add(amount);
+        self.amounts[count as usize].add(amount);
     }
 
     #[inline]
@@ -110,17 +110,17 @@ impl Counts {
 #[derive(Clone, Copy, Default)]
 pub struct Sums {
     moments: [u64; MOMENTS],
-    counts: [u64; COUNTS],
+    amounts: [u64; COUNTS],
 }
 
 impl Sums {
     fn include(&mut self, entry: &Counts) {
         self.moments.iter_mut().zip(&entry.moments).for_each(|(last, it)| *last = it.get().max(*last));
-        self.counts.iter_mut().zip(&entry.counts).for_each(|(sum, it)| *sum = sum.wrapping_add(it.get()));
+        self.amounts.iter_mut().zip(&entry.amounts).for_each(|(sum, it)| *sum = sum.wrapping_add(it.get()));
     }
 
     pub fn get(&self, count: Count) -> u64 {
-        self.counts[count as usize].cast_signed().max(0).cast_unsigned()
+        self.amounts[count as usize].cast_signed().max(0).cast_unsigned()
     }
 
     /// The rows that were inserted, updated or deleted.
@@ -259,7 +259,7 @@ impl Engine {
         let all = self.all_sums();
         for oid in oids {
             let own = self.counts(oid);
-            own.counts.iter().zip(all.of(oid).counts).for_each(|(own, sum)| own.add(sum.wrapping_neg()));
+            own.amounts.iter().zip(all.of(oid).amounts).for_each(|(own, sum)| own.add(sum.wrapping_neg()));
             own.note(Moment::Reset, now);
         }
     }
@@ -282,7 +282,7 @@ impl Engine {
             lasting += usize::from(is_there);
             let stays = !std::mem::replace(is_old, true) || is_there;
             if !stays {
-                entry.moments.iter().chain(&entry.counts).chain([&entry.subject]).for_each(|it| it.set(0));
+                entry.moments.iter().chain(&entry.amounts).chain([&entry.subject]).for_each(|it| it.set(0));
                 free.borrow_mut().push(entry);
             }
             stays
@@ -303,7 +303,7 @@ impl Engine {
     /// The live and the dead ones. In a file from before the server started, either may be below zero.
     pub(crate) fn counted_versions(&self, file: FileId) -> [i64; 2] {
         let sums = self.sums_of(file_subject(file));
-        [Count::Live, Count::Dead].map(|count| sums.counts[count as usize].cast_signed())
+        [Count::Live, Count::Dead].map(|count| sums.amounts[count as usize].cast_signed())
     }
 }
 

@@ -54,6 +54,10 @@ fn an_ordinary_role_sees_only_its_own_details() {
         assert_eq!(clerk.error(&format!("SELECT {function}")).code(), "42501");
     }
     assert_eq!(clerk.error(&format!("SELECT pg_cancel_backend({})", admin.pid())).code(), "42501");
+    admin.run("GRANT pg_monitor TO clerk");
+    assert_eq!(activity(&mut clerk, admin.pid(), "query"), "GRANT pg_monitor TO clerk");
+    admin.run("REVOKE pg_monitor FROM clerk");
+    assert_eq!(activity(&mut clerk, admin.pid(), "query"), "<insufficient privilege>");
 }
 
 #[test]
