@@ -61,10 +61,10 @@ pub(crate) fn spans(sql: &str) -> Vec<Range<usize>> {
             Kind::Operator | Kind::Punctuation => false,
             _ => defines_role && among(previous, &["password"]) && !among(text, &["null"]),
         };
-        if is_secret || seen_password && defines_role && previous == "=" {
+        if is_secret || seen_password && defines_role && among(previous, &["=", "to"]) {
             spans.push(span);
         }
-        seen_password = among(text, &["password"]) || seen_password && text == "=";
+        seen_password = among(text, &["password"]) || seen_password && among(text, &["=", "to"]);
         defines_role = text != ";"
             && (defines_role
                 || among(previous, &["create", "alter"]) && among(text, &["role", "user", "group"]));
@@ -86,6 +86,7 @@ mod tests {
             "CREATE USER a PASSWORD = 'hunter2'",
             "CREATE USER a PASSWORD \"hunter2\"",
             "CREATE USER a PASSWORD hunter2",
+            "ALTER USER a SET PASSWORD TO 'hunter2'",
             "CREATE USER a PASSWORD 'hunter2",
             "SELECT 1x; CREATE USER a PASSWORD 'hunter2'",
         ] {

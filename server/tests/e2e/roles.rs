@@ -1,6 +1,6 @@
 //! What roles mean for logging in. Their privileges are tested by the scripts in `sql/roles`.
 
-use crate::harness::{Failure, Server, Session, wait_for};
+use crate::harness::{Failure, PASSWORD, Server, Session, wait_for};
 
 fn log_in(server: &Server, user: &str, database: &str, password: &str) -> Result<Session, String> {
     Session::open(&server.tcp(), user, database, Some(password)).map_err(|failure| match failure {
@@ -112,4 +112,19 @@ fn only_the_privileged_signal_the_sessions_of_others() {
     assert_eq!(ann.value(&cancel(&bob)), "t");
     assert_eq!(ann.error(&format!("SELECT pg_terminate_backend({})", admin.pid())).code(), "42501");
     assert_eq!(ann.error("DROP DATABASE template1").code(), "42501");
+}
+
+#[test]
+fn a_copy_of_a_template_keeps_its_owners_and_grants() {
+    let server = Server::new();
+    server.connect().run("CREATE USER ann PASSWORD 'x' CREATEDB");
+    log_in(&server, "postgres", "template1", PASSWORD).unwrap().run(
+        "CREATE SCHEMA closed; CREATE TYPE closed.e AS ENUM ('a'); CREATE TABLE closed.t (e closed.e);
+         CREATE INDEX ON closed.t (e) WHERE e = 'a'; INSERT INTO closed.t VALUES ('a');
+         CREATE VIEW w AS TABLE closed.t; GRANT SELECT ON w TO ann",
+    );
+    log_in(&server, "ann", "postgres", "x").unwrap().run("CREATE DATABASE shop");
+    let mut ann = log_in(&server, "ann", "shop", "x").unwrap();
+    assert_eq!(ann.value("TABLE w"), "a");
+    assert_eq!(ann.error("TABLE closed.t").code(), "42501");
 }

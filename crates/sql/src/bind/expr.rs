@@ -209,6 +209,7 @@ impl Binder<'_> {
     }
 
     fn written_cast(&mut self, operand: &ast::Expr, to: &ast::TypeName, offset: u32) -> Result<Expr> {
+        self.use_schema(&to.name)?;
         let (ty, typmod) = self.session.catalog.resolve_type(to).map_err(|error| error.at(to.name.offset))?;
         let operand = match (&operand.kind, ty.element()) {
             (ExprKind::Array(elements), Some(element)) => {

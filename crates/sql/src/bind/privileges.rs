@@ -10,7 +10,7 @@ use cohort_syntax::ast::QualifiedName;
 use cohort_wire::Result;
 
 use super::scope::Range;
-use super::{Binder, Relation};
+use super::{Binder, Clause, Relation};
 use crate::catalog::{Requirement, Rights, Table};
 use crate::plan::Expr;
 
@@ -37,6 +37,17 @@ impl Level {
 }
 
 impl Binder<'_> {
+    /// A qualified name takes USAGE on its schema, except in the text that the catalog keeps.
+    pub(super) fn use_schema(&mut self, name: &QualifiedName) -> Result<()> {
+        use Clause::{Check, Default, IndexExpression, IndexPredicate, Transform};
+        let is_of_table =
+            matches!(self.scope().clause, Check | Default | IndexExpression | IndexPredicate | Transform);
+        if is_of_table || !self.open_views.is_empty() || self.notes.is_some() {
+            return Ok(());
+        }
+        self.dependencies.use_schema(self.session, name).map_err(|error| error.at(name.offset))
+    }
+
     /// Opens a relation that the statement, or the view being bound, needs these rights on.
     pub(super) fn open(
         &mut self,
@@ -44,9 +55,8 @@ impl Binder<'_> {
         mode: LockMode,
         rights: Rights,
     ) -> Result<(Rc<Table>, Rc<Requirement>)> {
-        // Stored text was looked up when it was defined.
-        if self.open_views.is_empty() && self.notes.is_none() && !rights.is_empty() {
-            self.dependencies.use_schema(self.session, name).map_err(|error| error.at(name.offset))?;
+        if !rights.is_empty() {
+            self.use_schema(name)?;
         }
         let table = self.dependencies.open_table(self.session, name, mode)?;
         let role = self.open_views.last().and_then(|&(_, definer)| definer);

@@ -133,6 +133,7 @@ impl Binder<'_> {
                 );
             }
         };
+        self.use_schema(table)?;
         let table = self.dependencies.open_table(self.session, table, LockMode::AccessShare)?;
         let fields = table
             .live_columns()
@@ -150,6 +151,7 @@ impl Binder<'_> {
             if fields.iter().any(|(earlier, _)| earlier == name) {
                 return Err(error!(DUPLICATE_COLUMN, "column name \"{name}\" specified more than once"));
             }
+            self.use_schema(&ty.name)?;
             let (ty, typmod) = self.session.catalog.resolve_type(ty)?;
             if ty.is_pseudo() {
                 return Err(error!(INVALID_TABLE_DEFINITION, "column \"{name}\" has pseudo-type {ty}"));

@@ -109,7 +109,7 @@ impl Dependencies {
 
     /// Fails unless the role may look in the schema that qualifies the name, if one does.
     pub fn use_schema(&mut self, session: &Session, name: &QualifiedName) -> Result<()> {
-        if name.schema.is_some() {
+        if name.schema.as_ref().is_some_and(|schema| schema != "pg_catalog") {
             session.catalog.refresh(&session.txn)?;
             session.catalog.check_usage(name)?;
             self.qualified.push(name.clone());

@@ -9,8 +9,8 @@ use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
 use super::{
-    Actor, Catalog, Demand, EVERY_DATABASE, EnumType, Namespace, Object, Oid, PG_CATALOG, Rights, Schema,
-    SessionCatalog,
+    AclItem, Actor, Catalog, Demand, EVERY_DATABASE, EnumType, Namespace, Object, Oid, PG_CATALOG, PUBLIC,
+    Rights, Schema, SessionCatalog, permission_denied,
 };
 
 /// Everything besides the catalog that decides what a name means.
@@ -29,13 +29,22 @@ impl SearchPath {
         Actor::new(catalog, self.database, self.role, self.temporary)
     }
 
+    /// A name in `nextval('s')` is looked up for each statement, so the usual cases come first.
+    fn may_use(&self, catalog: &Catalog, schema: &Schema) -> bool {
+        let admits =
+            |it: &AclItem| [PUBLIC, self.role].contains(&it.grantee) && it.rights.meets(Rights::USAGE);
+        schema.acl.iter().flatten().any(admits)
+            || catalog.is_superuser(self.role)
+            || self.actor(catalog).may(schema.oid, Rights::USAGE)
+    }
+
     /// Those that the role may use. With `implicit`, `pg_temp` and `pg_catalog` come first unless the path gives them a place.
     fn schemas<'a>(&self, catalog: &'a Catalog, implicit: bool) -> Vec<&'a Rc<Schema>> {
         let user = catalog.role(self.role).map_or("", |role| &role.name);
-        let (mut schemas, actor) = (Vec::<&Rc<Schema>>::new(), self.actor(catalog));
+        let mut schemas: Vec<&Rc<Schema>> = Vec::new();
         for name in self.names.iter() {
             let found = self.schema(catalog, if name == "$user" { user } else { name });
-            let found = found.filter(|found| actor.may(found.oid, Rights::USAGE));
+            let found = found.filter(|found| self.may_use(catalog, found));
             schemas.extend(found.filter(|found| schemas.iter().all(|schema| schema.oid != found.oid)));
         }
         for first in [PG_CATALOG].into_iter().chain(self.temporary) {
@@ -93,8 +102,13 @@ impl SessionCatalog {
 
     /// Fails only for the second of those reasons.
     pub fn check_usage(&self, name: &QualifiedName) -> Result<()> {
-        let schema = name.schema.as_ref().and_then(|schema| self.schema_oid(schema).ok());
-        schema.map_or(Ok(()), |schema| self.require_on(schema, Demand::AnyOf(Rights::USAGE)))
+        let (catalog, path) = (self.current(), self.path.borrow());
+        match name.schema.as_ref().and_then(|schema| path.schema(&catalog, schema)) {
+            Some(schema) if !path.may_use(&catalog, schema) => {
+                Err(permission_denied(&Object::Schema(Rc::clone(schema))))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The schema that a new relation of this name goes in.

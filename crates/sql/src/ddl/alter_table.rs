@@ -41,7 +41,7 @@ pub(super) fn alter_relation(
             return super::drop::check_kind(&other, kind);
         }
         (table @ Some(Object::Table(_)), _) => session.catalog.usable_table(name, table)?,
-        (Some(other), [AlterAction::Rename(new)]) => return rename::relation(session, &other, &new.name),
+        (Some(other), [AlterAction::Rename(new)]) => return rename::by_request(session, &other, &new.name),
         (Some(other), [AlterAction::SetSchema(to)]) => return owner::set_schema(session, &other, to),
         (Some(other), [AlterAction::SetOwner(role)]) => return owner::set_owner(session, other.oid(), role),
         (Some(Object::Index(mut index)), _) => {
@@ -156,7 +156,9 @@ fn apply(session: &Session, table: &Rc<Table>, action: &AlterAction) -> Result<(
     let excuse = |error: Error, allowed: bool| allowed.then(|| skip(session, &error)).ok_or(error);
     let find = |name: &Ident| Found::named(&session.catalog.current(), table, &name.name);
     match action {
-        AlterAction::Rename(name) => rename::relation(session, &Object::Table(Rc::clone(table)), &name.name),
+        AlterAction::Rename(name) => {
+            rename::by_request(session, &Object::Table(Rc::clone(table)), &name.name)
+        }
         AlterAction::RenameColumn { from, to } => rename::column(session, table, &from.name, &to.name),
         AlterAction::AddColumn { column, if_not_exists, .. } if position(&column.name).is_ok() => excuse(
             error!(

@@ -100,6 +100,9 @@ fn duplicate(session: &Session, table: &Rc<Table>, maker: &KeyMaker, wanted: &[u
     let index = &maker.index;
     let error = error!(UNIQUE_VIOLATION, "could not create unique index \"{}\"", index.name);
     let error = with_table(error, session, table).with_constraint(&index.name);
+    if !session.catalog.may_read(table.oid, index.keys.iter().map(|key| key.column)) {
+        return error.with_detail("Duplicate keys exist.");
+    }
     let search = for_each_key(session, table, maker, |key, _, values| {
         if key != wanted {
             return Ok(());

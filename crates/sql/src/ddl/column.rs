@@ -54,6 +54,7 @@ pub(super) fn append(
     definition: &ColumnDef,
 ) -> Result<Option<Constraint>> {
     let (name, at) = (&definition.name.name, table.columns.len());
+    session.catalog.check_usage(&definition.type_name.name)?;
     let serial = serial_type(&definition.type_name)?;
     let (ty, typmod) = match serial {
         Some(ty) => (ty, NO_TYPMOD),
@@ -292,6 +293,7 @@ fn set_type(
     using: Option<&Expr>,
 ) -> Result<()> {
     let (before, name) = (&old.columns[at], &old.columns[at].name);
+    session.catalog.check_usage(&type_name.name)?;
     let (ty, typmod) = session.catalog.resolve_type(type_name)?;
     let column = Column { ty, typmod, collation: check_collation(collation, ty)?, ..before.clone() };
     check_type(session, &column)?;

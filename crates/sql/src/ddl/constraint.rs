@@ -16,7 +16,9 @@ use cohort_wire::{Error, Result, error};
 use super::create_index::{self, NewIndex};
 use super::{foreign_key, naming, new_oid, options, rename, stored};
 use crate::bind::Clause;
-use crate::catalog::{Check, Index, IndexKey, KeyConstraint, Namespace, NotNull, Object, Table, Timing};
+use crate::catalog::{
+    Check, Demand, Index, IndexKey, KeyConstraint, Namespace, NotNull, Object, Rights, Table, Timing,
+};
 use crate::engine_error::OrSql;
 use crate::plan::RowExpr;
 use crate::session::Session;
@@ -144,6 +146,7 @@ impl<'a> Editor<'a> {
                     })
                 };
                 let timing = timing(constraint.deferrable, constraint.initially_deferred);
+                self.session.catalog.require_on(self.table.schema, Demand::AnyOf(Rights::CREATE))?;
                 let index = NewIndex {
                     keys: create_index::checked(keys.collect())?,
                     include: include.iter().map(included).collect::<Result<_>>()?,

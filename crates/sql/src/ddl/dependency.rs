@@ -171,7 +171,11 @@ pub(super) fn drop_items(session: &Session, roots: &[Item], behavior: Behavior) 
             unvisited.extend(found.needy.into_iter().rev().map(|needy| (needy, Some(item))));
         }
     }
-    needs.retain(|&(needy, _)| owned.insert(needy));
+    // What one column needs of another does not count once their table goes.
+    needs.retain(|&(needy, needed)| match (needy, needed) {
+        (Item::Column(table, _), Item::Column(..)) if doomed.contains(&Item::Object(table)) => false,
+        _ => owned.insert(needy),
+    });
     report(session, roots, &needs, behavior)?;
     let catalog = session.catalog.current();
     for item in &doomed {

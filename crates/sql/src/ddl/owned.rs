@@ -149,6 +149,16 @@ pub(super) fn drop(session: &Session, names: &[RoleName], cascade: bool) -> Resu
             doomed.push(Item::Object(object.oid()));
         } else {
             revoke_all(session, &mut object, &roles);
+            let is_left = |role: &Oid| {
+                Some(*role) != object.owner() && object.lists().any(|(_, list)| self::names(list, *role))
+            };
+            if roles.iter().any(is_left) {
+                let name = object.name();
+                session.warning(error!(
+                    WARNING_PRIVILEGE_NOT_REVOKED,
+                    "no privileges could be revoked for \"{name}\""
+                ));
+            }
             session.catalog.put(&session.txn, object)?;
         }
     }

@@ -8,10 +8,17 @@ use super::{column, edit_table, naming, stored};
 use crate::catalog::{Demand, Index, Namespace, Object, Rights, Sequence, Table};
 use crate::session::Session;
 
+/// RENAME TO, which takes the right to create in the relation's schema.
+pub(super) fn by_request(session: &Session, object: &Object, name: &str) -> Result<()> {
+    object
+        .schema()
+        .map_or(Ok(()), |schema| session.catalog.require_on(schema, Demand::AnyOf(Rights::CREATE)))?;
+    relation(session, object, name)
+}
+
 /// Renames a table, an index or a sequence, which the caller has locked.
 pub(super) fn relation(session: &Session, object: &Object, name: &str) -> Result<()> {
     if let Namespace::Relations(schema) = object.namespace() {
-        session.catalog.require_on(schema, Demand::AnyOf(Rights::CREATE))?;
         naming::claim_or_skip(session, schema, name, false)?;
     }
     let put = |object| session.catalog.put(&session.txn, object);

@@ -124,7 +124,7 @@ pub(super) fn alter_sequence(
             AlterAction::Sequence(options) => alter(session, &sequence, options)?,
             AlterAction::SetPersistence(persistence) => set_persistence(session, &sequence, *persistence)?,
             AlterAction::Rename(name) => {
-                super::rename::relation(session, &Object::Sequence(sequence), &name.name)?;
+                super::rename::by_request(session, &Object::Sequence(sequence), &name.name)?;
             }
             AlterAction::SetSchema(to) => owner::set_schema(session, &Object::Sequence(sequence), to)?,
             AlterAction::SetOwner(role) => owner::set_owner(session, sequence.oid, role)?,
