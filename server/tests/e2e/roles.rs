@@ -5,7 +5,7 @@ use crate::harness::{Failure, PASSWORD, Server, Session, wait_for};
 fn log_in(server: &Server, user: &str, database: &str, password: &str) -> Result<Session, String> {
     Session::open(&server.tcp(), user, database, Some(password)).map_err(|failure| match failure {
         Failure::Error(report) => report.code().to_owned(),
-        other => panic!("connecting as {user} gave {other:?}"),
+        Failure::Lost => panic!("the connection of {user} was lost"),
     })
 }
 

@@ -17,7 +17,7 @@ pub type StoredSettings = Vec<(String, String)>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[expect(clippy::struct_excessive_bools, reason = "each is an attribute of its own")]
+#[expect(clippy::struct_excessive_bools, clippy::struct_field_names, reason = "they are SQL's attributes")]
 pub struct Role {
     pub oid: Oid,
     pub name: String,

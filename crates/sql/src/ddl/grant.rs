@@ -205,9 +205,10 @@ impl<'a> Change<'a> {
             let refusal = || error!(INSUFFICIENT_PRIVILEGE, "permission denied for {subject}");
             return Err(if column.is_some() { refusal() } else { permission_denied(object) });
         } else if held.is_empty() || !is_all && held != rights {
-            let (code, deed) = match self.statement.revoke {
-                true => (SqlState::WARNING_PRIVILEGE_NOT_REVOKED, "could be revoked"),
-                false => (SqlState::WARNING_PRIVILEGE_NOT_GRANTED, "were granted"),
+            let (code, deed) = if self.statement.revoke {
+                (SqlState::WARNING_PRIVILEGE_NOT_REVOKED, "could be revoked")
+            } else {
+                (SqlState::WARNING_PRIVILEGE_NOT_GRANTED, "were granted")
             };
             let share = if held.is_empty() { "no" } else { "not all" };
             session.warning(Error::new(code, format!("{share} privileges {deed} for {subject}")));

@@ -77,7 +77,7 @@ pub(super) fn set_owner(session: &Session, oid: Oid, new: &RoleName) -> Result<(
             heir.may(schema.oid(), Rights::CREATE).then_some(()).ok_or_else(|| permission_denied(schema))?;
         }
         None if matches!(object, Object::Database(_)) => {
-            session.require_create_db("change owner of database")?
+            session.require_create_db("change owner of database")?;
         }
         None => session.catalog.require_on(session.database_oid(), Demand::AnyOf(Rights::CREATE))?,
     }

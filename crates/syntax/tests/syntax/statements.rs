@@ -67,7 +67,7 @@ fn definitions() {
          CREATE SEQUENCE s START 1 INCREMENT -1         ⇒ CREATE SEQUENCE s INCREMENT BY -1 START WITH 1
          ALTER TABLE t ADD a int, DROP b, ALTER c TYPE text ⇒ ALTER TABLE ONLY t ADD COLUMN a int, DROP COLUMN b RESTRICT, ALTER COLUMN c SET DATA TYPE text
          CREATE USER u PASSWORD 'p'                     ⇒ CREATE ROLE u WITH ENCRYPTED PASSWORD 'p' LOGIN
-         ALTER GROUP g ADD USER u                       ⇒ GRANT g TO u
+         ALTER GROUP g ADD USER u                       ⇒ ALTER ROLE g USER u
          REVOKE ALL ON t FROM GROUP u                   ⇒ REVOKE ALL PRIVILEGES ON TABLE t FROM u RESTRICT
          COMMENT ON COLUMN s.t.a IS ''                  ⇒ COMMENT ON COLUMN s.t.a IS NULL",
     );

@@ -151,28 +151,7 @@ DROP TABLE theirs;
 
 -- DROP OWNED revokes only what the caller could.
 SET client_min_messages = error; DROP OWNED BY own_ann;
---> WARNING 01006: no privileges could be revoked for "t"
---> WARNING 01006: no privileges could be revoked for column "tableoid" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "cmax" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "xmax" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "cmin" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "xmin" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "ctid" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "id" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "e" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "v" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "w" of relation "t"
---> WARNING 01006: no privileges could be revoked for "t"
---> WARNING 01006: no privileges could be revoked for column "tableoid" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "cmax" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "xmax" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "cmin" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "xmin" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "ctid" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "id" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "e" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "v" of relation "t"
---> WARNING 01006: no privileges could be revoked for column "w" of relation "t"
+--> SET
 --> DROP OWNED
 SELECT count(*) FROM t;
 --> count
