@@ -20,6 +20,7 @@ mod lexer;
 mod literal;
 mod parser;
 mod password;
+mod split;
 
 use ast::{Expr, Statement, TypeName};
 use cohort_wire::Result;
@@ -30,6 +31,7 @@ pub use identifier::{
 pub use keyword::{is_bare_label, restricted_keywords};
 pub use parser::MAX_DEPTH;
 pub use password::without_passwords;
+pub use split::{Splitter, Stop, tokens};
 
 /// Parses statements separated by semicolons. Empty ones are left out.
 pub fn parse(sql: &str) -> Result<Vec<Statement>> {
