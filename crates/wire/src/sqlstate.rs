@@ -41,6 +41,8 @@ impl SqlState {
     pub const INVALID_PARAMETER_VALUE: Self = Self("22023");
     pub const INVALID_ESCAPE_SEQUENCE: Self = Self("22025");
     pub const ARRAY_SUBSCRIPT_ERROR: Self = Self("2202E");
+    pub const INVALID_TABLESAMPLE_REPEAT: Self = Self("2202G");
+    pub const INVALID_TABLESAMPLE_ARGUMENT: Self = Self("2202H");
     pub const INVALID_TEXT_REPRESENTATION: Self = Self("22P02");
     pub const INVALID_BINARY_REPRESENTATION: Self = Self("22P03");
     pub const BAD_COPY_FILE_FORMAT: Self = Self("22P04");

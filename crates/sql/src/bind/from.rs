@@ -74,6 +74,10 @@ impl Binder<'_> {
                 let (source, range) = self.join(join, locking)?;
                 (source, range, &join.alias)
             }
+            FromItem::Sample(sample) => {
+                let table = self.source(&sample.table, locking)?;
+                return self.sample(table, sample);
+            }
         };
         range.is_derived = !matches!(source, Source::Table(_) | Source::Join(_));
         if let Source::Subquery(subquery) = &source

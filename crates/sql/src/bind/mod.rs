@@ -20,6 +20,7 @@ mod notes;
 mod ordered_set;
 mod privileges;
 mod record;
+mod sample;
 mod scope;
 mod select;
 mod set_operation;

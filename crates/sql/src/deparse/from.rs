@@ -44,6 +44,7 @@ fn alias(item: &FromItem) -> Option<&Alias> {
         | FromItem::Subquery { alias, .. }
         | FromItem::Functions { alias, .. } => alias.as_ref(),
         FromItem::Join(join) => join.alias.as_ref(),
+        FromItem::Sample(sample) => alias(&sample.table),
     }
 }
 
@@ -187,6 +188,7 @@ impl<'a> Printer<'a> {
                 lists_columns = true;
                 self.functions(functions, *ordinality)?
             }
+            (FromItem::Sample(_), _) => return Err(cohort_wire::Error::unsupported("TABLESAMPLE in a view")),
             (FromItem::Join(join), _) => {
                 let text = self.join(join, note)?;
                 if join.alias.is_none() {

@@ -157,6 +157,16 @@ pub enum FromItem {
         alias: Option<Alias>,
     },
     Join(Box<Join>),
+    Sample(Box<Sample>),
+}
+
+/// `table TABLESAMPLE method (percent) REPEATABLE (seed)`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sample {
+    pub table: FromItem,
+    pub method: Ident,
+    pub percent: Expr,
+    pub seed: Option<Expr>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,7 +4,7 @@ use cohort_wire::Result;
 
 use super::call::builtin_call;
 use super::{Parser, syntax_error};
-use crate::ast::{Alias, Expr, ExprKind, FromItem, Join, JoinCondition, JoinKind, TableFunction};
+use crate::ast::{Alias, Expr, ExprKind, FromItem, Join, JoinCondition, JoinKind, Sample, TableFunction};
 
 const JOINS: &[(&str, JoinKind)] = &[
     ("join", JoinKind::Inner),
@@ -70,8 +70,14 @@ impl Parser<'_> {
 
     fn named_table(&mut self) -> Result<FromItem> {
         let table = FromItem::Table { name: self.relation()?, alias: self.alias()? };
-        self.refuse("tablesample", "TABLESAMPLE")?;
-        Ok(table)
+        let Some(method) = self.after("tablesample", Self::ident)? else { return Ok(table) };
+        let argument = |parser: &mut Self| {
+            parser.expect("(")?;
+            let argument = parser.expr()?;
+            parser.expect(")").map(|()| argument)
+        };
+        let (percent, seed) = (argument(self)?, self.after("repeatable", argument)?);
+        Ok(FromItem::Sample(Box::new(Sample { table, method, percent, seed })))
     }
 
     fn parenthesized_join(&mut self) -> Result<FromItem> {

@@ -63,7 +63,6 @@ fn missing_features_are_named() {
         ALTER TABLE t ENABLE ROW LEVEL SECURITY                     ⇒ ALTER TABLE ... ENABLE ROW LEVEL SECURITY
         SELECT xmlelement(NAME a)                                   ⇒ XMLELEMENT
         SELECT a IS JSON WITH UNIQUE KEYS                           ⇒ IS JSON WITH UNIQUE
-        SELECT * FROM t TABLESAMPLE system (1)                      ⇒ TABLESAMPLE
         COPY t FROM 'file'                                          ⇒ COPY with a file on the server
     ";
     for (sql, feature) in rows(table) {
