@@ -7,11 +7,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use bytes::Bytes;
 use futures_util::SinkExt;
 use lru::LruCache;
+use tokio_postgres::config::{ChannelBinding, SslMode, SslNegotiation};
 use tokio_postgres::types::ToSql;
-use tokio_postgres::{Config, NoTls, Row, Statement};
+use tokio_postgres::{Config, Row, Statement};
 
 use crate::transaction::Trouble;
-use crate::{Error, Result, Retry, SqlState};
+use crate::transport::Negotiated;
+use crate::{Error, Result, Retry, Settings, SqlState, Transport};
 
 /// How many prepared statements a connection keeps. The least recently used one makes room.
 pub const CACHED_STATEMENTS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
@@ -37,13 +39,30 @@ pub(crate) struct State {
 }
 
 impl Client {
-    /// Connects to a URL such as `postgres://user:password@host:5454/database`, without TLS.
+    /// Connects to a URL such as `postgres://user:password@host:5454/database?sslmode=verify-full`.
     ///
     /// For a Unix socket, give its folder as the host: `postgres:///database?host=/path&port=5454`.
-    /// libpq's `key=value` form works too. This must be called inside a tokio runtime, on which
-    /// it spawns the task that drives the socket.
+    /// libpq's `key=value` form works too, and the `PG*` variables supply what is left out. This must be
+    /// called inside a tokio runtime, on which it spawns the task that drives the socket.
     pub async fn connect(url: &str) -> Result<Self> {
-        let (connection, driver) = url.parse::<Config>()?.connect(NoTls).await?;
+        Self::connect_with(&url.parse()?).await
+    }
+
+    /// Like [`connect`](Self::connect), for settings that were put together one by one.
+    pub async fn connect_with(settings: &Settings) -> Result<Self> {
+        let transport = Transport::open(settings).await?;
+        let mut config = Config::new();
+        config.user(settings.user()).dbname(settings.database());
+        // This pair makes tokio-postgres ask the server for nothing, and call `Negotiated` at once.
+        config.ssl_mode(SslMode::Require).ssl_negotiation(SslNegotiation::Direct);
+        settings.password(&transport.host, transport.port).map(|it| config.password(it));
+        settings.get("options").map(|it| config.options(it));
+        settings.get("application_name").map(|it| config.application_name(it));
+        if transport.requires_binding {
+            config.channel_binding(ChannelBinding::Require);
+        }
+        let login = async { config.connect_raw(transport, Negotiated).await.map_err(Error::from) };
+        let (connection, driver) = settings.in_time(login).await?;
         // If the driver fails, every call on the client reports the closed connection.
         tokio::spawn(driver);
         let state = State { statements: LruCache::new(CACHED_STATEMENTS), trouble: Trouble::None };
@@ -102,7 +121,7 @@ impl Client {
         sql: &str,
         result: std::result::Result<T, tokio_postgres::Error>,
     ) -> Result<T> {
-        result.map_err(Error).inspect_err(|error| {
+        result.map_err(Error::from).inspect_err(|error| {
             let mut state = self.state();
             state.trouble = state.trouble.max(Trouble::of(error));
             // Its result columns have changed, or DEALLOCATE has removed it.

@@ -12,17 +12,32 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// An error from the server, a broken connection, or a value that does not fit its type.
 #[derive(Debug)]
-pub struct Error(pub(crate) tokio_postgres::Error);
+pub struct Error(Cause);
+
+#[derive(Debug)]
+enum Cause {
+    Session(tokio_postgres::Error),
+    /// The settings are wrong, or no server could be reached with them.
+    Setup(String),
+}
 
 impl Error {
+    pub(crate) fn setup(problem: impl fmt::Display) -> Self {
+        Self(Cause::Setup(problem.to_string()))
+    }
+
+    fn of_session(&self) -> Option<&tokio_postgres::Error> {
+        if let Cause::Session(error) = &self.0 { Some(error) } else { None }
+    }
+
     /// All that the server said, if the error is the server's.
     pub fn as_db_error(&self) -> Option<&DbError> {
-        self.0.as_db_error()
+        self.of_session()?.as_db_error()
     }
 
     /// The SQLSTATE, if the error is the server's.
     pub fn code(&self) -> Option<&SqlState> {
-        self.0.code()
+        self.of_session()?.code()
     }
 
     /// Whether this is a serialization failure (40001) or a deadlock (40P01), after which the
@@ -34,22 +49,33 @@ impl Error {
     /// Whether the session has ended, with or without a last word from the server.
     pub fn is_closed(&self) -> bool {
         let severity = self.as_db_error().and_then(DbError::parsed_severity);
-        self.0.is_closed() || matches!(severity, Some(Severity::Fatal | Severity::Panic))
+        self.of_session().is_some_and(tokio_postgres::Error::is_closed)
+            || matches!(severity, Some(Severity::Fatal | Severity::Panic))
     }
 }
 
 impl From<tokio_postgres::Error> for Error {
     fn from(error: tokio_postgres::Error) -> Self {
-        Self(error)
+        Self(Cause::Session(error))
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::setup(error)
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.as_db_error(), self.0.source()) {
+        let error = match &self.0 {
+            Cause::Session(error) => error,
+            Cause::Setup(problem) => return f.write_str(problem),
+        };
+        match (error.as_db_error(), error.source()) {
             (Some(error), _) => write!(f, "{} (SQLSTATE {})", error.message(), error.code().code()),
-            (None, Some(cause)) => write!(f, "{}: {cause}", self.0),
-            (None, None) => self.0.fmt(f),
+            (None, Some(cause)) => write!(f, "{error}: {cause}"),
+            (None, None) => error.fmt(f),
         }
     }
 }

@@ -25,18 +25,24 @@
 //! # }
 //! ```
 //!
-//! `examples/transfer.rs` is a whole program.
+//! `examples/transfer.rs` is a whole program. Depend on the crate with `default-features = false`, which
+//! leaves out the terminal client.
 
 #![forbid(unsafe_code)]
 
 mod client;
 mod error;
 mod pipeline;
+mod settings;
+mod tls;
 mod transaction;
+mod transport;
 
 pub use client::{CACHED_STATEMENTS, Client, Params};
 pub use error::{Error, Result};
 pub use pipeline::{Outcome, Pipeline};
+pub use settings::Settings;
 pub use tokio_postgres::error::{DbError, SqlState};
 pub use tokio_postgres::{Row, types};
 pub use transaction::{Isolation, Retry};
+pub use transport::Transport;
