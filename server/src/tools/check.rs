@@ -70,7 +70,7 @@ impl Check {
         let folder = self.data.folder()?;
         let settings = self.data.settings()?;
         let _claim =
-            claim(&self.data.data).map_err(|error| format!("{error}; stop it, or check a backup"))?;
+            claim(&self.data.path).map_err(|error| format!("{error}; stop it, or check a backup"))?;
         let mut config = settings.engine_config(folder.clone());
         config.shared_buffers = config.shared_buffers.min(SHARED_BUFFERS);
         config.max_prepared_transactions = config.max_prepared_transactions.max(MIN_PREPARED);

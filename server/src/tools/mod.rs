@@ -30,8 +30,8 @@ pub enum Tool {
 #[derive(Args)]
 struct Data {
     /// The data folder
-    #[arg(long, value_name = "DIR", default_value = crate::DEFAULT_DATA, global = true)]
-    data: PathBuf,
+    #[arg(long = "data", value_name = "DIR", default_value = crate::DEFAULT_DATA, global = true)]
+    path: PathBuf,
     /// A TOML file of settings [default: cohort.toml in the data folder]
     #[arg(long, value_name = "FILE", global = true)]
     config: Option<PathBuf>,
@@ -42,7 +42,7 @@ struct Data {
 
 impl Data {
     fn settings(&self) -> Outcome<cohort_sql::Settings> {
-        Ok(crate::read_settings(&self.data, self.config.clone(), &self.settings)?)
+        Ok(crate::read_settings(&self.path, self.config.clone(), &self.settings)?)
     }
 
     fn folder(&self) -> Outcome<Folder> {
@@ -51,9 +51,9 @@ impl Data {
 
     /// The folder without its key. Unlike a server, a tool never creates it.
     fn locked_folder(&self) -> Outcome<Folder> {
-        let folder = Folder::at(&self.data);
+        let folder = Folder::at(&self.path);
         if !folder.names()?.iter().any(|name| name == "control") {
-            let path = self.data.display();
+            let path = self.path.display();
             return Err(format!(
                 "\"{path}\" has no control file: it is no data folder, or an unfinished backup"
             )

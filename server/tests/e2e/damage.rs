@@ -145,7 +145,7 @@ fn damage_in_the_wal_is_not_taken_for_its_end() {
         (DAMAGES[4].0, "is missing"),
     ];
     for file in ["wal/1", "wal/2", "wal/3"] {
-        // With the newest file all zeros, nothing on disk says that the log went on.
+        // The crash may come before `wal/durable` says that the log reached the newest file.
         for (damage, reason) in damages.into_iter().filter(|(_, it)| file != "wal/3" || !it.ends_with(" 0")) {
             damage(data, file);
             let (evidence, problem) = (Contents::of(data), format!("{file}\" {reason}"));

@@ -6,6 +6,7 @@ mod inspect;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -101,6 +102,9 @@ impl Contents {
 
     pub fn restore(&self, data: &Path) {
         Self::of(data).0.keys().for_each(|path| fs::remove_file(path).unwrap());
-        self.0.iter().for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
+        for (path, bytes) in &self.0 {
+            fs::write(path, bytes).unwrap();
+            fs::set_permissions(path, PermissionsExt::from_mode(0o600)).unwrap();
+        }
     }
 }
