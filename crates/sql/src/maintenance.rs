@@ -50,28 +50,12 @@ pub fn start_up(engine: &'static Engine, password: impl FnOnce() -> String) -> R
         }
     }
     crate::ddl::temporary::drop_orphans(&txn, &catalog)?;
-    for role in missing_roles(&catalog)? {
-        store::write(&txn, role.oid, Some(&Object::Role(role.into())))?;
-    }
     txn.commit(true).sql()?;
     let catalog = cache.refresh(&txn)?;
     // A crash leaves behind the files of tables that were being created or dropped.
     let files = catalog.objects().filter_map(Object::file);
     let live: HashSet<_> = files.chain([FileId::CATALOG, FileId::CATALOG_INDEX]).collect();
     engine.remove_orphans(&live).sql()
-}
-
-fn shared_by_roles() -> Result<SharedByRoles> {
-    Ok(SharedByRoles { decoy_secret: crate::ddl::password::random_secret()?, settings: Vec::new() })
-}
-
-/// The predefined roles that the catalog lacks, and the first role if it lacks what all roles share.
-fn missing_roles(catalog: &Catalog) -> Result<Vec<Role>> {
-    let mut roles: Vec<_> = predefined::roles().filter(|role| catalog.get(role.oid).is_none()).collect();
-    if let Some(first) = catalog.role(FIRST_ROLE).filter(|first| first.shared.is_none()) {
-        roles.push(Role { shared: Some(shared_by_roles()?), ..Role::clone(first) });
-    }
-    Ok(roles)
 }
 
 fn first_objects(engine: &Engine, password: String) -> Result<Vec<Object>> {
@@ -83,7 +67,10 @@ fn first_objects(engine: &Engine, password: String) -> Result<Vec<Object>> {
         replication: true,
         bypass_rls: true,
         password: Some(password),
-        shared: Some(shared_by_roles()?),
+        shared: Some(SharedByRoles {
+            decoy_secret: crate::ddl::password::random_secret()?,
+            settings: Vec::new(),
+        }),
         ..Role::new(FIRST_ROLE, FIRST_NAME)
     };
     let template = |oid, name, allow_connections| {
@@ -96,7 +83,8 @@ fn first_objects(engine: &Engine, password: String) -> Result<Vec<Object>> {
             ..Database::new(oid, name, FIRST_ROLE)
         }
     };
-    let mut objects = vec![Object::Role(role.into())];
+    let mut objects: Vec<_> =
+        [role].into_iter().chain(predefined::roles()).map(|role| Object::Role(role.into())).collect();
     for database in [
         Database::new(FIRST_DATABASE, FIRST_NAME, FIRST_ROLE),
         template(1, "template1", true),
