@@ -251,12 +251,16 @@ impl<'a> Parser<'a> {
         self.error_near("syntax error")
     }
 
+    fn is_in_password(&self, offset: u32) -> bool {
+        password::spans(self.sql).iter().any(|span| span.contains(&(offset as usize)))
+    }
+
     fn error_near(&self, message: &str) -> Error {
         let token = self.token(self.furthest.saturating_sub(self.next));
         let message = if let Kind::Invalid(fault) = token.kind { fault.message() } else { message };
         match &self.sql[token.start as usize..token.end as usize] {
             "" => syntax_error(format!("{message} at end of input"), token.start),
-            _ if password::spans(self.sql).iter().any(|span| span.contains(&(token.start as usize))) => {
+            _ if self.is_in_password(token.start) => {
                 syntax_error(format!("{message} at or near \"{}\"", password::MASK), token.start)
             }
             text => syntax_error(format!("{message} at or near \"{text}\""), token.start),

@@ -116,6 +116,7 @@ impl Parser<'_> {
             let Ident { name, offset } = self.ident()?;
             let word = name.strip_prefix("no").unwrap_or(&name);
             let Some(&(_, flag)) = FLAGS.iter().find(|&&(known, _)| known == word) else {
+                let name = if self.is_in_password(offset) { crate::password::MASK } else { &name };
                 return Err(syntax_error(format!("unrecognized role option \"{name}\""), offset));
             };
             RoleOption::Flag(flag, word == name)
