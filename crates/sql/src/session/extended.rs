@@ -178,6 +178,7 @@ impl Session {
         let mut portal = self.portals.borrow_mut().remove(name).ok_or_else(|| no_portal(name))?;
         let command = Rc::clone(&portal.command);
         self.show_executed(&command);
+        self.log_statement("execute", &command.sql, || self.effect_of_command(&command));
         let outcome = portal.execute(self, name, limit);
         if self.in_transaction() || portal.lifetime == Lifetime::Session {
             self.portals.borrow_mut().insert(name, portal);

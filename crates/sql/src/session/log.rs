@@ -1,15 +1,18 @@
-//! What sessions write to the server's log: slow statements, errors, and their own starts and ends.
+//! What sessions write to the server's log: statements, errors, and their own starts and ends.
 //!
 //! No password and no bound parameter's value gets there. The server escapes whatever does.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
+use cohort_syntax::ast::{CopyKind, StatementKind};
 use cohort_syntax::without_passwords;
 use cohort_types::{Context, datetime};
 use cohort_wire::{Error, SqlState};
 
 use super::Session;
+use super::command::{Action, Command};
+use crate::plan;
 use crate::settings::Id;
 
 const PERIOD: Duration = Duration::from_secs(10);
@@ -59,6 +62,15 @@ macro_rules! log {
     };
 }
 
+/// What a statement changes, by which `log_statement` chooses.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Effect {
+    #[default]
+    Nothing,
+    Rows,
+    Definitions,
+}
+
 fn is_among(error: &Error, classes: &[&str]) -> bool {
     classes.iter().any(|class| error.code.0.starts_with(class))
 }
@@ -66,6 +78,60 @@ fn is_among(error: &Error, classes: &[&str]) -> bool {
 impl Session {
     pub(crate) fn application_name(&self) -> String {
         self.settings.value(Id::ApplicationName).as_str().into()
+    }
+
+    /// Precedes a Query or an Execute.
+    #[inline]
+    pub(super) fn log_statement(&self, verb: &str, sql: &str, effect: impl FnOnce() -> Effect) {
+        if self.settings.hot.borrow().logs_statements {
+            self.log_if_chosen(verb, sql, effect());
+        }
+    }
+
+    #[cold]
+    fn log_if_chosen(&self, verb: &str, sql: &str, effect: Effect) {
+        let least = match self.settings.value(Id::LogStatement).as_str() {
+            "ddl" => Effect::Definitions,
+            "mod" => Effect::Rows,
+            _ => Effect::Nothing,
+        };
+        if effect >= least {
+            log!(info, self, "{verb}: {}", without_passwords(sql));
+        }
+    }
+
+    pub(super) fn effect_of_command(&self, command: &Command) -> Effect {
+        match &command.action {
+            Action::Utility(statement) => self.effect_of(statement),
+            Action::Plan(plan) if !matches!(plan.command, plan::Command::Select) => Effect::Rows,
+            Action::Plan(_) | Action::Nothing => Effect::Nothing,
+        }
+    }
+
+    pub(super) fn effect_of(&self, statement: &StatementKind) -> Effect {
+        use StatementKind as Kind;
+        match statement {
+            Kind::Ddl(_) => Effect::Definitions,
+            Kind::Insert(_) | Kind::Update(_) | Kind::Delete(_) | Kind::Truncate { .. } => Effect::Rows,
+            Kind::Copy(copy) => match &copy.kind {
+                CopyKind::In { .. } => Effect::Rows,
+                CopyKind::Out { .. } => Effect::Nothing,
+                CopyKind::OutOfStatement(statement) => self.effect_of(statement),
+            },
+            Kind::Prepare { statement, .. } => self.effect_of(&statement.kind),
+            Kind::Explain { options, statement }
+                if options.iter().any(|it| it.name == "analyze" && it.boolean().unwrap_or(false)) =>
+            {
+                self.effect_of(&statement.kind)
+            }
+            // The protocol can prepare an EXECUTE of itself, so only one step is followed.
+            Kind::Execute { name, .. } => match self.statements.borrow().get(name).map(|it| &it.command) {
+                Some(command) if command.plan().is_some() => self.effect_of_command(command),
+                Some(_) => Effect::Definitions,
+                None => Effect::Nothing,
+            },
+            _ => Effect::Nothing,
+        }
     }
 
     /// Follows a Query or an Execute that has succeeded.

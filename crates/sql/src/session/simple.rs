@@ -32,7 +32,12 @@ impl Session {
         if !matches!(&found, Ok(Found::Command(command, _)) if !command.has_long_names) {
             self.report_long_names(sql);
         }
-        let completion = match found? {
+        let found = found?;
+        self.log_statement("statement", sql, || match &found {
+            Found::Command(command, _) => self.effect_of_command(command),
+            Found::Statements(all) => all.iter().map(|it| self.effect_of(&it.kind)).max().unwrap_or_default(),
+        });
+        let completion = match found {
             Found::Command(command, values) => {
                 let completion = self.answer(command, || parse_one(sql), &values);
                 self.recycle(values);

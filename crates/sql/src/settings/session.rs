@@ -84,6 +84,7 @@ pub struct Hot {
     pub idle_timeout: Option<Duration>,
     pub deadlock_timeout: Duration,
     pub logs_lock_waits: bool,
+    pub logs_statements: bool,
     pub slow_statement_micros: Option<i64>,
     pub extra_float_digits: i32,
     pub date_style: DateStyle,
@@ -112,6 +113,7 @@ impl Hot {
             idle_in_transaction_timeout: timeout(Id::IdleInTransactionSessionTimeout),
             idle_timeout: timeout(Id::IdleSessionTimeout),
             deadlock_timeout: time(Id::DeadlockTimeout),
+            logs_statements: value(Id::LogStatement).as_str() != "none",
             logs_lock_waits: value(Id::LogLockWaits).as_bool(),
             slow_statement_micros: Some(value(Id::LogMinDurationStatement).as_integer() * 1000)
                 .filter(|&it| it >= 0),

@@ -149,6 +149,8 @@ settings! {
     LogMinDurationStatement: setting("log_min_duration_statement", Superuser,
         Integer(Milliseconds, -1, MAX), "-1")
         .about("Logs each statement that runs for at least this long. -1 means none."),
+    LogStatement: setting("log_statement", Superuser, Enum(&["none", "ddl", "mod", "all"]), "none")
+        .about("Which statements are logged before they run."),
     LogMinErrorStatement: setting("log_min_error_statement", Superuser, Enum(LOG_LEVELS), "error")
         .about("Above error, an error is logged without its statement."),
     LogLockWaits: setting("log_lock_waits", Superuser, Bool, "off")
@@ -356,7 +358,6 @@ settings! {
     DefaultTextSearchConfig: inert("default_text_search_config", Text, "pg_catalog.english"),
     TempTablespaces: inert("temp_tablespaces", Names, ""),
     LoCompatPrivileges: inert("lo_compat_privileges", Bool, "off"),
-    LogStatement: inert("log_statement", Enum(&["none", "ddl", "mod", "all"]), "none"),
     TcpKeepalivesIdle: inert("tcp_keepalives_idle", Integer(Seconds, 0, MAX), "0"),
     TcpKeepalivesInterval: inert("tcp_keepalives_interval", Integer(Seconds, 0, MAX), "0"),
     TcpKeepalivesCount: inert("tcp_keepalives_count", Integer(Count, 0, MAX), "0"),

@@ -35,6 +35,39 @@ fn slow_statements_and_errors_are_logged_without_secrets() {
 }
 
 #[test]
+fn log_statement_chooses_by_what_a_statement_changes() {
+    let server = Server::new();
+    let mut session = server.connect();
+    session.run("CREATE TABLE t (a text)");
+    for (rank, level) in ["none", "ddl", "mod", "all"].into_iter().enumerate() {
+        session.run(&format!("SET log_statement = '{level}'"));
+        let statements = [
+            (1, format!("SELECT 1; CREATE TABLE t_{level} ()")),
+            (2, format!("INSERT INTO t VALUES ('{level}')")),
+            (2, format!("EXPLAIN ANALYZE DELETE FROM t AS t_{level}")),
+            (3, format!("EXPLAIN DELETE FROM t AS t_{level}")),
+            (3, format!("SELECT '{level}'")),
+        ];
+        for (least, sql) in statements {
+            session.run(&sql);
+            assert_eq!(server.log().contains(&format!("statement: {sql}")), rank >= least, "{sql}");
+        }
+        let sql = format!("UPDATE t AS t_{level} SET a = $1");
+        run_bound(&mut session, &sql, "hunter2").unwrap();
+        assert_eq!(server.log().contains(&format!("execute: {sql}")), rank >= 2, "{sql}");
+    }
+    session.run("CREATE ROLE clerk PASSWORD 'hunter2'; SET ROLE clerk");
+    session.error("SET log_statement = 'none'");
+    session.error("DO $$ BEGIN CREATE ROLE other PASSWORD 'hunter2'; END $$");
+    session.error("CREATE SUBSCRIPTION s CONNECTION 'postgres://a:hunter2@b/c' PUBLICATION p");
+    let log = server.log();
+    assert!(
+        log.contains("statement: CREATE ROLE clerk PASSWORD '********'") && !log.contains("hunter2"),
+        "{log}"
+    );
+}
+
+#[test]
 fn a_flood_of_errors_is_cut_short() {
     let server = Server::new();
     let mut session = server.connect();
