@@ -1,6 +1,6 @@
 //! ALTER DEFAULT PRIVILEGES, and the lists that new objects start with.
 
-use cohort_syntax::ast::DefaultPrivileges;
+use cohort_syntax::ast::{DefaultPrivileges, GrantObjects};
 use cohort_wire::{Result, error};
 
 use super::grant::{self, Change};
@@ -31,13 +31,16 @@ pub(super) fn alter(session: &Session, statement: &DefaultPrivileges) -> Result<
             "cannot use IN SCHEMA clause when using GRANT/REVOKE ON SCHEMAS"
         ));
     }
-    let rights = change.named(class.all())?.unwrap_or(class.all());
     let mut roles = owner::roles(session, &statement.roles)?;
     if roles.is_empty() {
         roles.push(session.current_role());
     } else if !roles.iter().all(|&role| session.has_privileges_of(role)) {
         return Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied to change default privileges"));
     }
+    if matches!(statement.grant.objects, GrantObjects::Routines(_)) {
+        return change.check_for_routines(&statement.schemas);
+    }
+    let rights = change.named(class.all())?.unwrap_or(class.all());
     let mut holders = Vec::new();
     for name in &statement.schemas {
         holders.push(schema::open(session, &name.name, grant::LOCK, Demand::Lookup)?.oid);

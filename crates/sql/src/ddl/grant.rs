@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use cohort_storage::LockMode;
-use cohort_syntax::ast::{Grant, GrantObjects, ObjectKind, QualifiedName, RoleName};
+use cohort_syntax::ast::{Grant, GrantObjects, Ident, ObjectKind, QualifiedName, RoleName};
 use cohort_wire::{Error, Result, SqlState, error};
 
 use super::{database, enumeration, owner, schema};
@@ -70,6 +70,24 @@ impl<'a> Change<'a> {
         };
         let whole = self.statement.privileges.iter().filter(|privilege| privilege.columns.is_empty());
         whole.map(|it| it.name.as_ref().map(|name| right(&name.name, allowed, &noun)).transpose()).collect()
+    }
+
+    /// Only system schemas have functions. So elsewhere the statement is checked, and changes nothing.
+    pub fn check_for_routines(&self, schemas: &[Ident]) -> Result<()> {
+        for name in schemas {
+            super::schema::open(self.session, &name.name, LOCK, Demand::Lookup)?;
+        }
+        for privilege in &self.statement.privileges {
+            if !privilege.columns.is_empty() {
+                return Err(error!(
+                    INVALID_GRANT_OPERATION,
+                    "column privileges are only valid for relations"
+                ));
+            } else if let Some(name) = privilege.name.as_ref().filter(|it| it.name != "execute") {
+                right(&name.name, Rights::NONE, "function")?;
+            }
+        }
+        Ok(())
     }
 
     /// Grants or revokes `rights` in the name of `grantor`.
@@ -299,6 +317,12 @@ pub(super) fn execute(session: &Session, statement: &Grant) -> Result<()> {
                 },
             )
         }),
+        GrantObjects::Routines(schemas) => {
+            if schemas.iter().any(|it| matches!(it.name.as_str(), "pg_catalog" | "information_schema")) {
+                return Err(Error::unsupported("a privilege on system functions"));
+            }
+            change.check_for_routines(schemas)
+        }
         GrantObjects::Future => Err(error!(INTERNAL_ERROR, "GRANT names no objects")),
     }
 }

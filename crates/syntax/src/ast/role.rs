@@ -67,6 +67,8 @@ pub enum GrantObjects {
     Named(Vec<QualifiedName>),
     /// `ALL TABLES IN SCHEMA ...`
     AllInSchemas(Vec<Ident>),
+    /// All functions and procedures, in these schemas or yet to be created. The kind then means nothing.
+    Routines(Vec<Ident>),
     /// Those yet to be created, in ALTER DEFAULT PRIVILEGES.
     Future,
 }

@@ -9,8 +9,8 @@ use crate::ast::{
 
 #[rustfmt::skip]
 const UNSUPPORTED_TARGETS: &[&str] = &[
-    "all functions", "all procedures", "all routines", "domain", "foreign data wrapper", "foreign server",
-    "function", "language", "large object", "parameter", "procedure", "routine", "tablespace",
+    "domain", "foreign data wrapper", "foreign server", "function", "language", "large object", "parameter",
+    "procedure", "routine", "tablespace",
 ];
 
 type Target = (ObjectKind, GrantObjects);
@@ -69,6 +69,12 @@ impl Parser<'_> {
             [("all tables in schema", ObjectKind::Table), ("all sequences in schema", ObjectKind::Sequence)];
         if let Some(kind) = self.choose(&in_schemas) {
             return Ok((kind, GrantObjects::AllInSchemas(self.list(Self::ident)?)));
+        } else if self.eat_any(&[
+            "all functions in schema",
+            "all procedures in schema",
+            "all routines in schema",
+        ]) {
+            return Ok((ObjectKind::Table, GrantObjects::Routines(self.list(Self::ident)?)));
         }
         // A lone `schema` or `language` is a table's name.
         let mut kind = None;
@@ -142,7 +148,10 @@ impl Parser<'_> {
     }
 
     fn future_objects(&mut self) -> Result<Target> {
-        self.refuse_any("a privilege on", &["functions", "routines", "large objects"])?;
+        self.refuse_any("a privilege on", &["large objects"])?;
+        if self.eat_any(&["functions", "routines"]) {
+            return Ok((ObjectKind::Table, GrantObjects::Routines(Vec::new())));
+        }
         let kind = self.expect_choice(&[
             ("tables", ObjectKind::Table),
             ("sequences", ObjectKind::Sequence),
