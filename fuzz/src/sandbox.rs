@@ -114,17 +114,17 @@ impl Server {
     }
 
     fn try_open(&self) -> Result<Sandbox> {
-        let (user, database, peer) = ("postgres".into(), "postgres".into(), Rc::new(Peer::default()));
+        let (user, database, wire) = ("postgres".into(), "postgres".into(), Rc::new(Wire::default()));
         // Without an event loop a wait blocks the process, so only a time-out can end it.
         let settings = vec![("lock_timeout".into(), "1ms".into())];
         let login = Login { user, database, settings, secret: vec![0; 4], peer: Peer::default() };
-        Ok(Sandbox { session: Session::open(&self.backend, peer.clone(), login)?, peer })
+        Ok(Sandbox { session: Session::open(&self.backend, wire.clone(), login)?, wire })
     }
 
     pub fn administer(&self, commands: &[&str]) {
         let sandbox = self.open();
         for sql in commands {
-            assert!(sandbox.query(sql), "{sql}: {}", sandbox.peer.output.borrow().escape_ascii());
+            assert!(sandbox.query(sql), "{sql}: {}", sandbox.wire.output.borrow().escape_ascii());
         }
         sandbox.session.close();
     }
@@ -132,13 +132,13 @@ impl Server {
 
 /// The client's end of the connection.
 #[derive(Default)]
-struct Peer {
+struct Wire {
     input: RefCell<VecDeque<BytesMut>>,
     /// The reply to the last message.
     output: RefCell<Vec<u8>>,
 }
 
-impl Client for Peer {
+impl Client for Wire {
     fn send(&self, session: &Session) -> Result<()> {
         let sent = session.poll_send(&mut Context::from_waker(Waker::noop()), |_, bytes| {
             self.output.borrow_mut().extend(bytes);
@@ -155,7 +155,7 @@ impl Client for Peer {
 
 pub struct Sandbox {
     session: Rc<Session>,
-    peer: Rc<Peer>,
+    wire: Rc<Wire>,
 }
 
 pub fn query_message(sql: &str) -> BytesMut {
@@ -167,12 +167,12 @@ pub fn query_message(sql: &str) -> BytesMut {
 impl Sandbox {
     /// Handles one message, and says whether that went without an error. `None` if the session is over.
     fn handle(&self, message: &[u8]) -> Option<bool> {
-        self.peer.output.borrow_mut().clear();
+        self.wire.output.borrow_mut().clear();
         if self.session.handle(message).ok()? == Flow::Close {
             return None;
         }
-        self.peer.send(&self.session).ok()?;
-        let output = self.peer.output.borrow();
+        self.wire.send(&self.session).ok()?;
+        let output = self.wire.output.borrow();
         let errors: Vec<_> = replies(&output).filter(|reply| reply.0 == b'E').map(|reply| reply.1).collect();
         for error in &errors {
             let has = |start: &[u8]| error.split(|&byte| byte == 0).any(|field| field.starts_with(start));
@@ -188,7 +188,7 @@ impl Sandbox {
     fn converse(&self) -> Option<()> {
         self.query("BEGIN; SAVEPOINT sandbox");
         loop {
-            let message = self.peer.receive(&self.session).ok()?;
+            let message = self.wire.receive(&self.session).ok()?;
             if controls_the_transaction(&message) {
                 continue;
             }
@@ -230,7 +230,7 @@ pub fn play(messages: impl IntoIterator<Item = BytesMut>) {
             server.administer(&["VACUUM", "CHECKPOINT"]);
         }
         let sandbox = server.open();
-        sandbox.peer.input.borrow_mut().extend(messages);
+        sandbox.wire.input.borrow_mut().extend(messages);
         server.supervise(sandbox, Sandbox::converse);
     });
 }
@@ -240,6 +240,6 @@ pub fn copy_out(sql: &str) -> Vec<u8> {
     let sandbox = SERVER.with(Server::open);
     sandbox.query(sql);
     sandbox.session.close();
-    let output = sandbox.peer.output.take();
+    let output = sandbox.wire.output.take();
     replies(&output).filter(|reply| reply.0 == b'd').flat_map(|reply| reply.1).copied().collect()
 }
