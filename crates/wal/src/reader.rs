@@ -139,12 +139,7 @@ impl<'a> Reader<'a> {
 }
 
 impl Segments {
-    /// Durably copies the log, from `from` to where it ends now, and returns that end.
-    pub fn copy(&self, to: &Folder, from: Lsn) -> Result<Lsn> {
-        self.copy_until(to, from, None)
-    }
-
-    /// The same, but only to `known_end` if there is one.
+    /// Durably copies the log, from `from` to `known_end` or else to where it ends now, and returns that end.
     pub fn copy_until(&self, to: &Folder, from: Lsn, known_end: Option<Lsn>) -> Result<Lsn> {
         let (mut attempts, copy) = (1, self.in_folder(to.clone()));
         loop {

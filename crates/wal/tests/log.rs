@@ -62,7 +62,7 @@ fn records_larger_than_the_ring_and_a_segment_read_back() {
     assert_eq!(read(&wal, START), contents);
 
     let copy = tempfile::tempdir().unwrap();
-    assert_eq!(wal.segments().copy(&Folder::at(copy.path()), START).unwrap(), wal.flushed());
+    assert_eq!(wal.segments().copy_until(&Folder::at(copy.path()), START, None).unwrap(), wal.flushed());
     assert_eq!(read(&open(&copy, wal.flushed(), 8192), START), contents);
 }
 

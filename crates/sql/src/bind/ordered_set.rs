@@ -9,7 +9,7 @@
 use std::sync::LazyLock;
 
 use cohort_syntax::ast;
-use cohort_types::function::{self, Body, Call, Function, ScalarFn, Tag, Volatility};
+use cohort_types::function::{self, Body, Call, Function, ScalarFn};
 use cohort_types::{DefaultContext, Type, Value, equal, resolve_operator};
 use cohort_wire::{Error, Result, error};
 
@@ -19,19 +19,8 @@ use crate::plan::{Expr, Op};
 
 /// The last argument is declared as one value, and is given all of them.
 static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(|| {
-    let function = |name, args: &[Type], result, body: ScalarFn| Function {
-        name,
-        args: args.to_vec(),
-        variadic: false,
-        result,
-        columns: &[],
-        parameters: &[],
-        defaults: &[],
-        strict: true,
-        volatility: Volatility::Immutable,
-        tag: Tag::None,
-        body: Body::Scalar(body),
-    };
+    let function =
+        |name, args: &[Type], result, body: ScalarFn| Function::new(name, args, result, Body::Scalar(body));
     let array = |ty: Type| ty.array().expect("the type has arrays");
     let (one, several, any) = (Type::FLOAT8, array(Type::FLOAT8), Type::ANYNONARRAY);
     let mut all = vec![function("mode", &[any], any, mode)];

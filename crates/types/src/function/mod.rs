@@ -115,6 +115,23 @@ pub struct Function {
 }
 
 impl Function {
+    /// An immutable function, which is strict unless it is an aggregate.
+    pub fn new(name: &'static str, args: &[Type], result: Type, body: Body) -> Self {
+        Self {
+            name,
+            args: args.to_vec(),
+            variadic: false,
+            result,
+            columns: &[],
+            parameters: &[],
+            defaults: &[],
+            strict: !matches!(body, Body::Aggregate(_)),
+            volatility: Volatility::Immutable,
+            tag: Tag::None,
+            body,
+        }
+    }
+
     /// Calls a scalar function, minding its strictness.
     #[inline]
     pub fn call(&self, args: &[Value], call: &Call) -> Result<Value> {
@@ -170,25 +187,12 @@ impl Signature for Function {
     }
 }
 
-/// Entries start out strict and immutable.
 #[derive(Default)]
 struct Table(HashMap<&'static str, Vec<Function>>);
 
 impl Table {
     fn add(&mut self, name: &'static str, args: &[Type], result: Type, body: Body) -> &mut Function {
-        self.0.entry(name).or_default().push_mut(Function {
-            name,
-            args: args.to_vec(),
-            variadic: false,
-            result,
-            columns: &[],
-            parameters: &[],
-            defaults: &[],
-            strict: !matches!(body, Body::Aggregate(_)),
-            volatility: Volatility::Immutable,
-            tag: Tag::None,
-            body,
-        })
+        self.0.entry(name).or_default().push_mut(Function::new(name, args, result, body))
     }
 
     fn scalar(&mut self, name: &'static str, args: &[Type], result: Type, body: ScalarFn) -> &mut Function {
