@@ -32,6 +32,7 @@
 
 mod client;
 mod error;
+mod login;
 mod pipeline;
 mod settings;
 mod tls;

@@ -18,9 +18,9 @@ use crate::{Error, Result, Settings};
 
 const TLS_REQUEST: [u8; 8] = [0, 0, 0, 8, 0x04, 0xd2, 0x16, 0x2f];
 
-trait Stream: AsyncRead + AsyncWrite + Send {}
+trait Stream: AsyncRead + AsyncWrite + Send + Sync {}
 
-impl<T: AsyncRead + AsyncWrite + Send> Stream for T {}
+impl<T: AsyncRead + AsyncWrite + Send + Sync> Stream for T {}
 
 /// A stream on which the startup message comes next. [`Client`](crate::Client) opens its own.
 pub struct Transport {

@@ -76,6 +76,28 @@ impl Connection {
         Ok(connection)
     }
 
+    fn log_in(&mut self) -> Result<()> {
+        let mut typed = None;
+        let ask = || {
+            let prompt = format!("Password for {}: ", self.settings.user());
+            typed = self.may_prompt.then(|| rpassword::prompt_password(prompt).ok()).flatten();
+            typed.clone()
+        };
+        self.runtime.block_on(self.transport.log_in(&self.settings, &mut self.inbox, ask))?;
+        // It is kept for connecting again.
+        if let Some(password) = typed {
+            self.settings.set("password", &password)?;
+        }
+        loop {
+            match self.receive()? {
+                Message::ErrorResponse(it) => bail!("{}", Report::read(it.fields())?.show("")),
+                Message::NoticeResponse(it) => eprintln!("{}", Report::read(it.fields())?.show("")),
+                Message::ReadyForQuery(_) => return Ok(()),
+                _ => {}
+            }
+        }
+    }
+
     /// Sends the outbox. It reads meanwhile, since a server that cannot write stops reading.
     pub fn send(&mut self) {
         let (mut reader, mut writer) = tokio::io::split(&mut self.transport);

@@ -8,7 +8,6 @@ mod copy;
 mod describe;
 mod input;
 mod interrupt;
-mod login;
 mod report;
 mod shell;
 mod table;
