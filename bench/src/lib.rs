@@ -1,14 +1,35 @@
 //! A load generator for Cohort, and for any other server that speaks PostgreSQL's protocol.
 //!
-//! A [`Workload`] says what one transaction does and what must hold afterwards. [`run`] repeats
-//! that transaction from many clients, and gives a [`Report`].
+//! `run`, `compare` and `experiment` differ only in the study that they ask for:
+//!
+//! ```text
+//! cli, experiments ─▶ study    for each case (sweep), round and server (server, throwaway):
+//!                       │        trial ─▶ clients ─▶ workloads ─▶ connection
+//!                       ▼                   pace
+//!                     results ─▶ table, JSON, chart
+//! ```
 
 #![forbid(unsafe_code)]
 
-mod driver;
-mod report;
+mod chart;
+pub mod cli;
+mod clients;
+mod connection;
+mod experiments;
+mod pace;
+mod results;
+mod server;
+mod study;
+mod sweep;
+mod table;
+mod throwaway;
+mod trial;
+mod workload;
 pub mod workloads;
 
-pub use driver::{Length, Load, run};
-pub use report::Report;
-pub use workloads::Workload;
+pub use clients::Load;
+pub use connection::{Connection, Row, ServerError};
+pub use pace::Length;
+pub use throwaway::Throwaway;
+pub use trial::Trial;
+pub use workload::{Kind, Knob, Options, Run, Workload};

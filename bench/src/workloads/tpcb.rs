@@ -5,10 +5,9 @@
 use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
-use cohort_client::{Client, Isolation};
 use fastrand::Rng;
 
-use super::Workload;
+use crate::{Connection, Options, Workload};
 
 const TELLERS_PER_BRANCH: i32 = 10;
 const ACCOUNTS_PER_BRANCH: i32 = 100_000;
@@ -17,7 +16,6 @@ const LARGEST_AMOUNT: i32 = 5_000;
 const LARGEST_SCALE: u32 = (i32::MAX / ACCOUNTS_PER_BRANCH) as u32;
 
 const TABLES: &str = "
-    DROP TABLE IF EXISTS pgbench_history, pgbench_accounts, pgbench_tellers, pgbench_branches;
     CREATE TABLE pgbench_branches (bid int NOT NULL, bbalance int, filler char(88));
     CREATE TABLE pgbench_tellers (tid int NOT NULL, bid int, tbalance int, filler char(84));
     CREATE TABLE pgbench_accounts (aid int NOT NULL, bid int, abalance int, filler char(84));
@@ -42,7 +40,8 @@ pub struct Tpcb {
 }
 
 impl Workload for Tpcb {
-    async fn init(client: &Client, scale: u32) -> Result<()> {
+    async fn init(client: &mut Connection, options: &Options) -> Result<()> {
+        let scale = options.scale;
         ensure!((1..=LARGEST_SCALE).contains(&scale), "the scale must be between 1 and {LARGEST_SCALE}");
         let branches = 1..=scale as i32;
         client.batch(TABLES).await?;
@@ -53,34 +52,32 @@ impl Workload for Tpcb {
         let rows = branches.map(|branch| members(branch, ACCOUNTS_PER_BRANCH, ""));
         client.copy_in("COPY pgbench_accounts FROM STDIN", rows).await?;
         client.batch("VACUUM ANALYZE pgbench_branches, pgbench_tellers, pgbench_accounts").await?;
-        Ok(client.batch(KEYS).await?)
+        client.batch(KEYS).await
     }
 
-    async fn before_run(client: &Client) -> Result<Self> {
+    async fn before_run(client: &mut Connection, _: &Options, _: usize) -> Result<Self> {
         const ADVICE: &str = "no TPC-B data: run `cohort-bench init tpcb` first";
         let row = client.query_one("SELECT count(*) FROM pgbench_branches", &[]).await.context(ADVICE)?;
-        let branches: i64 = row.try_get(0)?;
+        let branches: i64 = row.get(0)?;
         ensure!((1..=i64::from(LARGEST_SCALE)).contains(&branches), ADVICE);
         Ok(Self { branches: branches as i32, before: Totals::read(client).await? })
     }
 
-    async fn transaction(&self, client: &mut Client, random: &mut Rng) -> Result<()> {
+    async fn transaction(&self, tx: &mut Connection, _: usize, random: &mut Rng) -> Result<()> {
         let account = random.i32(1..=self.branches * ACCOUNTS_PER_BRANCH);
         let teller = random.i32(1..=self.branches * TELLERS_PER_BRANCH);
         let branch = random.i32(1..=self.branches);
         let amount = random.i32(-LARGEST_AMOUNT..=LARGEST_AMOUNT);
-        let body = async |tx: &Client| {
-            tx.execute(UPDATE_ACCOUNT, &[&amount, &account]).await?;
-            tx.query_one(READ_ACCOUNT, &[&account]).await?;
-            tx.execute(UPDATE_TELLER, &[&amount, &teller]).await?;
-            tx.execute(UPDATE_BRANCH, &[&amount, &branch]).await?;
-            tx.execute(RECORD, &[&teller, &branch, &account, &amount]).await?;
-            Ok(())
-        };
-        client.transaction(Isolation::ReadCommitted, body).await
+        tx.execute("BEGIN", &[]).await?;
+        tx.execute(UPDATE_ACCOUNT, &[&amount, &account]).await?;
+        tx.query_one(READ_ACCOUNT, &[&account]).await?;
+        tx.execute(UPDATE_TELLER, &[&amount, &teller]).await?;
+        tx.execute(UPDATE_BRANCH, &[&amount, &branch]).await?;
+        tx.execute(RECORD, &[&teller, &branch, &account, &amount]).await?;
+        tx.execute("COMMIT", &[]).await.map(drop)
     }
 
-    async fn check(&self, client: &Client, committed: u64) -> Result<()> {
+    async fn check(&self, client: &mut Connection, committed: u64) -> Result<()> {
         let after = Totals::read(client).await?;
         let recorded = after.history_rows - self.before.history_rows;
         ensure!(recorded == committed as i64, "{committed} transactions left {recorded} history rows");
@@ -112,12 +109,12 @@ struct Totals {
 }
 
 impl Totals {
-    async fn read(client: &Client) -> Result<Self> {
+    async fn read(client: &mut Connection) -> Result<Self> {
         let sql = "SELECT (SELECT sum(abalance) FROM pgbench_accounts), (SELECT sum(tbalance) FROM pgbench_tellers),
                           (SELECT sum(bbalance) FROM pgbench_branches), (SELECT sum(delta) FROM pgbench_history),
                           (SELECT count(*) FROM pgbench_history)";
         let row = client.query_one(sql, &[]).await?;
-        let column = |index| row.try_get::<usize, Option<i64>>(index).map(Option::unwrap_or_default);
+        let column = |index| row.text(index)?.map_or(Ok(0), |_| row.get(index));
         Ok(Self { sums: [column(0)?, column(1)?, column(2)?, column(3)?], history_rows: column(4)? })
     }
 }

@@ -205,7 +205,7 @@ fn invariants_hold_and_everyone_finishes() {
         session.run(&format!("SELECT pg_cancel_backend({})", pids[rng.usize(..pids.len() / 2)]));
         for table in ["child", "late_child"] {
             let orphans = format!("SELECT parent FROM {table} WHERE parent NOT IN (SELECT id FROM parent)");
-            assert_eq!(session.numbers(&orphans), [], "orphans in {table}");
+            assert_eq!(session.numbers(&orphans), [0; 0], "orphans in {table}");
         }
         Ok(())
     });
@@ -224,7 +224,10 @@ fn invariants_hold_and_everyone_finishes() {
     assert_eq!(session.numbers("SELECT count(*), sum(n) FROM cell"), [KEYS.into(), effects.increments]);
     assert_eq!(session.number("SELECT sum(n) FROM tally"), effects.upserts);
     for table in ["cell", "tally", "parent"] {
-        assert_eq!(session.numbers(&format!("SELECT id FROM {table} GROUP BY id HAVING count(*) > 1")), []);
+        assert_eq!(
+            session.numbers(&format!("SELECT id FROM {table} GROUP BY id HAVING count(*) > 1")),
+            [0; 0]
+        );
     }
     assert_index_agrees(&mut session, "tally", "id");
     effects.jobs_taken.extend(session.numbers("SELECT id FROM job FOR UPDATE NOWAIT"));

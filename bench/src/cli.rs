@@ -1,0 +1,381 @@
+//! The command line. Each command becomes one or more studies.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::{Args, Parser, Subcommand, value_parser};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::statfs::{TMPFS_MAGIC, statfs};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::experiments::{self, Experiment};
+use crate::results::cores;
+use crate::server::{Place, Server};
+use crate::study::{Files, Method, Study};
+use crate::sweep::{self, Case, Sweep};
+use crate::throwaway::Setting;
+use crate::{Kind, Length};
+
+const MOST_BACKENDS: u32 = 60;
+/// "Far more backends than cores" is this many for each.
+const CROWD: u32 = 16;
+const LONGEST_SECONDS: f64 = 1e6;
+const INTERRUPTED: u8 = 130;
+
+const EXAMPLES: &str = "\
+Examples:
+  cohort-bench run tpcb                          On a throwaway Cohort
+  cohort-bench run tpcb --clients 1,8,64 --url postgres://user@host:5432/db
+  cohort-bench compare tpcb,tpcc --against postgres://user@host:5432/db --ratio-svg ratio.svg
+  cohort-bench experiment early-lock-release";
+
+/// A load generator for Cohort and PostgreSQL
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Load data, run workloads on it, and check their invariants
+    Run {
+        #[command(flatten)]
+        target: Target,
+        #[command(flatten)]
+        work: Work,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Run workloads on two servers by turns, and give the first one's figures over the second's
+    Compare {
+        #[command(flatten)]
+        target: Target,
+        /// The second server [default: a throwaway Cohort]
+        #[arg(long, value_name = "URL", help_heading = "Server")]
+        against: Option<String>,
+        /// A setting for the second server, if it is a throwaway
+        #[arg(long, value_name = "NAME=VALUE", value_parser = setting, conflicts_with = "against", help_heading = "Server")]
+        against_set: Vec<Setting>,
+        /// What to call the second server
+        #[arg(long, value_name = "TEXT", help_heading = "Server")]
+        against_label: Option<String>,
+        #[command(flatten)]
+        work: Work,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Run one of Cohort's mechanisms on and off, and draw the result
+    Experiment(Experiments),
+    /// Load data that stays, for later runs with the same --scale, --unlogged and --tables
+    Init {
+        /// The server, as postgres://user:password@host:port/database
+        #[arg(long)]
+        url: String,
+        #[command(flatten)]
+        work: Work,
+    },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Server")]
+struct Target {
+    /// The server, as postgres://user:password@host:port/database [default: a throwaway Cohort]
+    #[arg(long, conflicts_with = "set")]
+    url: Option<String>,
+    /// What to call it
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
+}
+
+#[derive(Parser)]
+struct Work {
+    /// One workload, or a list such as tpcb,tpcc
+    #[arg(required = true, num_args = 1, value_delimiter = ',', value_parser = sweep::workload(), help_heading = None)]
+    workloads: Vec<&'static Kind>,
+    #[command(flatten)]
+    sweep: Sweep,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Measuring")]
+struct Common {
+    /// The measured time of each trial [default: 10 for run, 5 for compare, about 2 for an experiment]
+    #[arg(short = 'T', long, value_parser = seconds)]
+    seconds: Option<Duration>,
+    /// Unmeasured time before it [default: a fifth of --seconds]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    warm_up: Option<Duration>,
+    /// End a trial after this many transactions in all, with no warm-up
+    #[arg(short, long, value_name = "N", conflicts_with_all = ["seconds", "warm_up"], value_parser = value_parser!(u64).range(1..))]
+    transactions: Option<u64>,
+    /// The trials of each case on each server [default: 1 for run, otherwise 3]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
+    rounds: Option<u32>,
+    /// The threads that the clients are spread over [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Decides the random choices [default: a new one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// A setting for the throwaway server, such as shared_buffers=4GB
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting, help_heading = "Server")]
+    set: Vec<Setting>,
+    /// Where a throwaway server makes its data folder. The disk matters
+    #[arg(long, value_name = "DIR", default_value = ".", help_heading = "Server")]
+    data_parent: PathBuf,
+    /// The title of the charts
+    #[arg(long, value_name = "TEXT", help_heading = "Output")]
+    title: Option<String>,
+    #[command(flatten)]
+    files: Files,
+}
+
+#[derive(Args)]
+struct Experiments {
+    /// Without a name, they are listed
+    #[arg(value_parser = experiment_names())]
+    name: Option<String>,
+    /// The values of the setting to run with [default: one for each core, and 16 for each, up to 60]
+    #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Server")]
+    #[arg(value_parser = value_parser!(u32).range(1..=i64::from(MOST_BACKENDS)))]
+    backends: Vec<u32>,
+    /// Where NAME.json and NAME.svg go, unless --json and --svg say otherwise
+    #[arg(long, value_name = "DIR", default_value = "bench-results", help_heading = "Output")]
+    out: PathBuf,
+    #[command(flatten)]
+    sweep: Sweep,
+    #[command(flatten)]
+    common: Common,
+}
+
+fn experiment_names() -> PossibleValuesParser {
+    let each = experiments::ALL.iter().map(|it| PossibleValue::new(it.name).help(it.title));
+    PossibleValuesParser::new(each.chain([PossibleValue::new("all").help("Each of them in turn")]))
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=LONGEST_SECONDS).contains(seconds));
+    Ok(Duration::from_secs_f64(seconds.with_context(|| format!("expected 0 to {LONGEST_SECONDS} seconds"))?))
+}
+
+fn setting(text: &str) -> Result<Setting> {
+    let (name, value) = text.split_once('=').context("expected NAME=VALUE")?;
+    match name.trim().to_lowercase().as_str() {
+        "port" | "listen_addresses" | "search_path" => bail!("cohort-bench chooses that itself"),
+        "synchronous_commit" => bail!("use --synchronous-commit"),
+        name => Ok((name.into(), value.into())),
+    }
+}
+
+impl Work {
+    fn cases(&self) -> Result<Vec<Case>> {
+        self.sweep.cases(&self.workloads, &Sweep::default())
+    }
+}
+
+impl Common {
+    fn server(&self, label: Option<&str>, url: Option<&str>, settings: &[Setting]) -> Result<Server> {
+        let place = match url {
+            Some(url) => Place::Url(url.parse()?),
+            None => Place::Throwaway { parent: self.data_parent.clone(), settings: settings.to_vec() },
+        };
+        Ok(Server::new(label.unwrap_or_default(), place))
+    }
+
+    /// Its baseline is the last server. `seconds` and `rounds` are the defaults.
+    fn study(&self, servers: Vec<Server>, cases: Vec<Case>, seconds: f64, rounds: u32) -> Result<Study> {
+        let measured = self.seconds.unwrap_or(Duration::from_secs_f64(seconds));
+        ensure!(!measured.is_zero(), "--seconds must be more than 0");
+        ensure!(
+            self.files.ratio_svg.is_none() || servers.len() > 1,
+            "--ratio-svg needs two servers to compare"
+        );
+        let timed = Length::Time { warm_up: self.warm_up.unwrap_or(measured / 5), measured };
+        let method = Method {
+            rounds: self.rounds.unwrap_or(rounds),
+            length: self.transactions.map_or(timed, Length::Transactions),
+            threads: self.threads.map_or_else(cores, usize::from),
+            seed: self.seed.unwrap_or_else(|| fastrand::u64(..)),
+        };
+        let (title, baseline) = (self.title.clone().unwrap_or_default(), servers.len() - 1);
+        Ok(Study {
+            title,
+            servers,
+            baseline,
+            cases,
+            method,
+            fresh_start: None,
+            counters: &[],
+            files: self.files.clone(),
+        })
+    }
+}
+
+impl Experiments {
+    fn studies(&self, name: &str) -> Result<Vec<Study>> {
+        let Files { json, svg, ratio_svg } = &self.common.files;
+        ensure!(name != "all" || [json, svg, ratio_svg] == [&None; 3], "for all experiments, use --out");
+        let chosen = experiments::ALL.iter().filter(|it| [it.name, "all"].contains(&name));
+        let studies = chosen.map(|it| self.study(it).context(it.name)).collect::<Result<_>>()?;
+        if json.is_none() || svg.is_none() {
+            std::fs::create_dir_all(&self.out)
+                .with_context(|| format!("cannot make {}", self.out.display()))?;
+        }
+        Ok(studies)
+    }
+
+    fn study(&self, experiment: &Experiment) -> Result<Study> {
+        let work = Work::try_parse_from([""].into_iter().chain(experiment.load.split(' ')))?;
+        let cases = self.sweep.cases(&work.workloads, &work.sweep)?;
+        let usual = [1, CROWD].map(|each| (each * cores() as u32).min(MOST_BACKENDS));
+        let cases =
+            sweep::multiply(&cases, &self.backends, &usual, |case, it| Case { backends: Some(it), ..case })?;
+
+        let parse = |settings: &str| settings.split_whitespace().map(setting).collect::<Result<Vec<_>>>();
+        let mut servers = Vec::new();
+        for (label, own) in experiment.variants {
+            let own = parse(own)?;
+            for (name, _) in &self.common.set {
+                ensure!(name != "backends", "use --backends");
+                ensure!(own.iter().all(|(varied, _)| varied != name), "the experiment varies {name} itself");
+            }
+            let settings = [parse(experiment.settings)?, self.common.set.clone(), own].concat();
+            servers.push(self.common.server(Some(label), None, &settings)?);
+        }
+        let mut study = self.common.study(servers, cases, experiment.seconds, 3)?;
+        study.title = self.common.title.as_deref().unwrap_or(experiment.title).into();
+        (study.baseline, study.fresh_start, study.counters) =
+            (0, Some(experiment.first_sql), experiment.counters);
+        study.files.json.get_or_insert(self.out.join(experiment.name).with_extension("json"));
+        study.files.svg.get_or_insert(self.out.join(experiment.name).with_extension("svg"));
+        Ok(study)
+    }
+}
+
+pub fn main() -> Result<ExitCode> {
+    let cli = Cli::try_parse().or_else(|error| {
+        let text = error.to_string();
+        let may_quote_a_password = error.use_stderr() && (text.contains("://") || text.contains("password"));
+        if may_quote_a_password
+            && error.kind() != clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+        {
+            bail!("a URL belongs after --url or --against");
+        }
+        error.exit()
+    })?;
+    let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    match runtime.block_on(perform(cli.command)) {
+        Err(error) if error.is::<Interrupted>() => Ok(INTERRUPTED.into()),
+        outcome => outcome.map(|()| ExitCode::SUCCESS),
+    }
+}
+
+async fn perform(command: Command) -> Result<()> {
+    let mut out = std::io::stdout();
+    let studies = match command {
+        Command::Run { target, work, common } => {
+            let server = common.server(target.label.as_deref(), target.url.as_deref(), &common.set)?;
+            vec![common.study(vec![server], work.cases()?, 10.0, 1)?]
+        }
+        Command::Compare { target, against, against_set, against_label, work, common } => {
+            let first = common.server(target.label.as_deref(), target.url.as_deref(), &common.set)?;
+            let second = common.server(against_label.as_deref(), against.as_deref(), &against_set)?;
+            vec![common.study(vec![first, second], work.cases()?, 5.0, 3)?]
+        }
+        Command::Experiment(ref experiments @ Experiments { name: Some(ref name), .. }) => {
+            experiments.studies(name)?
+        }
+        Command::Experiment(_) => {
+            return experiments::ALL
+                .iter()
+                .try_for_each(|it| Ok(writeln!(out, "{:21}{}", it.name, it.title)?));
+        }
+        Command::Init { url, work } => {
+            ensure!(work.sweep.is_about_data(), "init takes only --scale, --unlogged and --tables");
+            let mut server = Server::new("", Place::Url(url.parse()?));
+            let init = async {
+                for case in work.cases()? {
+                    let (schema, is_new) = server.keep(&case).await?;
+                    writeln!(
+                        out,
+                        "{} the schema {schema}",
+                        if is_new { "loaded" } else { "already loaded:" }
+                    )?;
+                }
+                Ok(())
+            };
+            let outcome = interruptible(init).await;
+            return clean_up(std::slice::from_mut(&mut server), outcome).await;
+        }
+    };
+    studies.first().map(inspect).transpose()?;
+    for mut study in studies {
+        if study.fresh_start.is_some() {
+            writeln!(out, "{}\n", study.title)?;
+        }
+        let outcome = interruptible(study.run()).await;
+        clean_up(&mut study.servers, outcome).await?;
+        for path in study.files.paths() {
+            writeln!(out, "wrote {}", path.display())?;
+        }
+    }
+    Ok(())
+}
+
+/// Says beforehand what would spoil a study.
+fn inspect(study: &Study) -> Result<()> {
+    for path in study.files.paths() {
+        let is_placed = std::path::absolute(path)?.parent().is_some_and(std::path::Path::is_dir);
+        ensure!(
+            is_placed && !path.is_dir(),
+            "cannot write {}: expected a file in a folder that exists",
+            path.display()
+        );
+    }
+    if cfg!(debug_assertions) {
+        eprintln!("warning: this is a debug build, whose figures mean nothing; build with --release");
+    }
+    let is_in_memory = |server: &Server| matches!(&server.place, Place::Throwaway { parent, .. } if statfs(parent).is_ok_and(|it| it.filesystem_type() == TMPFS_MAGIC));
+    if study.servers.iter().any(is_in_memory) {
+        eprintln!(
+            "warning: the data is on tmpfs, where a flush costs nothing; choose a disk with --data-parent"
+        );
+    }
+    Ok(())
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted")]
+struct Interrupted;
+
+async fn interruptible(work: impl Future<Output = Result<()>>) -> Result<()> {
+    let [interrupt, terminate, hangup] =
+        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
+    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
+    tokio::select! {
+        outcome = work => return outcome,
+        _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
+        _ = hangup.recv() => {}
+    }
+    Err(Interrupted.into())
+}
+
+/// Stops the servers, and passes on `outcome`. A failure to stop one comes second to it.
+async fn clean_up(servers: &mut [Server], mut outcome: Result<()>) -> Result<()> {
+    for server in servers {
+        match interruptible(server.stop()).await {
+            Err(error) if outcome.is_err() => eprintln!("cohort-bench: {error:#}"),
+            stopped => outcome = outcome.and(stopped),
+        }
+    }
+    outcome
+}
