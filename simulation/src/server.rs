@@ -14,6 +14,7 @@ use cohort_storage::backup::backup;
 use cohort_storage::cipher::Cipher;
 use cohort_storage::fiber::{Fiber, Step};
 use cohort_storage::host::{self, Event, Host};
+use cohort_storage::switches::{ClogUpdate, ExtensionLock, HotUpdates, Progress, Supply, Switches};
 use cohort_storage::{Cluster, Config, Engine, Folder, Role};
 
 use crate::chance::{self, micros, one_in, pick, within};
@@ -28,6 +29,18 @@ const BACKENDS: usize = 2;
 const PAGE: u64 = 8192;
 const XIDS_PER_CLOG_PAGE: u64 = 32_592;
 const POLL: Duration = Duration::from_millis(1);
+
+/// Each life of a server chooses anew, so that one choice recovers what another has written.
+fn any_switches() -> Switches {
+    Switches {
+        clog_update: pick(&[ClogUpdate::Grouped, ClogUpdate::Locked, ClogUpdate::CompareAndSwap]),
+        wal_insert_progress: pick(&[Progress::Atomic, Progress::Locked]),
+        wal_segments: Supply { zero_fills: one_in(2), recycles: one_in(2) },
+        extension_lock: pick(&[ExtensionLock::Light, ExtensionLock::LockManager]),
+        hot_updates: pick(&[HotUpdates::On, HotUpdates::Off, HotUpdates::WithoutPruneHint]),
+        releases_locks_late: one_in(2),
+    }
+}
 
 /// What outlasts the server's lives.
 pub struct Server {
@@ -121,6 +134,7 @@ impl Server {
             checkpoint_timeout: micros(20_000..500_000),
             wal_writer_delay: micros(2000..50_000),
             first_xid: (self.clog_page.get() * XIDS_PER_CLOG_PAGE).saturating_sub(within(0..40)).max(3),
+            switches: if one_in(2) { Switches::default() } else { any_switches() },
             ..self.settings.engine_config(data)
         }
     }

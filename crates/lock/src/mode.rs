@@ -10,6 +10,8 @@ pub enum LockTag {
     Object(u32),
     /// The hash of a name that is being created.
     Name(u64),
+    /// The right to add a page to the table with this file.
+    Extension(u32),
     Advisory {
         database: u32,
         key: u64,
@@ -157,6 +159,7 @@ pub(crate) enum Class {
     Page,
     /// and waited for by row.
     Row,
+    Extension,
 }
 
 /// Any lockable thing, as the shared tables store it.
@@ -183,6 +186,7 @@ impl Key {
         match class {
             Class::Relation => Some(LockTag::Relation(id as u32)),
             Class::Object => Some(LockTag::Object(id as u32)),
+            Class::Extension => Some(LockTag::Extension(id as u32)),
             Class::Name => Some(LockTag::Name(id)),
             Class::Advisory | Class::AdvisoryPair => {
                 Some(LockTag::Advisory { database, key: id, pair: class == Class::AdvisoryPair })
@@ -208,6 +212,7 @@ impl From<LockTag> for Key {
         let (id, detail, class) = match tag {
             LockTag::Relation(oid) => (oid.into(), 0, Class::Relation),
             LockTag::Object(oid) => (oid.into(), 0, Class::Object),
+            LockTag::Extension(file) => (file.into(), 0, Class::Extension),
             LockTag::Name(hash) => (hash, 0, Class::Name),
             LockTag::Advisory { database, key, pair: false } => (key, database, Class::Advisory),
             LockTag::Advisory { database, key, pair: true } => (key, database, Class::AdvisoryPair),
@@ -222,6 +227,7 @@ impl fmt::Display for Key {
         match self.class {
             Class::Relation => write!(f, "relation {low}"),
             Class::Object => write!(f, "object {low}"),
+            Class::Extension => write!(f, "extension of file {low}"),
             Class::Name => write!(f, "the name of a new object"),
             Class::Advisory => write!(f, "advisory lock [{},{high},{low},1]", self.detail),
             Class::AdvisoryPair => write!(f, "advisory lock [{},{high},{low},2]", self.detail),

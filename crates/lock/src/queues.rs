@@ -60,6 +60,7 @@ impl Wait {
         use cohort_shmem::Wait as Name;
         match self.key.class {
             Class::Relation => Name::Relation,
+            Class::Extension => Name::Extend,
             Class::Object | Class::Name => Name::Object,
             Class::Advisory | Class::AdvisoryPair => Name::Advisory,
             Class::Page | Class::Row if self.mode.lock_mode().is_some() => Name::VirtualXid,

@@ -16,6 +16,7 @@
 //! So each commit wakes one waiter, however long the queue. As in PostgreSQL, a newcomer that no
 //! holder stands in the way of does not queue.
 
+use cohort_shmem::counters::Stat;
 use cohort_txn::{Csn, Error, ProcId, Result, Xid};
 use cohort_wal::Lsn;
 
@@ -119,6 +120,7 @@ impl Locker {
             let previous = manager.queues.waits[me.index()].key;
             manager.queues.merge(previous, key);
         } else {
+            Stat::RowLockWaits.add(1);
             let ticket = manager.queues.new_ticket();
             let wait = &mut manager.queues.waits[me.index()];
             (wait.key, wait.ticket) = (key, if claim.is_upgrade { -ticket } else { ticket });

@@ -41,6 +41,12 @@ macro_rules! atomic {
                 self.0.store(value, Release);
             }
 
+            /// For whoever has it to itself, as under an exclusive latch.
+            #[inline]
+            pub fn get_mut(&mut self) -> &mut $int {
+                self.0.get_mut()
+            }
+
             /// Adds to a statistic that orders nothing.
             #[inline]
             pub fn count(&self, amount: $int) {
@@ -66,6 +72,7 @@ macro_rules! atomic {
     )*};
 }
 
+atomic!(AtomicU8, u8);
 atomic!(AtomicU32, u32);
 atomic!(AtomicU64, u64);
 

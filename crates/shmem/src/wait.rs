@@ -58,9 +58,11 @@ waits! {
         FileRegistry: "The list of the files of tables and indexes.",
         UniqueKey: "The right to test and insert a key of a unique index.",
         WalInsert = "WALInsert": "A WAL insertion lock, or the end of a copy under one.",
+        WalInsertWaitList = "WALInsertWaitList": "A WAL insertion lock's progress, with wal_insert_progress = locked.",
         WalFlusher = "WALWrite": "The right to write and sync the WAL.",
         WalSegments = "WALSegmentCreate": "The right to add or recycle a WAL file.",
         CommitGroup: "The right to lead a commit group.",
+        CommitStatus: "Commits that are setting their own status in the commit log.",
         XidGen: "The next transaction ID or OID.",
         KeptCommits: "The commit order of transactions that old snapshots need.",
         XactSlru = "XactSLRU": "A bank of the commit log's cache.",
@@ -77,6 +79,7 @@ waits! {
     }
     "Lock" {
         Relation = "relation": "A lock on a table, an index or a sequence.",
+        Extend = "extend": "The right to add a page to a table, with extension_lock = lock_manager.",
         Object = "object": "A lock on another catalog object, or on a new name.",
         Advisory = "advisory": "An advisory lock.",
         TransactionId = "transactionid": "The end of the transaction that has written or locked a row.",

@@ -15,6 +15,7 @@ use crate::checkpoint::Checkpoints;
 use crate::control::Control;
 use crate::files::{PAGE_BITS, Registry};
 use crate::monitor::Monitor;
+use crate::switches::Switches;
 use crate::tuning::Tuning;
 use crate::txn::PreparedTable;
 
@@ -50,6 +51,7 @@ pub struct Config {
     pub activity_query_size: usize,
     /// XIDs below this are skipped.
     pub first_xid: u64,
+    pub switches: Switches,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,10 +114,18 @@ impl Cluster {
         let mut segment = Segment::new(space).map_err(failed)?;
 
         let wakeups = leak(Wakeups::new(&mut segment, config.backends, sizes.proc_slots).map_err(failed)?);
-        let segments = Segments::new(&mut segment, folder.child("wal")?, control.segment_size.get());
+        let switches = config.switches;
+        let segments = Segments::new(&mut segment, folder.child("wal")?, control.segment_size.get())
+            .with_supply(switches.wal_segments);
         let margin = 2 * (sizes.processes * PROCESS_WAL + sizes.proc_slots * COMMIT_WAL) as u64;
-        let wal = leak(Wal::new(&mut segment, wakeups, segments, config.wal_buffers as usize, margin));
-        let transactions = leak(Transactions::new(&mut segment, wakeups, wal, folder.child("clog")?, sizes));
+        let wal = Wal::new(&mut segment, wakeups, segments, config.wal_buffers as usize, margin);
+        let wal = leak(wal.with_progress(switches.wal_insert_progress));
+        let mut transactions = Transactions::new(&mut segment, wakeups, wal, folder.child("clog")?, sizes);
+        transactions.clog_update = switches.clog_update;
+        if switches.releases_locks_late {
+            transactions.release_locks_late(&mut segment);
+        }
+        let transactions = leak(transactions);
         Ok(leak(Self {
             config: config.clone(),
             tuning: segment.shared::<Tuning>().set(config),

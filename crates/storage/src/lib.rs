@@ -10,6 +10,7 @@
 //! | `heap`, `btree`, `sequence` | tables, indexes and sequences |
 //! | `catalog_changes`, `broadcast`, `monitor` | what sessions tell and ask of each other, and the counters |
 //! | `checkpoint`, `control`, `recovery` | surviving a crash |
+//! | `switches` | the settings that turn a mechanism off |
 //! | `verify`, `inspect`, `backup` | checking, printing and copying a data folder |
 //!
 //! Latch order: unique key, B-tree pages from the root down, the B-tree's free list; or a heap
@@ -34,6 +35,7 @@ mod monitor;
 mod page;
 mod recovery;
 mod sequence;
+pub mod switches;
 mod tuning;
 mod txn;
 pub mod verify;

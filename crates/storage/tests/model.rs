@@ -147,6 +147,7 @@ fn config(directory: &tempfile::TempDir) -> Config {
         logs_checkpoints: false,
         activity_query_size: 1024,
         first_xid: 0,
+        switches: cohort_storage::switches::Switches::default(),
     }
 }
 

@@ -15,7 +15,7 @@ use cohort_shmem::Segment;
 use cohort_shmem::atomic::AtomicU64;
 use cohort_wal::Wal;
 
-use crate::slru::{Bank, Slru};
+use crate::slru::{Bits, Slru};
 use crate::{Csn, Result, Xid};
 
 const FILE_BITS: u32 = 5;
@@ -36,12 +36,10 @@ fn locate(xid: Xid) -> (u64, usize, u64) {
     (xid.0 / Clog::XIDS_PER_PAGE, BODY_START + (within / 4) as usize, within % 4 * 2)
 }
 
-fn set(bank: &mut Bank, xid: Xid, status: u8, csn: Csn) {
-    let (number, byte, shift) = locate(xid);
-    if let Some(page) = bank.page_mut(number) {
-        page[byte] |= status << shift;
-        page::set_lsn(page, csn.0.max(page::lsn(page)));
-    }
+#[inline]
+fn bits(xid: Xid, status: u8) -> Bits {
+    let (page, byte, shift) = locate(xid);
+    Bits { page, byte, mask: status << shift }
 }
 
 impl Clog {
@@ -92,7 +90,7 @@ impl Clog {
             return Ok(true);
         }
         let (number, byte, shift) = locate(xid);
-        let status = self.slru.read(number, |page| page[byte] >> shift & 3 == COMMITTED);
+        let status = self.slru.read(number, byte).map(|byte| byte >> shift & 3 == COMMITTED);
         // The floor may have passed meanwhile, and the page have gone with it.
         status.or_else(|error| if xid < self.floor() { Ok(true) } else { Err(error) })
     }
@@ -107,17 +105,26 @@ impl Clog {
         let bank_of = |xid: &Xid| self.slru.bank_of(locate(*xid).0);
         xids.sort_unstable_by_key(bank_of);
         for neighbours in xids.chunk_by(|a, b| bank_of(a) == bank_of(b)) {
-            let mut bank = self.slru.lock_bank(bank_of(&neighbours[0]));
+            let mut bank = self.slru.bank(locate(neighbours[0]).0).exclusive();
             for &xid in neighbours {
-                set(&mut bank, xid, COMMITTED, csn);
+                bank.set_bits(bits(xid, COMMITTED), csn);
                 bank.unpin(locate(xid).0);
             }
         }
     }
 
+    /// The same for one XID, without keeping anybody else out of the bank.
+    pub(crate) fn commit_pinned_shared(&self, xid: Xid, csn: Csn) {
+        let bits = bits(xid, COMMITTED);
+        let bank = self.slru.bank(bits.page).shared();
+        bank.set_bits_shared(bits, csn);
+        bank.unpin(bits.page);
+    }
+
     /// No status means the same, so an abort never waits for a page, and cannot fail.
     pub(crate) fn abort(&self, xid: Xid) {
-        set(&mut self.slru.lock_bank(self.slru.bank_of(locate(xid).0)), xid, ABORTED, Csn::default());
+        let bits = bits(xid, ABORTED);
+        self.slru.bank(bits.page).exclusive().set_bits(bits, Csn::default());
     }
 
     #[inline]

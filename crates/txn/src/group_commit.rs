@@ -17,7 +17,7 @@
 //!
 //! Nobody waits for a group to form: without contention each has one member. The leader never
 //! waits for a clog page either, because each member pins its own before it joins. Nor does it
-//! flush: see `visibility`.
+//! flush: see `visibility`. To commit without groups, see `lone_commit`.
 
 use std::cell::RefCell;
 
@@ -28,7 +28,7 @@ use cohort_wal::Lsn;
 use cohort_wal::record::{Fields, Kind, Payload};
 use zerocopy::FromZeros;
 
-use crate::{Csn, Fate, ProcId, Result, Transactions, Xid};
+use crate::{ClogUpdate, Csn, Fate, ProcId, Result, Transactions, Xid};
 
 /// Links hold a slot's number plus one.
 const END: u32 = 0;
@@ -53,15 +53,27 @@ pub(crate) struct Member {
 #[repr(C)]
 pub(crate) struct Groups {
     head: Padded<AtomicU32>,
-    leader: Latch<Counters, latches::CommitGroup>,
+    /// Commits are logged and published under this, which makes their order the same in both.
+    pub leader: Latch<Counters, latches::CommitGroup>,
+    /// Shared by the lone commits that are published but not yet in the clog.
+    pub setting_status: Padded<Latch<(), latches::CommitStatus>>,
 }
 
 #[derive(FromZeros)]
 #[repr(C)]
-struct Counters {
+pub(crate) struct Counters {
     groups: u64,
     members: u64,
     across_backends: u64,
+}
+
+impl Counters {
+    pub fn add_group(&mut self, members: usize, is_across_backends: bool) {
+        self.groups += 1;
+        self.members += members as u64;
+        self.across_backends += u64::from(is_across_backends);
+        Histogram::CommitGroupMembers.add(members as u64);
+    }
 }
 
 /// A leader's working memory.
@@ -69,11 +81,11 @@ struct Counters {
 struct Scratch {
     members: Vec<ProcId>,
     xids: Vec<Xid>,
-    record: Payload,
 }
 
 thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
+    static RECORD: RefCell<Payload> = RefCell::default();
 }
 
 impl Transactions {
@@ -81,6 +93,14 @@ impl Transactions {
     /// return, but not flushed. On an error nothing has happened.
     pub fn commit(&self, me: ProcId, owner: ProcId, synchronous: bool) -> Result<Csn> {
         self.clog.pin(self.procs.xid(owner))?;
+        self.note_committer(owner);
+        Ok(match self.clog_update {
+            ClogUpdate::Grouped => self.commit_in_group(me, owner, synchronous),
+            ClogUpdate::Locked | ClogUpdate::CompareAndSwap => self.commit_alone(owner, synchronous),
+        })
+    }
+
+    fn commit_in_group(&self, me: ProcId, owner: ProcId, synchronous: bool) -> Csn {
         let member = &self.procs.get(me).member;
         member.synchronous.store_release(synchronous.into());
         member.backend.store_release(Wakeups::this_backend().map_or(u32::MAX, |backend| backend as u32));
@@ -101,13 +121,13 @@ impl Transactions {
         while !spin_until(is_done) {
             self.procs.wakeups.park(Wait::XactGroupUpdate, me.index(), None);
         }
-        Ok(Lsn(member.csn.load()))
+        Lsn(member.csn.load())
     }
 
     fn lead(&self, me: ProcId) {
         let _critical = Critical::enter();
         let mut scratch = SCRATCH.take();
-        let Scratch { members, xids, record } = &mut scratch;
+        let Scratch { members, xids } = &mut scratch;
         let member = |id: ProcId| &self.procs.get(id).member;
         let owner = |id: ProcId| ProcId(member(id).owner.load());
 
@@ -118,22 +138,15 @@ impl Transactions {
         }));
         xids.extend(members.iter().map(|&id| self.procs.xid(owner(id))));
 
-        record.restart(Kind::Commit);
-        for xid in xids.iter() {
-            record.int(xid.0);
-        }
-        let csn = self.wal.append(record);
+        let csn = self.log_commit(xids);
         self.clog.commit_pinned(xids, csn);
         members.iter().for_each(|&id| member(id).is_in_clog.store_release(1));
         self.finish(members.iter().map(|&id| owner(id)), Fate::Committed(csn));
         self.visibility.publish(csn, members.iter().any(|&id| member(id).synchronous.load() != 0));
 
-        counters.groups += 1;
-        counters.members += members.len() as u64;
-        counters.across_backends +=
-            u64::from(members.iter().any(|&id| member(id).backend.load() != member(me).backend.load()));
+        let is_elsewhere = |&id: &ProcId| member(id).backend.load() != member(me).backend.load();
+        counters.add_group(members.len(), members.iter().any(is_elsewhere));
         drop(counters);
-        Histogram::CommitGroupMembers.add(members.len() as u64);
 
         // A member may commit again as soon as it has its CSN, so nothing of it is read after that.
         for id in members.drain(..) {
@@ -146,10 +159,21 @@ impl Transactions {
         SCRATCH.set(scratch);
     }
 
+    #[inline]
+    pub(crate) fn log_commit(&self, xids: &[Xid]) -> Csn {
+        let mut record = RECORD.take();
+        record.restart(Kind::Commit);
+        xids.iter().for_each(|xid| _ = record.int(xid.0));
+        let csn = self.wal.append(&record);
+        RECORD.set(record);
+        csn
+    }
+
     /// Runs `action` while no group is half done. A checkpoint takes its redo point here: every
     /// commit before that point is then in the clog pages that it goes on to write.
     pub fn between_groups<T>(&self, action: impl FnOnce() -> T) -> T {
         let _leader = self.groups.leader.exclusive();
+        self.outwait_lone_commits();
         action()
     }
 

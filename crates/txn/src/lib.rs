@@ -11,8 +11,11 @@
 //! | its fate is recorded, for now and for good | `csn_ring`; `clog`, `slru` |
 //! | it becomes visible once it is durable | `visibility` |
 //!
-//! Latch order: commit group, XID allocator, kept CSNs, clog I/O, clog bank. The WAL comes after
-//! all of them.
+//! `lone_commit` and `late_release` are what the settings `clog_update` and `early_lock_release` can put in
+//! the place of groups and of early release.
+//!
+//! Latch order: commit group, XID allocator, commit status, kept CSNs, clog I/O, clog bank. The WAL comes
+//! after all of them.
 
 #![forbid(unsafe_code)]
 
@@ -22,6 +25,8 @@ mod durable_counter;
 mod error;
 mod group_commit;
 mod interrupts;
+mod late_release;
+mod lone_commit;
 mod proc_array;
 mod slru;
 mod snapshot;
@@ -33,6 +38,7 @@ pub use clog::Clog;
 pub use durable_counter::DurableCounter;
 pub use error::{Error, Result};
 pub use interrupts::{Interrupts, Limits, Signal};
+pub use lone_commit::ClogUpdate;
 pub use proc_array::{ProcArray, ProcId};
 pub use snapshot::{Pin, SnapshotSlots, View};
 pub use transactions::{Sizes, Transactions};

@@ -6,12 +6,14 @@
 //! No I/O happens under a bank's latch, since a commit group's leader may be waiting for it. Reads
 //! and writes take turns under a latch of their own, and only its holder changes which page a
 //! buffer holds.
+//!
+//! The bytes of a page are atomics, so that [`Bank::set_bits_shared`] can do without the exclusive latch.
 
 use cohort_disk::page::{self, Page};
 use cohort_disk::{DoubleWrite, PageFolder};
-use cohort_shmem::atomic::{AtomicU32, AtomicU64};
+use cohort_shmem::atomic::{AtomicU8, AtomicU32, AtomicU64};
 use cohort_shmem::counters::Stat;
-use cohort_shmem::{Exclusive, Latch, Segment, Wait, latches, yield_until};
+use cohort_shmem::{Latch, Segment, Wait, latches, yield_until};
 use cohort_wal::{Lsn, Wal};
 use zerocopy::FromZeros;
 
@@ -19,12 +21,25 @@ use crate::Result;
 
 const BANK_SIZE: usize = 16;
 
+type BankLatch = Latch<Bank, latches::XactSlru>;
+type SharedPage = [AtomicU8; page::SIZE];
+
+/// Some bits of one byte of a page.
+#[derive(Clone, Copy)]
+pub(crate) struct Bits {
+    pub page: u64,
+    pub byte: usize,
+    pub mask: u8,
+}
+
 #[derive(FromZeros)]
 #[repr(C)]
 struct Buffer {
     /// The page's number plus one, or 0 if there is none.
     tag: u64,
-    dirty: bool,
+    is_dirty: AtomicU8,
+    /// The newest record that the page depends on. It goes into the page when that is written.
+    lsn: AtomicU64,
     pins: AtomicU32,
     last_used: AtomicU64,
 }
@@ -34,7 +49,7 @@ struct Buffer {
 pub(crate) struct Bank {
     clock: AtomicU64,
     buffers: [Buffer; BANK_SIZE],
-    pages: [Page; BANK_SIZE],
+    pages: [SharedPage; BANK_SIZE],
 }
 
 #[derive(FromZeros)]
@@ -46,7 +61,7 @@ pub(crate) struct Counters {
 }
 
 pub(crate) struct Slru {
-    banks: &'static [Latch<Bank, latches::XactSlru>],
+    banks: &'static [BankLatch],
     bank_size: usize,
     io: &'static Latch<(), latches::XactBuffer>,
     pub counters: &'static Counters,
@@ -66,11 +81,46 @@ impl Bank {
         Some(index)
     }
 
-    /// The page, if it is here, to change.
-    pub fn page_mut(&mut self, number: u64) -> Option<&mut Page> {
-        let index = self.find(number)?;
-        self.buffers[index].dirty = true;
-        Some(&mut self.pages[index])
+    /// Marks a page dirty, if it is here.
+    fn touch(&mut self, number: u64) -> Option<usize> {
+        self.find(number).inspect(|&index| *self.buffers[index].is_dirty.get_mut() = 1)
+    }
+
+    /// Does nothing if the page is not here.
+    pub fn set_bits(&mut self, bits: Bits, lsn: Lsn) {
+        if let Some(index) = self.touch(bits.page) {
+            *self.pages[index][bits.byte].get_mut() |= bits.mask;
+            let newest = self.buffers[index].lsn.get_mut();
+            *newest = lsn.0.max(*newest);
+        }
+    }
+
+    /// The same beside others who do so. Whoever writes the page out has the latch exclusively, and so
+    /// never finds the bits without their LSN.
+    pub fn set_bits_shared(&self, bits: Bits, lsn: Lsn) {
+        if let Some(index) = self.find(bits.page) {
+            let byte = &self.pages[index][bits.byte];
+            let mut old = byte.load();
+            while !byte.compare_and_set(old, old | bits.mask) {
+                old = byte.load();
+            }
+            self.buffers[index].lsn.fetch_max(lsn.0);
+            self.buffers[index].is_dirty.store_release(1);
+        }
+    }
+
+    fn copy_in(&mut self, index: usize, number: u64, page: &Page) {
+        self.buffers[index].tag = number + 1;
+        *self.buffers[index].lsn.get_mut() = page::lsn(page);
+        self.pages[index].iter_mut().zip(page).for_each(|(to, from)| *to.get_mut() = *from);
+    }
+
+    /// The page then counts as clean.
+    fn copy_out(&mut self, index: usize) -> Page {
+        let mut page = std::array::from_fn(|byte| *self.pages[index][byte].get_mut());
+        page::set_lsn(&mut page, *self.buffers[index].lsn.get_mut());
+        *self.buffers[index].is_dirty.get_mut() = 0;
+        page
     }
 
     pub fn unpin(&self, number: u64) {
@@ -90,15 +140,17 @@ impl Slru {
         (number % self.banks.len() as u64) as usize
     }
 
-    pub fn lock_bank(&self, bank: usize) -> Exclusive<'_, Bank> {
-        self.banks[bank].exclusive()
+    /// The bank in which the page `number` can be.
+    #[inline]
+    pub fn bank(&self, number: u64) -> &BankLatch {
+        &self.banks[self.bank_of(number)]
     }
 
     #[inline]
-    fn access<T>(&self, number: u64, use_it: impl FnOnce(&Buffer, &Page) -> T) -> Result<T> {
+    fn access<T>(&self, number: u64, use_it: impl FnOnce(&Buffer, &SharedPage) -> T) -> Result<T> {
         let mut is_hit = true;
         loop {
-            let bank = self.banks[self.bank_of(number)].shared();
+            let bank = self.bank(number).shared();
             if let Some(index) = bank.find(number) {
                 Stat::ClogHits.add(is_hit.into());
                 return Ok(use_it(&bank.buffers[index], &bank.pages[index]));
@@ -110,8 +162,8 @@ impl Slru {
     }
 
     #[inline]
-    pub fn read<T>(&self, number: u64, read: impl FnOnce(&Page) -> T) -> Result<T> {
-        self.access(number, |_, page| read(page))
+    pub fn read(&self, number: u64, byte: usize) -> Result<u8> {
+        self.access(number, |_, page| page[byte].load())
     }
 
     /// Keeps the page here until [`Bank::unpin`].
@@ -122,7 +174,7 @@ impl Slru {
     /// Sees to it that a page which may never have been written will be, and has disk space.
     pub fn create(&self, number: u64) -> Result<()> {
         self.files.reserve(number, 1)?;
-        while self.lock_bank(self.bank_of(number)).page_mut(number).is_none() {
+        while self.bank(number).exclusive().touch(number).is_none() {
             self.load(number, true)?;
         }
         Ok(())
@@ -135,7 +187,7 @@ impl Slru {
     #[cold]
     fn load(&self, number: u64, may_be_new: bool) -> Result<()> {
         let _io = self.io.exclusive();
-        let latch = &self.banks[self.bank_of(number)];
+        let latch = self.bank(number);
         if latch.shared().find(number).is_some() {
             return Ok(());
         }
@@ -156,26 +208,24 @@ impl Slru {
             yield_until(Wait::XactUnpin, || unpinned(&latch.shared()).is_some());
             let mut bank = latch.exclusive();
             let Some(victim) = unpinned(&bank) else { continue };
-            if bank.buffers[victim].dirty {
+            if bank.buffers[victim].is_dirty.load() != 0 {
                 drop(bank);
                 self.write_bank(latch)?;
                 continue;
             }
             self.counters.evictions.count((bank.buffers[victim].tag != 0).into());
-            bank.buffers[victim].tag = number + 1;
-            bank.pages[victim] = page;
+            bank.copy_in(victim, number, &page);
             return Ok(());
         }
     }
 
     /// Makes a bank's dirty pages durable. The caller holds `io`.
-    fn write_bank(&self, latch: &Latch<Bank, latches::XactSlru>) -> Result<()> {
+    fn write_bank(&self, latch: &BankLatch) -> Result<()> {
         let mut bank = latch.exclusive();
-        let mut dirty: Vec<_> = (0..BANK_SIZE).filter(|&index| bank.buffers[index].dirty).collect();
+        let mut dirty: Vec<_> = (0..BANK_SIZE).filter(|&index| bank.buffers[index].is_dirty.load() != 0).collect();
         dirty.sort_by_key(|&index| bank.buffers[index].tag);
         let keys: Vec<_> = dirty.iter().map(|&index| bank.buffers[index].tag - 1).collect();
-        let mut pages: Vec<_> = dirty.iter().map(|&index| bank.pages[index]).collect();
-        dirty.iter().for_each(|&index| bank.buffers[index].dirty = false);
+        let mut pages: Vec<_> = dirty.iter().map(|&index| bank.copy_out(index)).collect();
         drop(bank);
         let Some(newest) = pages.iter().map(page::lsn).max() else { return Ok(()) };
 
@@ -191,7 +241,7 @@ impl Slru {
             Stat::ClogWrites.add(keys.len() as u64);
         } else {
             let mut bank = latch.exclusive();
-            dirty.iter().for_each(|&index| bank.buffers[index].dirty = true);
+            dirty.iter().for_each(|&index| *bank.buffers[index].is_dirty.get_mut() = 1);
         }
         Ok(written?)
     }

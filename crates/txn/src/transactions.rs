@@ -6,8 +6,9 @@ use cohort_wal::Wal;
 
 use crate::csn_ring::CsnRing;
 use crate::group_commit::Groups;
+use crate::late_release::Committers;
 use crate::snapshot::Registry;
-use crate::{Clog, DurableCounter, Fate, Pin, ProcArray, ProcId, Result, View, Visibility, Xid};
+use crate::{Clog, ClogUpdate, DurableCounter, Fate, Pin, ProcArray, ProcId, Result, View, Visibility, Xid};
 
 #[derive(Clone, Copy)]
 pub struct Sizes {
@@ -24,6 +25,9 @@ pub struct Transactions {
     pub(crate) recent: CsnRing,
     pub(crate) snapshots: Registry,
     pub(crate) groups: &'static Groups,
+    pub clog_update: ClogUpdate,
+    /// Present if row locks are held until the flush.
+    pub(crate) committers: Option<Committers>,
     pub wal: &'static Wal,
 }
 
@@ -43,6 +47,8 @@ impl Transactions {
             recent: CsnRing::new(segment),
             snapshots: Registry::new(segment, sizes.processes),
             groups: segment.shared(),
+            clog_update: ClogUpdate::default(),
+            committers: None,
             wal,
         }
     }
@@ -75,7 +81,9 @@ impl Transactions {
         let _turn = self.xids.turn();
         for owner in owners {
             self.recent.set(self.procs.xid(owner), fate, self.next_xid());
-            self.procs.get(owner).xid.store(Xid::NONE.0);
+            if fate == Fate::Aborted || !self.releases_locks_late() {
+                self.let_go(owner);
+            }
         }
     }
 

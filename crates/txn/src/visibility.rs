@@ -14,6 +14,8 @@
 //! - A session that looks further, as an UPDATE of D's row must, notes D's CSN as its `needs`. Its
 //!   output is held back until `visible` reaches that. Its own commit is just such a case.
 //! - An asynchronous commit is visible at once, unless an unflushed synchronous one precedes it.
+//!
+//! `late_release` is the other way, with locks held until the flush.
 
 use cohort_shmem::atomic::AtomicU64;
 use cohort_shmem::{Segment, Wakeups, Watermark};

@@ -21,6 +21,7 @@ impl Transactions {
         if xid.0.is_multiple_of(RETIREMENT_BATCH) {
             // Read before the snapshots: any that is missed has a CSN at least this high.
             let settled = self.visibility.visible().min(self.wal.flushed());
+            self.outwait_lone_commits();
             let pins = self.snapshots.pins();
             let seen_running =
                 |xid, csn| pins.iter().any(|pin| xid < pin.view.next_xid && pin.view.csn < csn);

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use cohort_disk::Folder;
 use cohort_shmem::model::{check, spawn, unscheduled};
 use cohort_shmem::{Segment, Wakeups};
-use cohort_txn::{Clog, Csn, Fate, ProcId, Sizes, SnapshotSlots, Transactions, Xid};
+use cohort_txn::{Clog, ClogUpdate, Csn, Fate, ProcId, Sizes, SnapshotSlots, Transactions, Xid};
 use cohort_wal::record::{Fields, Kind};
 use cohort_wal::{Lsn, Reader, Segments, Wal};
 
@@ -25,6 +25,10 @@ fn leak<T>(value: T) -> &'static T {
 
 impl World {
     fn new(clog_buffers: usize) -> Self {
+        Self::with(clog_buffers, ClogUpdate::Grouped)
+    }
+
+    fn with(clog_buffers: usize, clog_update: ClogUpdate) -> Self {
         let directory = tempfile::tempdir_in("/dev/shm").unwrap();
         let folder = Folder::open(directory.path()).unwrap();
         let mut segment = Segment::new(1 << 26).unwrap();
@@ -34,7 +38,9 @@ impl World {
         wal.segments().create(1).unwrap();
         wal.open(Lsn(wal.segments().size())).unwrap();
         let sizes = Sizes { processes: 2, proc_slots: SLOTS, clog_buffers };
-        let txns = leak(Transactions::new(&mut segment, wakeups, wal, folder.child("clog").unwrap(), sizes));
+        let mut txns = Transactions::new(&mut segment, wakeups, wal, folder.child("clog").unwrap(), sizes);
+        txns.clog_update = clog_update;
+        let txns = leak(txns);
         txns.start();
         Self { txns, wal, segment, _directory: directory }
     }
@@ -115,6 +121,23 @@ fn each_member_is_applied_and_woken_once_however_groups_form() {
         GROUP_COUNTS_SEEN.fetch_or(1 << world.counter("commit_groups"), Relaxed);
     });
     assert_eq!(GROUP_COUNTS_SEEN.load(Relaxed), 0b1110, "one, two and three groups all occur");
+}
+
+/// The three statuses share a byte or two of the clog.
+#[test]
+fn lone_commits_lose_no_status_and_precede_no_redo_point_without_it() {
+    for clog_update in [ClogUpdate::Locked, ClogUpdate::CompareAndSwap] {
+        check(400, move || {
+            let world = unscheduled(|| World::with(4, clog_update));
+            let (txns, running) = (world.txns, unscheduled(|| [world.begin(), world.begin(), world.begin()]));
+            let statuses = move || running.map(|(_, xid)| txns.clog.is_committed(xid).unwrap());
+            let checkpoint = spawn(move || (txns.between_groups(|| txns.wal.reserved()), statuses()));
+            let commits = commit_concurrently(&world, &running);
+            let (redo, written) = checkpoint.join().unwrap();
+            assert!(commits.iter().zip(written).all(|(&(_, csn), is_written)| is_written || csn > redo));
+            assert_eq!((statuses(), world.counter("commit_groups")), ([true; 3], 3));
+        });
+    }
 }
 
 #[test]

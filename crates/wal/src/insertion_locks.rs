@@ -23,21 +23,33 @@
 //! any position, and the flusher waits to hear more.
 //!
 //! The flusher reads progress without any lock. The inserter publishes it with a full barrier, and
-//! touches the wait list only if somebody is on it.
+//! touches the wait list only if somebody is on it. [`Progress::Locked`] is the older way.
 
-use cohort_shmem::atomic::AtomicU64;
-use cohort_shmem::{Critical, Padded, Wait, WaitList, counters, spin_until};
+use cohort_shmem::atomic::{AtomicU32, AtomicU64};
+use cohort_shmem::{Critical, Latch, Padded, Wait, WaitList, counters, latches, spin_until};
 use zerocopy::FromZeros;
 
 const LOCKS: usize = 8;
 const FREE: u64 = 0;
 const RESERVING: u64 = 1;
 
+/// The setting `wal_insert_progress`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Progress {
+    #[default]
+    Atomic,
+    /// The progress of a lock that is taken is read and written under a latch on its wait list, as
+    /// in PostgreSQL before 17. Every insertion then takes that latch, and competes with flushers for it.
+    Locked,
+}
+
 #[derive(Default, FromZeros)]
 #[repr(C)]
 struct Lock {
     progress: AtomicU64,
     wait_list: WaitList,
+    uses_latch: AtomicU32,
+    wait_list_latch: Latch<(), latches::WalInsertWaitList>,
 }
 
 impl Lock {
@@ -48,8 +60,24 @@ impl Lock {
 
     #[inline]
     fn publish(&self, progress: u64) {
-        self.progress.store(progress);
+        if self.uses_latch.load() == 0 {
+            self.progress.store(progress);
+        } else {
+            // Letting go of the latch is the full barrier.
+            let _latched = self.wait_list_latch.exclusive();
+            self.progress.store_release(progress);
+        }
         self.wait_list.notify();
+    }
+
+    #[inline]
+    fn progress(&self) -> u64 {
+        let progress = self.progress.load();
+        if progress == FREE || self.uses_latch.load() == 0 {
+            return progress;
+        }
+        let _latched = self.wait_list_latch.exclusive();
+        self.progress.load()
     }
 }
 
@@ -68,6 +96,11 @@ pub struct Insertion<'a> {
 }
 
 impl InsertionLocks {
+    /// Must come before the first insertion.
+    pub fn choose(&self, progress: Progress) {
+        self.locks.iter().for_each(|lock| lock.uses_latch.store((progress == Progress::Locked).into()));
+    }
+
     pub fn start_at(&self, position: u64) {
         assert!(position > RESERVING);
         self.reserved.store(position);
@@ -100,7 +133,7 @@ impl InsertionLocks {
         for lock in &self.locks {
             let mut progress = FREE;
             let mut is_past = || {
-                progress = lock.progress.load();
+                progress = lock.progress();
                 progress == FREE || progress >= wanted
             };
             if !spin_until(&mut is_past) {

@@ -18,9 +18,10 @@ pub mod record;
 pub mod sector;
 mod segments;
 
+pub use insertion_locks::Progress;
 pub use log::{Need, Wal};
 pub use reader::Reader;
-pub use segments::Segments;
+pub use segments::{Segments, Supply};
 
 /// A byte offset in the log. A record's LSN is the offset of its end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -26,7 +26,7 @@ use cohort_shmem::counters::{Histogram, Stat};
 use cohort_shmem::{ByteRing, Latch, Padded, Segment, Wait, WaitList, Wakeups, Watermark, host, latches};
 use zerocopy::{FromBytes, FromZeros};
 
-use crate::insertion_locks::{Insertion, InsertionLocks};
+use crate::insertion_locks::{Insertion, InsertionLocks, Progress};
 use crate::record::{self, Payload};
 use crate::sector::{self, Sector};
 use crate::{Lsn, Segments};
@@ -55,8 +55,9 @@ struct Shared {
     requested: AtomicU64,
     writer: WaitList,
     flushes: AtomicU64,
-    /// A moving average of how long they take.
     flush_micros: AtomicU64,
+    /// A moving average of how long a flush takes.
+    usual_flush_micros: AtomicU64,
 }
 
 /// What a process needs only while it is the flusher.
@@ -94,6 +95,12 @@ impl Wal {
             favourite_lock: AtomicUsize::new(0),
             output: Mutex::default(),
         }
+    }
+
+    #[must_use]
+    pub fn with_progress(self, progress: Progress) -> Self {
+        self.shared.insertion.choose(progress);
+        self
     }
 
     /// Gets ready to append at `end`. The files must hold the log, durably, up to there and no further.
@@ -139,12 +146,14 @@ impl Wal {
     /// Whether a flush now would be over about as soon as another process could be woken to do it.
     pub fn is_flush_quick(&self) -> bool {
         let flushed = self.flushed.get();
-        self.shared.flush_micros.load() <= QUICK_FLUSH_MICROS
+        self.shared.usual_flush_micros.load() <= QUICK_FLUSH_MICROS
             && self.reserved().0 - flushed <= QUICK_FLUSH_BYTES
     }
 
-    pub fn flush_count(&self) -> u64 {
-        self.shared.flushes.load()
+    pub fn counters(&self) -> [(&'static str, u64); 4] {
+        let [created, recycled] = self.segments.counters();
+        let Shared { flushes, flush_micros, .. } = self.shared;
+        [("wal_flushes", flushes.load()), ("wal_flush_micros", flush_micros.load()), created, recycled]
     }
 
     #[inline]
@@ -231,12 +240,16 @@ impl Wal {
         let whole = whole.max(self.shared.insertion.wait_until_whole(0));
         let start = host::now();
         self.write_and_sync(flushed, whole).unwrap_or_else(|error| self.segments.folder.halt(&error));
-        self.shared.flushes.count(1);
-        Histogram::FlushBytes.add(whole - flushed);
-        self.shared.flush_micros.store_release(
-            (7 * self.shared.flush_micros.load() + (host::now() - start).as_micros() as u64) / 8,
-        );
+        self.count_flush(whole - flushed, (host::now() - start).as_micros() as u64);
         self.flushed.raise(whole);
+    }
+
+    fn count_flush(&self, bytes: u64, micros: u64) {
+        let Shared { flushes, flush_micros, usual_flush_micros: usual, .. } = self.shared;
+        flushes.count(1);
+        flush_micros.count(micros);
+        usual.store_release((7 * usual.load() + micros) / 8);
+        Histogram::FlushBytes.add(bytes);
     }
 
     fn write_and_sync(&self, mut durable: u64, end: u64) -> Result<()> {

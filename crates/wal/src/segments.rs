@@ -2,7 +2,8 @@
 //!
 //! A segment is filled with zeros and synced before the log reaches it, or is an old one renamed.
 //! A flush then changes only data blocks, and the file system has nothing to journal. Space that
-//! was merely `fallocate`d would make every flush convert an extent as well.
+//! was merely `fallocate`d would make every flush convert an extent as well. [`Supply`] can
+//! turn either off.
 //!
 //! The file `durable` holds a position that the log has durably reached, and its checksum, in 8 + 4
 //! bytes. It may lag, or be missing. It vouches for the last flushes, which no later sector does.
@@ -21,6 +22,21 @@ pub(crate) const CHUNK: u64 = 512;
 const DURABLE: &str = "durable";
 static ZEROS: [u8; 16 << 10] = [0; _];
 
+/// Where the next segment comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Supply {
+    /// `wal_init_zero`. Without it a new segment is only `fallocate`d, and still reads as zeros.
+    pub zero_fills: bool,
+    /// `wal_recycle`. Without it old segments are removed, unless the disk is full.
+    pub recycles: bool,
+}
+
+impl Default for Supply {
+    fn default() -> Self {
+        Self { zero_fills: true, recycles: true }
+    }
+}
+
 #[derive(FromZeros)]
 #[repr(C)]
 struct Shared {
@@ -30,17 +46,30 @@ struct Shared {
     stuck_at: AtomicU64,
     /// Held to add a segment at `ready`.
     adding: Latch<(), latches::WalSegments>,
+    created: AtomicU64,
+    recycled: AtomicU64,
 }
 
 pub struct Segments {
     pub(crate) folder: Folder,
     file_size: u64,
+    supply: Supply,
     shared: &'static Shared,
 }
 
 impl Segments {
     pub fn new(segment: &mut Segment, folder: Folder, file_size: u64) -> Self {
-        Self { folder, file_size, shared: segment.shared() }
+        Self { folder, file_size, supply: Supply::default(), shared: segment.shared() }
+    }
+
+    #[must_use]
+    pub fn with_supply(self, supply: Supply) -> Self {
+        Self { supply, ..self }
+    }
+
+    pub(crate) fn counters(&self) -> [(&'static str, u64); 2] {
+        let Shared { created, recycled, .. } = self.shared;
+        [("wal_segments_created", created.load()), ("wal_segments_recycled", recycled.load())]
     }
 
     /// For reading a copy.
@@ -167,9 +196,14 @@ impl Segments {
         self.folder.replace(&number.to_string(), |file| {
             // On a full disk this fails at once.
             file.reserve(0, self.file_size)?;
+            if !self.supply.zero_fills {
+                return file.truncate(self.file_size);
+            }
             let zeros = &ZEROS[..ZEROS.len().min(self.file_size as usize)];
             (0..self.file_size).step_by(zeros.len()).try_for_each(|offset| file.write_at(offset, zeros))
-        })
+        })?;
+        self.shared.created.count(1);
+        Ok(())
     }
 
     /// Gives up the segments before `oldest`. They become future ones as far as `horizon`.
@@ -177,10 +211,11 @@ impl Segments {
         for old in self.folder.numbers()?.into_iter().take_while(|&number| number < oldest.0 / self.size()) {
             let adding = self.shared.adding.exclusive();
             let number = self.shared.ready.load();
-            if number <= horizon.0 / self.size() || self.is_disk_full() {
+            if self.supply.recycles && number <= horizon.0 / self.size() || self.is_disk_full() {
                 self.folder.rename(&old.to_string(), &number.to_string())?;
                 self.folder.sync();
                 self.shared.ready.store(number + 1);
+                self.shared.recycled.count(1);
             } else {
                 drop(adding);
                 self.folder.remove(&old.to_string())?;

@@ -6,7 +6,7 @@ use cohort_shmem::model::{check, spawn, unscheduled};
 use cohort_shmem::{Segment, Wakeups};
 use cohort_wal::insertion_locks::InsertionLocks;
 use cohort_wal::record::{Fields, Kind, Payload};
-use cohort_wal::{Lsn, Reader, Segments, Wal, sector};
+use cohort_wal::{Lsn, Progress, Reader, Segments, Wal, sector};
 
 const FILE_SIZE: u64 = 4096;
 const SEGMENT: u64 = FILE_SIZE / sector::SIZE * sector::CAPACITY;
@@ -125,9 +125,15 @@ fn damage_is_never_taken_for_the_end() {
 
 #[test]
 fn a_flusher_never_passes_an_unfinished_insertion() {
+    race_inserters_and_flushers(6000, Progress::Atomic);
+    race_inserters_and_flushers(2000, Progress::Locked);
+}
+
+fn race_inserters_and_flushers(schedules: usize, progress: Progress) {
     const FIRST: u64 = 10;
-    check(6000, || {
+    check(schedules, move || {
         let locks = leak(InsertionLocks::default());
+        locks.choose(progress);
         let bytes = leak(<[AtomicU32; 6]>::default());
         locks.start_at(FIRST);
         let threads = [0, 0, 1].map(|favourite| {

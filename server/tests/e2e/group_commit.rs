@@ -23,7 +23,7 @@ fn a_lone_committer_is_a_group_of_one() {
 
 #[test]
 fn groups_form_across_backends() {
-    let mut server = Server::with(&["backends=4", "autovacuum=off"]);
+    let mut server = Server::with(&["clog_update=grouped", "backends=4", "autovacuum=off"]);
     let mut session = server.connect();
     session.run("CREATE TABLE t (id int)");
     let [groups_before, members_before] =

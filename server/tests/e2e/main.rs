@@ -30,6 +30,7 @@ mod scripts;
 mod session_ends;
 mod sessions;
 mod soak;
+mod switches;
 mod synchronous_commit;
 mod tls;
 mod tools;

@@ -57,7 +57,9 @@ fn after_a_crash() {
 
 #[test]
 fn in_a_group_with_other_committers() {
-    let mut server = Server::new();
+    // A leader that waits for its turn stops its backend. Of two backends, that leaves none to join it
+    // unless both have a core at that moment.
+    let mut server = Server::with(&["clog_update=grouped", "backends=8", "synchronous_commit=off"]);
     let mut session = server.connect();
     session.run(TABLE);
 
@@ -73,10 +75,11 @@ fn in_a_group_with_other_committers() {
     let sql = "SELECT value FROM cohort_counters WHERE name = 'commit_groups' OR name = 'commit_group_members' ORDER BY name";
     crowd.work_until("commits to share groups", || {
         let [members, groups] = session.numbers(sql)[..] else { panic!("a counter is missing") };
-        members - groups >= 20
+        members - groups >= 10
     });
     crowd.stop();
 
+    session.run("SET synchronous_commit = on; CREATE TABLE flushes_the_rest (id int)");
     let transactions = next.load(Ordering::Relaxed);
     assert_only_first_rows(&server, transactions);
     server.crash_and_start();

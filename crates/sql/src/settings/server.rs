@@ -7,6 +7,7 @@ use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
 use cohort_storage::memory;
+use cohort_storage::switches::{ClogUpdate, ExtensionLock, HotUpdates, Progress, Supply, Switches};
 use cohort_storage::{Config, Folder};
 use cohort_wire::{Result, error};
 use serde::{Deserialize, Serialize};
@@ -276,6 +277,33 @@ impl Settings {
             logs_checkpoints: self.value(Id::LogCheckpoints).as_bool(),
             activity_query_size: self.count(Id::TrackActivityQuerySize) as usize,
             first_xid: self.count(Id::FirstXid),
+            switches: self.switches(),
+        }
+    }
+
+    fn switches(&self) -> Switches {
+        let (text, is_on) = (|id| self.value(id).as_str(), |id| self.value(id).as_bool());
+        Switches {
+            clog_update: match text(Id::ClogUpdate) {
+                "locked" => ClogUpdate::Locked,
+                "compare_and_swap" => ClogUpdate::CompareAndSwap,
+                _ => ClogUpdate::Grouped,
+            },
+            wal_insert_progress: match text(Id::WalInsertProgress) {
+                "locked" => Progress::Locked,
+                _ => Progress::Atomic,
+            },
+            wal_segments: Supply { zero_fills: is_on(Id::WalInitZero), recycles: is_on(Id::WalRecycle) },
+            extension_lock: match text(Id::ExtensionLock) {
+                "lock_manager" => ExtensionLock::LockManager,
+                _ => ExtensionLock::Light,
+            },
+            hot_updates: match text(Id::HotUpdates) {
+                "off" => HotUpdates::Off,
+                "without_prune_hint" => HotUpdates::WithoutPruneHint,
+                _ => HotUpdates::On,
+            },
+            releases_locks_late: !is_on(Id::EarlyLockRelease),
         }
     }
 }

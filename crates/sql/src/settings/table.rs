@@ -109,6 +109,22 @@ settings! {
     FirstXid: setting("first_xid", Postmaster, Integer(Count, 0, 1 << 47), "0")
         .about("For developers: a floor for the next transaction ID."),
 
+    // Experiments
+    ClogUpdate: setting("clog_update", Postmaster, Enum(&["grouped", "locked", "compare_and_swap"]), "grouped")
+        .about("Who sets a commit's status in the commit log, and how."),
+    WalInsertProgress: setting("wal_insert_progress", Postmaster, Enum(&["atomic", "locked"]), "atomic")
+        .about("How a WAL insertion lock's progress is read and written."),
+    WalInitZero: setting("wal_init_zero", Postmaster, Bool, "on")
+        .about("Whether a new WAL file is filled with zeros before its first use."),
+    WalRecycle: setting("wal_recycle", Postmaster, Bool, "on")
+        .about("Whether old WAL files are renamed and used again."),
+    ExtensionLock: setting("extension_lock", Postmaster, Enum(&["light", "lock_manager"]), "light")
+        .about("What a session holds to add a page to a table."),
+    HotUpdates: setting("hot_updates", Postmaster, Enum(&["on", "off", "without_prune_hint"]), "on")
+        .about("Whether an update that changes no indexed column may leave the indexes alone."),
+    EarlyLockRelease: setting("early_lock_release", Postmaster, Bool, "on")
+        .about("Whether a commit releases its locks before its flush."),
+
     // Transactions
     DefaultTransactionIsolation: setting("default_transaction_isolation", User,
         Enum(ISOLATION_LEVELS), "read committed")

@@ -3,18 +3,19 @@
 //! Growth has a light latch per file, outside the lock manager. Disk space is reserved many pages at
 //! a time, so most new pages cost no system call, and a full disk stops the writer that asks for a
 //! page and not the cleaner that writes it later. Growth is not logged: replaying a page's first
-//! change grows the file again.
+//! change grows the file again. `extension_lock` has the heavier way.
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::BuildHasher;
 
 use cohort_disk::page;
 use cohort_shmem::Wait;
+use cohort_shmem::counters::Stat;
 use cohort_txn::{Error, Result};
 use cohort_wal::Need;
 use cohort_wal::record::{Kind, Payload};
 
-use super::{FileId, FileState, PAGE_BITS, Part};
+use super::{ExtensionLock, FileId, FileState, PAGE_BITS, Part};
 use crate::Engine;
 use crate::buffer::PageMut;
 use crate::heap::space_map_pages;
@@ -34,7 +35,12 @@ impl Engine {
             let (files, _waiting) = (&self.cluster.pool.files, Wait::DataFileExtend.begin());
             let up_to =
                 |end: u32| files.reserve(part.page(*reserved).0, (end - *reserved).into()).map(|()| end);
-            *reserved = up_to(pages + (pages / 4).min(MAX_GROWTH)).or_else(|_| up_to(pages))?;
+            let spare = match self.cluster.config.switches.extension_lock {
+                ExtensionLock::Light => (pages / 4).min(MAX_GROWTH),
+                ExtensionLock::LockManager => 0,
+            };
+            *reserved = up_to(pages + spare).or_else(|_| up_to(pages))?;
+            Stat::FileExtensions.add(1);
         }
         Ok(())
     }
@@ -56,6 +62,7 @@ impl Engine {
         }
         let page = self.create_page(part.page(number), empty)?;
         state.pages.store(number + 1);
+        Stat::PagesAdded.add(1);
         Ok(Some(page))
     }
 

@@ -99,7 +99,7 @@ impl Heap {
         loop {
             let version = *Version::at(&page, tid.slot.into());
             let conflicts = mode.conflicts_with(version.writer_mode());
-            let fate = txn.current_fate(version.xmax(), version.has(Flags::XMAX_COMMITTED))?;
+            let fate = txn.writer_fate(version.xmax(), version.has(Flags::XMAX_COMMITTED))?;
             match fate {
                 Fate::Running(_) if txn.is_mine(version.xmax()) => return Ok(Walk::Over(Outcome::Gone)),
                 Fate::Committed(_) if conflicts => {

@@ -31,7 +31,9 @@ pub(super) fn unused_slots(page: &Page) -> impl Iterator<Item = u8> {
 
 fn page_with_room(txn: &Txn, part: Part, room: usize) -> Result<PageMut> {
     let engine = txn.engine();
-    let mut candidate = engine.cached_file(part).and_then(|(_, cached)| cached.insert_page.get());
+    let being_filled = || engine.cached_file(part).and_then(|(_, cached)| cached.insert_page.get());
+    let mut tried = being_filled();
+    let mut candidate = tried;
     let page = loop {
         if let Some(number) = candidate.filter(|&number| number < engine.pages(part)) {
             let page = engine.write(part.page(number))?;
@@ -42,7 +44,12 @@ fn page_with_room(txn: &Txn, part: Part, room: usize) -> Result<PageMut> {
         }
         candidate = space_map::take_page_with_room(engine, part, room)?;
         if candidate.is_none() {
-            break engine.extend(part)?;
+            let _extending = txn.lock_extension(part)?;
+            // During a wait, another session of this process may have started a page.
+            candidate = being_filled();
+            if std::mem::replace(&mut tried, candidate) == candidate {
+                break engine.extend(part)?;
+            }
         }
     };
     engine.cached_file(part).inspect(|(_, cached)| cached.insert_page.set(Some(page.key().number())));

@@ -35,6 +35,7 @@ pub(crate) use found::Found;
 pub(crate) use horizon::Horizon;
 pub(crate) use oversized::CHUNK;
 pub(crate) use space_map::{SETTLED, UNIT, space_map_pages};
+pub use update::HotUpdates;
 pub(crate) use update::undo;
 
 use crate::FileId;

@@ -8,9 +8,10 @@
 //! otherwise the `visible` from which another try is worthwhile.
 
 use arrayvec::ArrayVec;
+use cohort_shmem::counters::Stat;
 use cohort_txn::{Fate, Result, Xid};
 
-use super::MAX_SLOTS;
+use super::{HotUpdates, MAX_SLOTS};
 use crate::buffer::PageMut;
 use crate::files::PageKey;
 use crate::page::{Change, Flags, Page, Slot, Slotted, Version};
@@ -35,8 +36,9 @@ pub(super) struct Survivors {
 /// Prunes if the hint says that it may help.
 #[inline]
 pub(super) fn try_prune(txn: &Txn, page: &mut PageMut) -> Result<()> {
-    let hint = page.extra();
-    if hint != 0 && txn.engine().horizon.catch_up(txn) >= hint {
+    let (engine, hint) = (txn.engine(), page.extra());
+    let ignores_hint = engine.cluster.config.switches.hot_updates == HotUpdates::WithoutPruneHint;
+    if ignores_hint || hint != 0 && engine.horizon.catch_up(txn) >= hint {
         prune(txn, page)?;
     }
     Ok(())
@@ -113,6 +115,8 @@ pub(super) fn prune(txn: &Txn, page: &mut PageMut) -> Result<Survivors> {
     }
     drop(judge);
 
+    Stat::PruneAttempts.add(1);
+    Stat::PruneSuccesses.add((!dead.is_empty()).into());
     if !dead.is_empty() || !reprieved.is_empty() {
         remove(txn, page, [&dead, &reprieved, &linked])?;
         engine.count_versions(page.key().part(), 0, -(dead.len() as i64));

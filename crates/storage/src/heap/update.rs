@@ -1,6 +1,7 @@
 //! Updating and deleting rows, and taking that back.
 
 use arrayvec::ArrayVec;
+use cohort_shmem::counters::Stat;
 use cohort_txn::Result;
 
 use super::claim::Request;
@@ -11,6 +12,17 @@ use crate::buffer::PageMut;
 use crate::files::PageKey;
 use crate::page::{Change, Flags, Page, Slot, Slotted, Version};
 use crate::{RowMode, Snapshot, Txn};
+
+/// The setting `hot_updates`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum HotUpdates {
+    #[default]
+    On,
+    /// Every new version gets index entries, so only vacuum can free the old one's slot.
+    Off,
+    /// A page that is short of room is pruned whether or not its hint says that this can help.
+    WithoutPruneHint,
+}
 
 fn slot_with_room(page: &Page, room: usize) -> Option<u8> {
     if page.free_space() >= room { unused_slots(page).next() } else { None }
@@ -88,7 +100,9 @@ impl Heap {
                 }?;
             }
             let Some(slot) = slot_with_room(&page, room) else { return Ok(None) };
-            let (new, is_hot) = (Tid { slot: slot.into(), ..tid }, changes == Changes::Plain);
+            let new = Tid { slot: slot.into(), ..tid };
+            let is_hot = changes == Changes::Plain
+                && txn.engine().cluster.config.switches.hot_updates != HotUpdates::Off;
             space_map::before_write(txn, &mut page)?;
             txn.locker.start_version(self.id(new), Some(self.id(tid)))?;
             let change = Change::update(
@@ -105,6 +119,7 @@ impl Heap {
             txn.engine()
                 .tally(self.part(), Tally { inserted: moved, deleted: moved, hot_updated: 1 - moved });
             txn.count_versions(self.part(), 0, 1);
+            if is_hot { Stat::HotUpdates } else { Stat::NonHotUpdates }.add(1);
             Ok(Some(Updated { tid: new, needs_index_entries: !is_hot }))
         })?;
         if in_page != Outcome::Done(None) {
@@ -118,6 +133,7 @@ impl Heap {
             txn.locker.start_version(self.id(new), Some(self.id(tid)))?;
             end_version(txn, &mut page, tid.slot, flags, new)?;
             self.after_write(txn, tid)?;
+            Stat::NonHotUpdates.add(1);
             Ok(Updated { tid: new, needs_index_entries: true })
         })?;
         if !matches!(outcome, Outcome::Done(_)) {

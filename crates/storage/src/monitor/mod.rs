@@ -250,13 +250,21 @@ impl Engine {
     /// These are never reset.
     pub fn counters(&self) -> Vec<(&'static str, u64)> {
         let Cluster { transactions, wal, pool, checkpoints, .. } = self.cluster;
-        let others = [
-            ("page_reads", self.totals().stat(Stat::PageReads)),
-            ("page_writes", pool.pages_written()),
-            ("wal_flushes", wal.flush_count()),
-            ("checkpoints", checkpoints.completed()),
+        let stats = [
+            ("page_reads", Stat::PageReads),
+            ("pages_added", Stat::PagesAdded),
+            ("file_extensions", Stat::FileExtensions),
+            ("extension_lock_waits", Stat::ExtensionLockWaits),
+            ("row_lock_waits", Stat::RowLockWaits),
+            ("hot_updates", Stat::HotUpdates),
+            ("non_hot_updates", Stat::NonHotUpdates),
+            ("prune_attempts", Stat::PruneAttempts),
+            ("prune_successes", Stat::PruneSuccesses),
         ];
-        [&transactions.group_counters()[..], &transactions.clog.counters(), &others].concat()
+        let stats = stats.map(|(name, stat)| (name, self.totals().stat(stat)));
+        let others = [("page_writes", pool.pages_written()), ("checkpoints", checkpoints.completed())];
+        [&transactions.group_counters()[..], &transactions.clog.counters(), &wal.counters(), &stats, &others]
+            .concat()
     }
 
     pub fn totals(&self) -> Totals {

@@ -29,11 +29,21 @@ impl Txn {
         if !messages.is_empty() {
             self.engine.broadcast(messages, self.needs.get());
         }
+        self.hold_locks_if_late();
         self.reset();
         if must_wait {
             self.engine.clear_away(&effects, true);
         }
         Ok(())
+    }
+
+    /// With `early_lock_release = off`, a transaction that has written keeps all its locks until it is visible.
+    #[inline]
+    fn hold_locks_if_late(&self) {
+        if self.transactions.releases_locks_late() && self.transactions.procs.xid(self.proc()) != Xid::NONE {
+            self.engine.wait_visible(self.needs.get());
+            self.transactions.let_go(self.proc());
+        }
     }
 
     fn publish(&self, synchronous: bool) -> Result<()> {

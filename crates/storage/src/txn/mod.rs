@@ -233,6 +233,19 @@ impl Txn {
         Ok(fate)
     }
 
+    /// The same for the `xmax` of a row to lock. A commit that has not let go of its rows counts as running.
+    #[inline]
+    pub(crate) fn writer_fate(&self, xid: Xid, known_committed: bool) -> Result<Fate> {
+        let fate = self.transactions.fate(xid, known_committed)?;
+        if let Fate::Committed(csn) = fate {
+            match self.transactions.late_holder(xid) {
+                Some(holder) => return Ok(Fate::Running(holder)),
+                None => self.depend_on(csn),
+            }
+        }
+        Ok(fate)
+    }
+
     /// The reply rule: output may leave only once this is ready, that is, once everything that the
     /// session has seen or committed is safe from a crash.
     #[inline]

@@ -232,6 +232,7 @@ impl Txn {
             let csn =
                 self.transactions.commit(self.proc(), proc, true).inspect_err(|_| set_stage(Stage::Ready))?;
             engine.wait_visible(csn);
+            self.transactions.let_go(proc);
             engine.announce(&effects);
             set_stage(Stage::Unused);
             Some(csn)

@@ -18,7 +18,8 @@ use super::{Address, Session, wait_for, wait_until};
 /// The password of the role `postgres`.
 pub const PASSWORD: &str = "tests-only";
 
-/// Small, so that servers start fast and segments are switched and recycled often.
+/// Small, so that servers start fast and segments are switched and recycled often. Those in
+/// `COHORT_TEST_SETTINGS` override these, and a test's own override both.
 const DEFAULT_SETTINGS: &[&str] = &[
     "backends=2",
     "max_connections=100",
@@ -67,7 +68,9 @@ impl Server {
             data: home.path().join(data),
             home,
         };
-        DEFAULT_SETTINGS.iter().chain(settings).for_each(|setting| server.set(setting));
+        let extra = std::env::var("COHORT_TEST_SETTINGS").unwrap_or_default();
+        let common = DEFAULT_SETTINGS.iter().copied().chain(extra.split_whitespace());
+        common.chain(settings.iter().copied()).for_each(|setting| server.set(setting));
         server.start();
         server
     }

@@ -63,6 +63,10 @@ fn pg_locks(out: &mut Output) -> Result<()> {
             Locked::Tag(LockTag::Relation(oid)) => {
                 set! { out; locktype: "relation", database: database_of(oid), relation: oid }
             }
+            Locked::Tag(LockTag::Extension(file)) => {
+                let table = tables.get(&cohort_storage::FileId(file)).copied();
+                set! { out; locktype: "extend", database: table.and_then(database_of), relation: table }
+            }
             Locked::Tag(LockTag::Object(oid)) => object(own, oid.into(), 0),
             Locked::Tag(LockTag::Name(hash)) => object(own, hash, 0),
             Locked::Tag(LockTag::Advisory { database, key, pair }) => {
