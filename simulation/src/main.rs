@@ -3,7 +3,7 @@
 //! ```text
 //! workload ◀──▶ model ◀──▶ check          what clients were told, and what they find
 //!    connection ▶ Session ▶ Engine        the code under test, started by `server`
-//!        disk, faults, scheduler          the machine
+//! disk, faults, scheduler, event_loop     the machine
 //! ```
 //!
 //! A seed is the history of one data folder, from its creation through several lives of the server.
@@ -15,6 +15,7 @@ mod chance;
 mod check;
 mod connection;
 mod disk;
+mod event_loop;
 mod faults;
 mod model;
 mod scheduler;

@@ -22,7 +22,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::page::{self, Page};
-use crate::{File, PageFolder, Result};
+use crate::{File, PageFolder, Result, cipher};
 
 pub(crate) const AREA: &str = "double-write";
 const ENTRY: usize = 12;
@@ -114,7 +114,7 @@ impl<'a> DoubleWrite<'a> {
 }
 
 fn new_lap() -> u64 {
-    getrandom::u64().expect("the kernel supplies random bytes")
+    u64::from_le_bytes(cipher::random())
 }
 
 /// Where the area holds the newest whole copy of each page that the last lap wrote.

@@ -1,4 +1,13 @@
 //! The only door to files. Nothing above this crate opens, writes or syncs one by itself.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `device`, `os`, `frozen` | what a disk promises; the real one; one that forgets every change |
+//! | `folder`, `file` | names, reads, writes and syncs, with their errors |
+//! | [`page`], `page_folder`, `read_ahead` | checksummed pages in numbered files |
+//! | `double_write` | mending pages that a power cut has torn |
+//! | `page_copy` | reading pages beside a running server |
+//! | [`cipher`], `keyring`, `encrypted_temporary` | encryption |
 
 #![forbid(unsafe_code)]
 

@@ -20,7 +20,7 @@ use nix::sys::signal::{SaFlags, SigAction, SigEvent, SigHandler, SigSet, SigevNo
 use nix::sys::timer::{Expiration, Timer, TimerSetTimeFlags};
 use nix::time::ClockId;
 
-use crate::heap;
+use crate::malloc;
 
 /// The kernel rounds this up to its tick, which is 1 to 10 ms.
 const TIMER_PERIOD: Duration = Duration::from_millis(2);
@@ -76,19 +76,19 @@ unsafe impl GlobalAlloc for CountingAllocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         IN_USE.set(IN_USE.get().wrapping_add(footprint(layout.size())));
-        heap::made(unsafe { System.alloc(layout) }, layout.size())
+        malloc::made(unsafe { System.alloc(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         IN_USE.set(IN_USE.get().wrapping_add(footprint(layout.size())));
-        heap::made(unsafe { System.alloc_zeroed(layout) }, layout.size())
+        malloc::made(unsafe { System.alloc_zeroed(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         IN_USE.set(IN_USE.get().wrapping_add(size as isize - layout.size() as isize));
-        heap::made(unsafe { System.realloc(block, layout, size) }, size)
+        malloc::made(unsafe { System.realloc(block, layout, size) }, size)
     }
 
     #[inline]

@@ -19,7 +19,7 @@ use std::cell::{Cell, OnceCell};
 use std::io;
 
 use crate::atomic::AtomicU64;
-use crate::{Segment, alarm, heap};
+use crate::{Segment, alarm, malloc};
 
 /// The alarm rings each time that the heap has grown by this much.
 const STEP: isize = 256 << 10;
@@ -81,7 +81,7 @@ impl Ledger {
     /// Puts the limits in force in this process, and starts its alarm.
     pub fn join(self, index: usize, limits: Limits) -> io::Result<()> {
         BACKEND.with(|backend| backend.get_or_init(|| Backend { limits, ledger: self, index }).publish());
-        heap::tune();
+        malloc::tune();
         alarm::start_timer()
     }
 }
@@ -92,13 +92,6 @@ impl Backend {
         self.ledger.0[self.index].store(in_use.max(0) as u64);
         PUBLISHED.set(in_use);
         PEAK.set(PEAK.get().max(in_use));
-    }
-
-    #[inline]
-    fn publish_if_changed(&self) {
-        if (alarm::in_use() - PUBLISHED.get()).abs() > STEP {
-            self.publish();
-        }
     }
 
     fn check(&self, more: usize) -> Result<(), Exhausted> {
@@ -125,11 +118,16 @@ impl Account {
         alarm::ring_above(before + STEP);
         let result = turn();
         *self = Self { held: held().max(0), held_before_message: HELD_BEFORE_MESSAGE.get() };
-        if (alarm::in_use() - PUBLISHED.get()).abs() > STEP {
+        if is_ledger_stale() {
             settle();
         }
         result
     }
+}
+
+#[inline]
+fn is_ledger_stale() -> bool {
+    (alarm::in_use() - PUBLISHED.get()).abs() > STEP
 }
 
 #[cold]
@@ -138,7 +136,7 @@ fn settle() {
     let in_use = alarm::in_use();
     if PEAK.get() - in_use > RELEASE_AFTER.max(in_use / 4) {
         PEAK.set(in_use);
-        heap::release_free_pages();
+        malloc::release_free_pages();
     }
 }
 
@@ -174,7 +172,9 @@ pub fn check(more: usize) -> Result<(), Exhausted> {
 pub fn check_lasting(more: usize) -> Result<(), Exhausted> {
     BACKEND.with(|backend| {
         let Some(backend) = backend.get() else { return Ok(()) };
-        backend.publish_if_changed();
+        if is_ledger_stale() {
+            backend.publish();
+        }
         backend.check(more)
     })
 }

@@ -88,17 +88,6 @@ pub fn use_huge_pages<T: ?Sized>(value: &'static T) {
     }
 }
 
-/// Starts to bring `bytes` into the CPU's cache.
-#[inline]
-pub fn prefetch(bytes: &[u8]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in bytes.chunks(64) {
-        // SAFETY: it has no effect that a program can observe.
-        unsafe { std::arch::x86_64::_mm_prefetch(line.as_ptr().cast(), std::arch::x86_64::_MM_HINT_T0) }
-    }
-    _ = bytes;
-}
-
 /// A value with a cache line to itself.
 #[derive(Default, FromZeros)]
 #[repr(C, align(64))]

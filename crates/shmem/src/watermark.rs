@@ -2,6 +2,11 @@
 //!
 //! Waiters are queued in their own backend, which publishes only the lowest value that it wants.
 //! One flush can then release a thousand sessions at the cost of one doorbell per backend.
+//!
+//! ```text
+//! backend 0 queues 120, 130, 400    wants 120       the level rises from 100 to 150:
+//! backend 1 queues 300              wants 300       only backend 0 is rung, and it wakes two sessions
+//! ```
 
 use std::cell::RefCell;
 use std::collections::VecDeque;

@@ -4,6 +4,11 @@
 //! first: 0 is unknown, 1 committed, 2 aborted. A file holds 32 pages. A transaction that is not
 //! running and has no status was cut off by a crash, and counts as aborted.
 //!
+//! ```text
+//!  XID      7    6    5    4
+//!  byte 1 | 00 | 10 | 01 | 01 |      4 and 5 committed, 6 aborted, 7 is running or was cut off
+//! ```
+//!
 //! A page is created before any of its XIDs is handed out, so one that is blank has been lost.
 //!
 //! Vacuum erases aborted XIDs from rows. Below the `floor` that it has reached in every table, any
@@ -18,7 +23,6 @@ use cohort_wal::Wal;
 use crate::slru::{Bits, Slru};
 use crate::{Csn, Result, Xid};
 
-const FILE_BITS: u32 = 5;
 const COMMITTED: u8 = 1;
 const ABORTED: u8 = 2;
 
@@ -43,12 +47,12 @@ fn bits(xid: Xid, status: u8) -> Bits {
 }
 
 impl Clog {
-    pub const FILE_BITS: u32 = FILE_BITS;
+    pub const FILE_BITS: u32 = 5;
     pub const XIDS_PER_PAGE: u64 = (BODY_END - BODY_START) as u64 * 4;
 
     pub(crate) fn new(segment: &mut Segment, wal: &'static Wal, folder: Folder, buffers: usize) -> Self {
         Self {
-            slru: Slru::new(segment, wal, PageFolder::new(folder, FILE_BITS), buffers),
+            slru: Slru::new(segment, wal, PageFolder::new(folder, Self::FILE_BITS), buffers),
             floor: segment.shared(),
             created: segment.shared(),
         }

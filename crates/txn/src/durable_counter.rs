@@ -2,6 +2,11 @@
 //!
 //! Values are handed out from a range whose end is already in the WAL, durably. After a crash the
 //! counter resumes at that end, and the rest of the range is skipped.
+//!
+//! ```text
+//! WAL:     "below 16,387"                "below 32,771"              crash
+//! values:                 3, 4 ... 16,386               16,387, 16,388       32,771 ...
+//! ```
 
 use cohort_shmem::atomic::AtomicU64;
 use cohort_shmem::{Exclusive, Latch, Padded, latches};

@@ -10,6 +10,7 @@
 //! | it commits along with others | `group_commit` |
 //! | its fate is recorded, for now and for good | `csn_ring`; `clog`, `slru` |
 //! | it becomes visible once it is durable | `visibility` |
+//! | at any time, a cancel or a time-out stops it | `interrupts` |
 //!
 //! `lone_commit` and `late_release` are what the settings `clog_update` and `early_lock_release` can put in
 //! the place of groups and of early release.

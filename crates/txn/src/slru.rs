@@ -3,6 +3,11 @@
 //! Buffers come in banks. A page can live only in the bank that its number picks, so a lookup takes
 //! one bank's latch and scans a few entries, however many buffers there are.
 //!
+//! ```text
+//! bank 0:  | 40 | 12 | 38 | ...      With two banks, page 41 belongs in bank 1. It replaces the
+//! bank 1:  | 39 |  7 | 13 | ...      least recently used page there that no committer has pinned.
+//! ```
+//!
 //! No I/O happens under a bank's latch, since a commit group's leader may be waiting for it. Reads
 //! and writes take turns under a latch of their own, and only its holder changes which page a
 //! buffer holds.
@@ -222,7 +227,8 @@ impl Slru {
     /// Makes a bank's dirty pages durable. The caller holds `io`.
     fn write_bank(&self, latch: &BankLatch) -> Result<()> {
         let mut bank = latch.exclusive();
-        let mut dirty: Vec<_> = (0..BANK_SIZE).filter(|&index| bank.buffers[index].is_dirty.load() != 0).collect();
+        let mut dirty: Vec<_> =
+            (0..BANK_SIZE).filter(|&index| bank.buffers[index].is_dirty.load() != 0).collect();
         dirty.sort_by_key(|&index| bank.buffers[index].tag);
         let keys: Vec<_> = dirty.iter().map(|&index| bank.buffers[index].tag - 1).collect();
         let mut pages: Vec<_> = dirty.iter().map(|&index| bank.copy_out(index)).collect();

@@ -6,17 +6,25 @@
 //!    durable      in the buffers         being copied in
 //! ```
 //!
-//! [`insertion_locks`] decides who copies where, `log` owns the buffers and flushes them,
-//! `segments` keeps the files, [`record`] and [`sector`] are the format, and [`Reader`] reads it back.
+//! | Module | Job |
+//! |---|---|
+//! | [`insertion_locks`], `log` | who copies where; appending, and room on the disk |
+//! | `flush` | writing the buffers out |
+//! | `segments` | the files: new ones, and recycled ones |
+//! | [`record`], [`sector`] | the format |
+//! | `reader`, `tail`, `copy` | reading it back; its end after a crash; backups |
 
 #![forbid(unsafe_code)]
 
+mod copy;
+mod flush;
 pub mod insertion_locks;
 mod log;
 mod reader;
 pub mod record;
 pub mod sector;
 mod segments;
+mod tail;
 
 pub use insertion_locks::Progress;
 pub use log::{Need, Wal};

@@ -1,6 +1,6 @@
 //! Reading the log back from its files, and telling its end from damage. A server may be writing it.
 
-use cohort_disk::{Error, Folder, Result};
+use cohort_disk::Result;
 
 use crate::record::{self, HEADER};
 use crate::sector::Sector;
@@ -9,7 +9,6 @@ use crate::{Lsn, Segments};
 
 /// How many sectors of each later segment are asked whether the log went on.
 const SAMPLE: u64 = 128;
-const COPY_ATTEMPTS: usize = 5;
 
 pub struct Reader<'a> {
     segments: &'a Segments,
@@ -132,27 +131,8 @@ impl<'a> Reader<'a> {
         Ok(Some((Lsn(self.position), payload)))
     }
 
-    fn skip_to_end(mut self) -> Result<Lsn> {
+    pub(crate) fn skip_to_end(mut self) -> Result<Lsn> {
         while self.next_record()?.is_some() {}
         Ok(self.position())
-    }
-}
-
-impl Segments {
-    /// Durably copies the log, from `from` to `known_end` or else to where it ends now, and returns that end.
-    pub fn copy_until(&self, to: &Folder, from: Lsn, known_end: Option<Lsn>) -> Result<Lsn> {
-        let (mut attempts, copy) = (1, self.in_folder(to.clone()));
-        loop {
-            let copied = Reader { known_end, ..Reader::new(self, from) }.skip_to_end().and_then(|end| {
-                (from.0 / self.size()..=end.0 / self.size())
-                    .try_for_each(|number| self.copy_one(number, to))?;
-                Reader::new(&copy, from).until(end).skip_to_end()
-            });
-            match copied {
-                // The last sector can be caught while it is being written.
-                Err(Error::Corrupt(_)) if attempts < COPY_ATTEMPTS => attempts += 1,
-                done => return done,
-            }
-        }
     }
 }

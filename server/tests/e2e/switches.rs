@@ -9,7 +9,11 @@ const TABLE: &str = "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t V
 const UPDATE: &str = "UPDATE t SET n = n + 1 WHERE id = 1";
 
 /// How much the counters `names` grow during `work`.
-fn growth<const N: usize>(session: &mut Session, names: [&str; N], work: impl FnOnce(&mut Session)) -> [i64; N] {
+fn growth<const N: usize>(
+    session: &mut Session,
+    names: [&str; N],
+    work: impl FnOnce(&mut Session),
+) -> [i64; N] {
     let before = names.map(|name| session.counter(name));
     work(session);
     std::array::from_fn(|index| session.counter(names[index]) - before[index])
@@ -53,7 +57,8 @@ fn without_groups_each_commit_sets_its_own_status() {
 
 #[test]
 fn locked_progress_takes_a_latch_for_each_record() {
-    for (setting, is_latched) in [("wal_insert_progress=atomic", false), ("wal_insert_progress=locked", true)] {
+    for (setting, is_latched) in [("wal_insert_progress=atomic", false), ("wal_insert_progress=locked", true)]
+    {
         let (_server, mut session) = with_table(&[setting]);
         let records = session.number("SELECT wal_records FROM pg_stat_wal");
         let latched = acquisitions(&mut session, "WALInsertWaitList");
