@@ -83,8 +83,7 @@ fn first_objects(engine: &Engine, password: String) -> Result<Vec<Object>> {
             ..Database::new(oid, name, FIRST_ROLE)
         }
     };
-    let mut objects: Vec<_> =
-        [role].into_iter().chain(predefined::roles()).map(|role| Object::Role(role.into())).collect();
+    let mut objects: Vec<_> = [role].into_iter().chain(predefined::roles()).map(Object::from).collect();
     for database in [
         Database::new(FIRST_DATABASE, FIRST_NAME, FIRST_ROLE),
         template(1, "template1", true),
@@ -209,7 +208,7 @@ fn targets(session: &Session, statement: &Maintenance) -> Result<Vec<Oid>> {
     session.catalog.refresh(&session.txn)?;
     let catalog = session.catalog.current();
     if statement.tables.is_empty() {
-        let tables = catalog.relations(session.catalog.database()).filter_map(stored_table);
+        let tables = catalog.relations(session.database_oid()).filter_map(stored_table);
         return Ok(tables.map(|table| table.oid).chain([CATALOG_TABLE]).collect());
     }
     let named = statement.tables.iter().map(|(name, columns)| target(session, &catalog, name, columns));
@@ -231,12 +230,7 @@ fn target(
         ));
         return Ok(None);
     };
-    if let Some(unknown) = columns.iter().find(|column| table.find_column(&column.name).is_none()) {
-        return Err(error!(
-            UNDEFINED_COLUMN,
-            "column \"{}\" of relation \"{}\" does not exist", unknown.name, table.name
-        ));
-    }
+    columns.iter().try_for_each(|column| table.require_column(&column.name).map(drop))?;
     Ok(Some(if table.is_system() { CATALOG_TABLE } else { table.oid }))
 }
 
@@ -251,7 +245,7 @@ fn named_targets(
         if let Some(found) =
             session.catalog.open_relation(&session.txn, name, LockMode::AccessShare, Demand::Lookup, true)?
         {
-            let table = if let Object::Index(index) = &found { index.table } else { found.oid() };
+            let table = found.table_or_self();
             session.txn.unlock(LockTag::Relation(table), LockMode::AccessShare, Scope::Transaction);
         }
     }

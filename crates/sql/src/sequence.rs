@@ -118,7 +118,7 @@ fn open(session: &Session, oid: Oid) -> Result<Rc<Used>> {
 #[cold]
 fn look_up(session: &Session, oid: Oid, stale: Option<&Used>) -> Result<Rc<Used>> {
     let sequence = session.catalog.open_sequence(&session.txn, oid, LOCK)?;
-    session.check_not_others_temporary(&sequence)?;
+    session.catalog.check_not_others(sequence.kind, sequence.schema)?;
     let current = Cell::new(stale.and_then(|old| old.current.get()));
     let cached =
         Cell::new(stale.filter(|old| old.sequence.file == sequence.file).and_then(|old| old.cached.get()));
@@ -127,19 +127,6 @@ fn look_up(session: &Session, oid: Oid, stale: Option<&Used>) -> Result<Rc<Used>
     let used = Rc::new(Used { sequence, rights, stamp: session.catalog.stamp(), current, cached });
     session.sequences.by_oid.borrow_mut().insert(oid, Rc::clone(&used));
     Ok(used)
-}
-
-impl Session {
-    pub(crate) fn is_others_temporary(&self, sequence: &Sequence) -> bool {
-        sequence.kind == TableKind::Temporary && self.catalog.temporary_schema() != Some(sequence.schema)
-    }
-
-    pub(crate) fn check_not_others_temporary(&self, sequence: &Sequence) -> Result<()> {
-        if self.is_others_temporary(sequence) {
-            return Err(error!(FEATURE_NOT_SUPPORTED, "cannot access temporary tables of other sessions"));
-        }
-        Ok(())
-    }
 }
 
 /// The role must have one of the `needed` privileges, if any are given.

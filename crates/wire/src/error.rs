@@ -69,6 +69,12 @@ impl Error {
         self
     }
 
+    /// For an error in some other text than the client's query, where its offset would mislead.
+    pub fn without_offset(mut self) -> Self {
+        self.0.offset = None;
+        self
+    }
+
     setters!(
         with_detail => detail, with_hint => hint, with_context => context, with_schema => schema,
         with_table => table, with_column => column, with_data_type => data_type,

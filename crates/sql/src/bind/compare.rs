@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use cohort_syntax::ast::{self, ExprKind};
 use cohort_types::function::{self, Comparison, Tag};
-use cohort_types::{Cast, CastContext, Kind, Type, Value, common_type, resolve_operator};
+use cohort_types::{Cast, CastContext, Kind, NO_TYPMOD, Type, Value, common_type, resolve_operator};
 use cohort_wire::{Result, error};
 
 use super::expr::{Shared, array_of};
@@ -26,6 +26,15 @@ fn pairs(left: Expr, right: Expr, offset: u32) -> Result<impl DoubleEndedIterato
         return Err(error!(SYNTAX_ERROR, "unequal number of entries in row expressions").at(offset));
     }
     Ok(left.args.into_iter().zip(right.args))
+}
+
+/// The element type of the array that an IN list becomes, if it does. `types` are those of the operand
+/// and of the items that read no column.
+pub fn list_element(types: &[Type]) -> Option<Type> {
+    common_type("IN", types).ok().filter(|&common| {
+        let converts = |&ty: &Type| Cast::find(ty, common, CastContext::Implicit).is_some();
+        types.len() > 2 && !common.is_array() && !common.is_pseudo() && types.iter().all(converts)
+    })
 }
 
 impl Binder<'_> {
@@ -138,7 +147,7 @@ impl Binder<'_> {
         let mut left = equality.args[0].clone();
         // A date or timestamp that was widened for the comparison keeps its type in the result.
         if matches!(own, Type::DATE | Type::TIMESTAMP) && left.ty != own {
-            left = self.explicit(left, own, cohort_types::NO_TYPMOD, offset)?;
+            left = self.explicit(left, own, NO_TYPMOD, offset)?;
         }
         let (ty, typmod) = (left.ty, left.typmod);
         let case = Expr::new(Op::Case, vec![equality, Expr::null(ty, offset), left], ty, offset);
@@ -202,10 +211,7 @@ impl Binder<'_> {
             .into_iter()
             .chain(items.iter().filter(|item| is_fixed(item)).map(|item| item.ty))
             .collect();
-        let element = common_type("IN", &types).ok().filter(|&common| {
-            let converts = |&ty: &Type| Cast::find(ty, common, CastContext::Implicit).is_some();
-            types.len() > 2 && !common.is_array() && !common.is_pseudo() && types.iter().all(converts)
-        });
+        let element = list_element(&types);
         let fixed: Vec<_> = items.extract_if(.., |item| element.is_some() && is_fixed(item)).collect();
 
         let mut shared = Shared::default();

@@ -3,11 +3,12 @@
 use std::cmp::Ordering;
 
 use cohort_syntax::ast::{self, ExprKind, IsTest};
-use cohort_types::Type;
-use cohort_wire::{Error, Result, error};
+use cohort_types::{NO_TYPMOD, Type};
+use cohort_wire::{Result, error};
 
 use super::coerce::require_comparable;
 use super::{Binder, Clause, Origin};
+use crate::catalog::system::types::check_collation;
 use crate::engine_error::OrSql;
 use crate::exec::check_stack;
 use crate::plan::{Expr, Op, Slot};
@@ -30,14 +31,11 @@ impl Shared {
 
 impl Binder<'_> {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
-        self.expr_by_kind(expr).inspect(|bound| self.note_expr(expr, bound))
-    }
-
-    fn expr_by_kind(&mut self, expr: &ast::Expr) -> Result<Expr> {
         check_stack()?;
         self.session.txn.tick().sql()?;
         let bound = self.node(expr)?;
         self.depend_on_expr(expr, &bound);
+        self.note_expr(expr, &bound);
         Ok(bound)
     }
 
@@ -228,12 +226,7 @@ impl Binder<'_> {
                 error!(DATATYPE_MISMATCH, "collations are not supported by type {}", operand.ty).at(offset)
             );
         }
-        let is_builtin = collation.schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
-        if !is_builtin
-            || !["default", "C", "POSIX", "ucs_basic", "pg_c_utf8"].contains(&collation.name.as_str())
-        {
-            return Err(Error::unsupported(format_args!("collation \"{collation}\"")).at(offset));
-        }
+        check_collation(collation).map_err(|error| error.at(offset))?;
         Ok(operand)
     }
 
@@ -250,9 +243,9 @@ impl Binder<'_> {
                 let ty = if is_nested { array_of(element, offset)? } else { element };
                 for arg in &mut args {
                     let offset = arg.start();
-                    *arg = self.explicit(arg.take(), ty, cohort_types::NO_TYPMOD, offset)?;
+                    *arg = self.explicit(arg.take(), ty, NO_TYPMOD, offset)?;
                 }
-                (ty, cohort_types::NO_TYPMOD)
+                (ty, NO_TYPMOD)
             }
             None if args.is_empty() => {
                 return Err(error!(INDETERMINATE_DATATYPE, "cannot determine type of empty array")

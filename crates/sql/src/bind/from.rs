@@ -214,9 +214,9 @@ impl Binder<'_> {
                 (take_column(&mut sides[0], name, "left")?, take_column(&mut sides[1], name, "right")?);
             let operands = vec![left.clone(), right.clone()];
             operands.iter().for_each(|column| self.depend_on_columns(column));
-            conditions.push(self.operator("=", operands, 0).map_err(without_position)?);
+            conditions.push(self.operator("=", operands, 0).map_err(Error::without_offset)?);
             let (ty, typmod) =
-                self.unify("JOIN/USING", &mut [&mut left, &mut right]).map_err(without_position)?;
+                self.unify("JOIN/USING", &mut [&mut left, &mut right]).map_err(Error::without_offset)?;
             let column = match kind {
                 JoinKind::Inner if left.as_slot().is_none() && right.as_slot().is_some() => right,
                 JoinKind::Inner | JoinKind::Left => left,
@@ -227,11 +227,6 @@ impl Binder<'_> {
         }
         Ok((merged, conditions))
     }
-}
-
-pub(super) fn without_position(mut error: Error) -> Error {
-    error.offset = None;
-    error
 }
 
 fn take_column(columns: &mut Columns, name: &str, side: &str) -> Result<Expr> {

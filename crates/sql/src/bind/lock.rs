@@ -16,7 +16,7 @@ fn statement_name(strength: LockStrength) -> &'static str {
     }
 }
 
-pub(super) fn clause_name(strength: LockStrength) -> &'static str {
+pub fn clause_name(strength: LockStrength) -> &'static str {
     statement_name(strength).trim_start_matches("SELECT ")
 }
 

@@ -43,13 +43,16 @@ use cohort_wire::{Error, Result, error};
 use foldhash::HashMap;
 
 pub use self::analysis::{Analysis, analyze};
+pub use self::compare::list_element;
 pub use self::input::HiddenLiterals;
 use self::input::Parameter;
 pub use self::limit::Limit;
+pub use self::lock::clause_name;
 pub use self::notes::{Notes, SourceNote};
 use self::record::Shape;
 pub use self::scope::Clause;
 use self::scope::Scope;
+pub use self::set_operation::operator_name;
 pub use self::tree::*;
 pub use self::updatable::writable_columns;
 pub use self::window::{Edge, EdgeKind, Frame, Window, WindowCall, WindowFunction};

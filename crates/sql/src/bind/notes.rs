@@ -8,11 +8,11 @@ use std::rc::Rc;
 
 use cohort_syntax::ast::{self, FromItem};
 use cohort_types::Type;
-use cohort_wire::Result;
+use cohort_wire::{Error, Result};
 
 use super::scope::Range;
 use super::{Binder, Clause, Query};
-use crate::catalog::Table;
+use crate::catalog::{Object, Table};
 use crate::plan::{Expr, Options};
 use crate::session::Session;
 
@@ -53,7 +53,7 @@ impl Notes {
     fn take(session: &Session, bind: impl FnOnce(&mut Binder<'_>) -> Result<()>) -> Result<Self> {
         let mut binder = Binder::new(session, Options::default());
         binder.notes = Some(Box::default());
-        bind(&mut binder).map_err(super::from::without_position)?;
+        bind(&mut binder).map_err(Error::without_offset)?;
         Ok(*binder.notes.unwrap_or_default())
     }
 }
@@ -96,7 +96,7 @@ impl Binder<'_> {
             _ => None,
         };
         let table = relation.and_then(|relation| match relation {
-            crate::catalog::Object::Sequence(it) => Some(crate::catalog::sequence_as_table(it).into()),
+            Object::Sequence(it) => Some(crate::catalog::sequence_as_table(it).into()),
             _ => catalog.table(relation.oid()).cloned(),
         });
         let columns = named_types(&range.columns);

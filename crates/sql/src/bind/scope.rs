@@ -361,7 +361,8 @@ impl Binder<'_> {
         Err(self.no_range(name).at(offset))
     }
 
-    /// All ranges, in reach or not, innermost query first, each with whether LATERAL would reach it.
+    /// All ranges, in reach or not, innermost query first, each with whether it is in reach and whether
+    /// LATERAL would bring it there.
     fn all_ranges(&self) -> impl Iterator<Item = (&Range, bool, bool)> {
         self.scopes.iter().rev().flat_map(|scope| {
             scope.ranges.iter().enumerate().map(move |(at, range)| {

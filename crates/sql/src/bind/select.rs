@@ -193,7 +193,7 @@ impl Binder<'_> {
         Limit::TARGETS.check(query.targets.len())?;
         query.targets[at] = self.typed(query.targets[at].take())?;
         require_comparable(&query.targets[at], true)
-            .map_err(|error| super::from::without_position(error).at(item.offset))?;
+            .map_err(|error| error.without_offset().at(item.offset))?;
         Ok(at)
     }
 

@@ -11,7 +11,7 @@ use super::with::misplaced_recursion;
 use super::{Binder, Clause, Query, SetOperation, Source};
 use crate::plan::Expr;
 
-fn keyword(op: SetOperator) -> &'static str {
+pub fn operator_name(op: SetOperator) -> &'static str {
     match op {
         SetOperator::Union => "UNION",
         SetOperator::Intersect => "INTERSECT",
@@ -63,7 +63,7 @@ impl Binder<'_> {
         if working_table.is_some() {
             left = self.with_typed_outputs(left)?;
         }
-        let columns = self.common_columns(keyword(*op), &left, &right)?;
+        let columns = self.common_columns(operator_name(*op), &left, &right)?;
         if let (Some(cte), Some(id)) = (recursive, working_table) {
             check_recursive_types(&cte.name.name, &left, &columns)?;
             check_recursive_term(&cte.name.name, id, &right, None)?;

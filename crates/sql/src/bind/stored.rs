@@ -4,10 +4,9 @@ use std::rc::Rc;
 
 use cohort_syntax::{ast, parse_expr};
 use cohort_types::{CastContext, Type};
-use cohort_wire::{Result, error};
+use cohort_wire::{Error, Result, error};
 
 use super::coerce::REWRITE_HINT;
-use super::from::without_position;
 use super::scope::Range;
 use super::{Binder, Clause, Relation};
 use crate::catalog::{Column, Index, Table};
@@ -21,7 +20,7 @@ impl Binder<'_> {
         text: &str,
         bind: impl FnOnce(&mut Self, &ast::Expr) -> Result<Expr>,
     ) -> Result<Expr> {
-        self.with_plain_literals(|binder| bind(binder, &parse_expr(text)?)).map_err(without_position)
+        self.with_plain_literals(|binder| bind(binder, &parse_expr(text)?)).map_err(Error::without_offset)
     }
 
     pub(super) fn column_default(&mut self, column: &Column) -> Result<Expr> {
@@ -66,7 +65,7 @@ impl Binder<'_> {
         });
         let is_typed = expr.ty != Type::UNKNOWN;
         self.assign(expr, column, "default expression")
-            .map_err(|error| if is_typed { without_position(error) } else { error })
+            .map_err(|error| if is_typed { error.without_offset() } else { error })
     }
 
     pub fn row_expr(

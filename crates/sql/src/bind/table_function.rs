@@ -2,7 +2,7 @@
 
 use cohort_storage::LockMode;
 use cohort_syntax::ast::{self, Alias, ExprKind, Ident, LiteralValue, TableFunction, TypeName};
-use cohort_types::{CastContext, Type};
+use cohort_types::{CastContext, NO_TYPMOD, Type};
 use cohort_wire::{Error, Result, error};
 
 use super::coerce::fit;
@@ -30,7 +30,7 @@ impl Binder<'_> {
             if let Some(fields) = self.known_fields(&result) {
                 // The function reads each field as its type, but knows nothing of a declared length.
                 let fitted = |mut field: Expr| {
-                    let typmod = std::mem::replace(&mut field.typmod, cohort_types::NO_TYPMOD);
+                    let typmod = std::mem::replace(&mut field.typmod, NO_TYPMOD);
                     fit(field, typmod, CastContext::Assignment)
                 };
                 let is_declared =

@@ -7,7 +7,7 @@ use cohort_syntax::ast::{self, FromItem, QualifiedName, QueryBody, StatementKind
 use cohort_types::{NO_TYPMOD, Type};
 use cohort_wire::{Error, Result, error};
 
-use super::from::{rename, without_position};
+use super::from::rename;
 use super::privileges::Level;
 use super::scope::Range;
 use super::{Binder, Clause, Limit, Origin, Relation, Source};
@@ -44,7 +44,7 @@ impl Binder<'_> {
         self.views += 1;
         Limit::VIEWS.check(self.views)?;
         let text = view.view.as_ref().map_or("", |view| &view.query);
-        let statements = cohort_syntax::parse(text).map_err(without_position)?;
+        let statements = cohort_syntax::parse(text).map_err(Error::without_offset)?;
         let Some(StatementKind::Query(query)) = statements.first().map(|statement| &statement.kind) else {
             return Err(error!(INTERNAL_ERROR, "view \"{name}\" has no query"));
         };
@@ -54,7 +54,7 @@ impl Binder<'_> {
         let bound = self.with_plain_literals(|binder| bind(binder, query));
         self.open_views.pop();
         (self.first_scope, self.analysis) = outer;
-        bound.map_err(without_position)
+        bound.map_err(Error::without_offset)
     }
 
     pub(super) fn view_source(
@@ -67,7 +67,8 @@ impl Binder<'_> {
         if query.outputs().iter().zip(view.columns.iter()).any(|(output, column)| output.ty != column.ty) {
             query = self.select_from(query);
             for (output, column) in query.targets.iter_mut().zip(view.columns.iter()) {
-                *output = self.explicit(output.take(), column.ty, NO_TYPMOD, 0).map_err(without_position)?;
+                *output =
+                    self.explicit(output.take(), column.ty, NO_TYPMOD, 0).map_err(Error::without_offset)?;
             }
         }
         if is_enabled(&view, "security_barrier") {

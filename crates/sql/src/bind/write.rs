@@ -401,10 +401,7 @@ fn generated_always(message: &str, column: &Column) -> Error {
 fn target_column(named: &Target, target: &TargetColumn, command: Command) -> Result<usize> {
     let table = named.named();
     let Ident { name, offset } = &target.name;
-    let position = table.find_column(name).ok_or_else(|| {
-        error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{}\" does not exist", table.name)
-            .at(*offset)
-    })?;
+    let position = table.require_column(name).map_err(|error| error.at(*offset))?;
     if let Some(Ident { name: field, .. }) = &target.field {
         let ty = table.columns[position].ty;
         return Err(error!(

@@ -11,7 +11,7 @@ use cohort_storage::{Btree, FileId, Heap};
 use cohort_types::Type;
 use cohort_types::key::Order;
 use cohort_types::row::{Field, Layout, Reader};
-use cohort_wire::Result;
+use cohort_wire::{Error, Result, error};
 use serde::{Deserialize, Serialize};
 
 use super::{Acl, DefaultAcl, Role, StoredSettings};
@@ -31,6 +31,21 @@ pub enum Object {
     ForeignKey(Rc<ForeignKey>),
     Enum(Rc<EnumType>),
     Comment(Rc<Comment>),
+}
+
+macro_rules! objects_from {
+    ($($variant:ident($definition:ty)),*) => {$(
+        impl From<$definition> for Object {
+            fn from(definition: $definition) -> Self {
+                Self::$variant(Rc::new(definition))
+            }
+        }
+    )*};
+}
+
+objects_from! {
+    Role(Role), Database(Database), Schema(Schema), Table(Table), Index(Index), Sequence(Sequence),
+    ForeignKey(ForeignKey), Enum(EnumType), Comment(Comment)
 }
 
 /// A set of names within which each is unique.
@@ -120,18 +135,26 @@ impl Object {
         }
     }
 
-    /// Its own OID, and those of the constraints that are part of it.
-    pub fn oids(&self) -> Vec<Oid> {
-        let mut oids = vec![self.oid()];
+    /// The OIDs of the constraints that are part of its definition.
+    pub fn constraints(&self) -> Vec<Oid> {
         match self {
             Self::Table(table) => {
-                oids.extend(table.columns.iter().filter_map(|column| Some(column.not_null.as_ref()?.oid)));
-                oids.extend(table.checks.iter().map(|check| check.oid));
+                let not_null = table.columns.iter().filter_map(|column| Some(column.not_null.as_ref()?.oid));
+                not_null.chain(table.checks.iter().map(|check| check.oid)).collect()
             }
-            Self::Index(index) => oids.extend(index.constraint.map(|constraint| constraint.oid)),
-            _ => {}
+            Self::Index(index) => index.constraint.iter().map(|constraint| constraint.oid).collect(),
+            _ => Vec::new(),
         }
-        oids
+    }
+
+    /// Its own OID, and those.
+    pub fn oids(&self) -> Vec<Oid> {
+        [self.oid()].into_iter().chain(self.constraints()).collect()
+    }
+
+    /// The table of an index, and otherwise the object itself. It is what a lock is taken on.
+    pub fn table_or_self(&self) -> Oid {
+        if let Self::Index(index) = self { index.table } else { self.oid() }
     }
 
     /// The file that holds the object's rows or entries.
@@ -196,8 +219,15 @@ pub struct Schema {
 }
 
 impl Schema {
+    /// How the name of a session's temporary schema begins.
+    pub const TEMPORARY_PREFIX: &str = "pg_temp_";
+
     pub fn new(oid: Oid, name: &str, database: Oid, owner: Oid) -> Self {
         Self { oid, name: name.into(), database, owner, acl: None, default_acls: Vec::new() }
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        self.name.starts_with(Self::TEMPORARY_PREFIX)
     }
 }
 
@@ -305,11 +335,20 @@ impl Table {
         self.live_columns().find(|(_, column)| column.name == name).map(|(position, _)| position)
     }
 
+    /// Likewise, but it is an error if there is none.
+    pub fn require_column(&self, name: &str) -> Result<usize> {
+        self.find_column(name).ok_or_else(|| undefined_column(&self.name, name))
+    }
+
     /// The names of the NOT NULL and CHECK constraints.
     pub fn constraint_names(&self) -> impl Iterator<Item = &str> {
         let not_null = self.columns.iter().filter_map(|column| column.not_null.as_ref());
         not_null.map(|rule| rule.name.as_str()).chain(self.checks.iter().map(|check| check.name.as_str()))
     }
+}
+
+pub fn undefined_column(relation: &str, name: &str) -> Error {
+    error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{relation}\" does not exist")
 }
 
 /// A table's columns, as a slice. Positions count from zero and never change.
@@ -583,6 +622,18 @@ pub enum Action {
     Cascade,
     SetNull,
     SetDefault,
+}
+
+impl Action {
+    pub fn keywords(self) -> &'static str {
+        match self {
+            Self::Check => "NO ACTION",
+            Self::Restrict => "RESTRICT",
+            Self::Cascade => "CASCADE",
+            Self::SetNull => "SET NULL",
+            Self::SetDefault => "SET DEFAULT",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

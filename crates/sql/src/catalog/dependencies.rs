@@ -1,9 +1,8 @@
 //! What a plan took from the catalog, and whether it still holds.
 //!
 //! A plan is shared by the sessions of a backend. It is valid for one of them if each name in it
-//! still leads to a table with the same definition and the same indexes and
-//! foreign keys. Once that has been found
-//! true, it stays true for every session with the same stamp, so the usual check is one comparison.
+//! still leads to a table with the same definition and the same indexes and foreign keys. Once that has
+//! been found true, it stays true for every session with the same stamp, so the usual check is one comparison.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -45,7 +44,7 @@ fn open_sequence(session: &Session, name: &QualifiedName, mode: LockMode) -> Res
     let Some(Object::Sequence(sequence)) = session.catalog.find_relation(&catalog, name)? else {
         return Ok(None);
     };
-    session.check_not_others_temporary(sequence)?;
+    session.catalog.check_not_others(sequence.kind, sequence.schema)?;
     if mode != LockMode::AccessShare {
         let verb = if mode == LockMode::RowShare { "lock rows in" } else { "change" };
         return Err(error!(WRONG_OBJECT_TYPE, "cannot {verb} sequence \"{}\"", sequence.name));

@@ -38,7 +38,7 @@ pub use cache::CatalogCache;
 pub use definition::{
     Action, Check, Column, Comment, Database, EnumType, ForeignKey, Generated, Identity, Index, IndexKey,
     KeyConstraint, Label, Namespace, NotNull, Object, Oid, OnCommit, Schema, Sequence, Table, TableKind,
-    Timing, UsedRelation, View,
+    Timing, UsedRelation, View, undefined_column,
 };
 pub use dependencies::Dependencies;
 pub use names::undefined_relation;

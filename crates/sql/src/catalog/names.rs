@@ -223,11 +223,7 @@ impl SessionCatalog {
                 self.schema_oid(&name.name)
             }
         };
-        // An offset would count from the start of `text`, and not of the query.
-        oid().map_err(|mut error| {
-            error.offset = None;
-            error
-        })
+        oid().map_err(Error::without_offset)
     }
 
     /// Their output function. A relation's name is qualified only if the search path would miss it.

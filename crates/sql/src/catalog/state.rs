@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use cohort_types::Type;
+use cohort_wire::{Result, error};
 use imbl::{HashMap, OrdMap, OrdSet};
 
 use super::{
@@ -65,18 +66,6 @@ impl<T> ByTable<T> {
     }
 }
 
-/// The constraints that are part of an object's definition, each with its table.
-fn inner_constraints(object: &Object) -> Vec<(Oid, Oid)> {
-    match object {
-        Object::Index(index) => index.constraint.iter().map(|key| (key.oid, index.table)).collect(),
-        Object::Table(table) => {
-            let not_null = table.columns.iter().filter_map(|column| Some(column.not_null.as_ref()?.oid));
-            not_null.chain(table.checks.iter().map(|check| check.oid)).map(|oid| (oid, table.oid)).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
 macro_rules! getters {
     ($($getter:ident $kind:ident),*) => {$(
         pub fn $getter(&self, oid: Oid) -> Option<&Rc<$kind>> {
@@ -127,6 +116,15 @@ impl Catalog {
 
     pub fn database_named(&self, name: &str) -> Option<&Rc<Database>> {
         self.database(self.find(Namespace::Databases, name)?.oid())
+    }
+
+    pub fn require_role(&self, name: &str) -> Result<&Rc<Role>> {
+        self.role_named(name).ok_or_else(|| error!(UNDEFINED_OBJECT, "role \"{name}\" does not exist"))
+    }
+
+    pub fn require_database(&self, name: &str) -> Result<&Rc<Database>> {
+        let missing = || error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist");
+        self.database_named(name).ok_or_else(missing)
     }
 
     pub fn schema_named(&self, database: Oid, name: &str) -> Option<&Rc<Schema>> {
@@ -254,9 +252,9 @@ impl Catalog {
         for needed in object.needs() {
             include(&mut self.users, (needed, object.oid()), is_present);
         }
-        for (constraint, table) in inner_constraints(object) {
+        for constraint in object.constraints() {
             if is_present {
-                self.constrained.insert(constraint, table);
+                self.constrained.insert(constraint, object.table_or_self());
             } else {
                 self.constrained.remove(&constraint);
             }

@@ -105,6 +105,18 @@ impl SessionCatalog {
         self.path.borrow().temporary.filter(|&oid| self.current().get(oid).is_some())
     }
 
+    /// Whether a relation of this kind in this schema is a temporary one of another session.
+    pub fn is_others(&self, kind: TableKind, schema: Oid) -> bool {
+        kind == TableKind::Temporary && self.temporary_schema() != Some(schema)
+    }
+
+    pub fn check_not_others(&self, kind: TableKind, schema: Oid) -> Result<()> {
+        if self.is_others(kind, schema) {
+            return Err(error!(FEATURE_NOT_SUPPORTED, "cannot access temporary tables of other sessions"));
+        }
+        Ok(())
+    }
+
     /// Makes `pg_temp` mean this schema.
     pub fn set_temporary_schema(&self, schema: Oid) {
         let mut path = self.path.borrow_mut();
@@ -215,15 +227,7 @@ impl SessionCatalog {
     /// What has been found under `name`, if it is a table that the session can use.
     pub fn usable_table(&self, name: &QualifiedName, found: Option<Object>) -> Result<Rc<Table>> {
         match found {
-            Some(Object::Table(table)) => {
-                if table.kind == TableKind::Temporary && self.temporary_schema() != Some(table.schema) {
-                    return Err(error!(
-                        FEATURE_NOT_SUPPORTED,
-                        "cannot access temporary tables of other sessions"
-                    ));
-                }
-                Ok(table)
-            }
+            Some(Object::Table(table)) => self.check_not_others(table.kind, table.schema).map(|()| table),
             Some(other) => Err(error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", other.name())
                 .with_detail("This operation is not supported for indexes.")),
             None => Err(undefined_relation(name)),
@@ -271,6 +275,18 @@ impl SessionCatalog {
         self.lock_named(txn, name, mode, wait, |found| self.require(found, demand))
     }
 
+    /// Like [`Self::open_relation`], but it waits, and it is an error if there is none.
+    pub fn open_existing(
+        &self,
+        txn: &Txn,
+        name: &QualifiedName,
+        mode: LockMode,
+        demand: Demand,
+    ) -> Result<Object> {
+        self.check_schema(name)?;
+        self.open_relation(txn, name, mode, demand, true)?.ok_or_else(|| undefined_relation(name))
+    }
+
     /// For an index, the lock is taken on its table.
     ///
     /// While the session waits for the lock, the relation may be dropped, and the name given to
@@ -292,7 +308,7 @@ impl SessionCatalog {
             }
             let Some(found) = self.find_relation(&catalog, name)? else { return Ok(None) };
             check(found)?;
-            let table = if let Object::Index(index) = found { index.table } else { found.oid() };
+            let table = found.table_or_self();
             if locked == Some(table) {
                 self.note_object(found);
                 return Ok(Some(found.clone()));

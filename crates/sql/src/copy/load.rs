@@ -328,7 +328,7 @@ impl<'a> Sink<'a> {
         filter: Option<&Expr>,
     ) -> Result<Self> {
         let filter =
-            filter.map(|filter| RowExpr::check(session, table, filter, Clause::CopyWhere)).transpose()?;
+            filter.map(|filter| RowExpr::value(session, table, filter, Clause::CopyWhere)).transpose()?;
         let filter = filter.map(|filter| {
             let decoder = Decoder::in_place(table, filter.columns());
             (filter, decoder, vec![Value::Null; table.columns.len()])

@@ -35,7 +35,7 @@ pub fn execute(session: &Session, statement: &CopyStatement) -> Result<u64> {
             output::copy_table(session, table, columns, &options(Direction::To)?)
         }
         CopyKind::OutOfStatement(query) => {
-            output::copy_query(session, query.clone(), &options(Direction::To)?)
+            output::copy_query(session, query.clone(), None, &options(Direction::To)?)
         }
     }
 }
@@ -51,7 +51,7 @@ fn column_positions(table: &Table, listed: &[Ident]) -> Result<Vec<usize>> {
     }
     let mut positions = Vec::new();
     for Ident { name, .. } in listed {
-        let position = find_column(table, name)?;
+        let position = table.require_column(name)?;
         if table.columns[position].generated.is_some() {
             return Err(error!(INVALID_COLUMN_REFERENCE, "column \"{name}\" is a generated column")
                 .with_detail("Generated columns cannot be used in COPY."));
@@ -62,10 +62,4 @@ fn column_positions(table: &Table, listed: &[Ident]) -> Result<Vec<usize>> {
         positions.push(position);
     }
     Ok(positions)
-}
-
-fn find_column(table: &Table, name: &str) -> Result<usize> {
-    let missing =
-        || error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{}\" does not exist", table.name);
-    table.find_column(name).ok_or_else(missing)
 }

@@ -124,7 +124,7 @@ impl<'a> Options<'a> {
         };
         if let Some(name) = names.iter().find(|name| !columns.contains(&name.as_str())) {
             let table = table.ok_or_else(|| error!(UNDEFINED_COLUMN, "column \"{name}\" does not exist"))?;
-            super::find_column(table, name)?;
+            table.require_column(name)?;
             return Err(error!(
                 INVALID_COLUMN_REFERENCE,
                 "{} column \"{name}\" not referenced by COPY",

@@ -51,14 +51,16 @@ pub(super) fn copy_table(
         skip: None,
         locking: Vec::new(),
     };
-    copy(session, StatementKind::Query(Box::new(query)), Some(&table), options)
+    copy_query(session, StatementKind::Query(Box::new(query)), Some(&table), options)
 }
 
-pub(super) fn copy_query(session: &Session, query: StatementKind, options: &Options<'_>) -> Result<u64> {
-    copy(session, query, None, options)
-}
-
-fn copy(session: &Session, kind: StatementKind, table: Option<&Table>, options: &Options<'_>) -> Result<u64> {
+/// `table` is the one that the query stands for, if any.
+pub(super) fn copy_query(
+    session: &Session,
+    kind: StatementKind,
+    table: Option<&Table>,
+    options: &Options<'_>,
+) -> Result<u64> {
     let output = RefCell::new(Output {
         session,
         options,

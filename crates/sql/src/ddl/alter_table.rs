@@ -14,12 +14,10 @@ use cohort_wire::{Error, Result, error};
 use super::constraint::{self, Rows, timing};
 use super::dependency::{Behavior, Item, drop_items};
 use super::{
-    check_idle, check_not_system, column, current_table, edit_table, foreign_key, options, owner, rename,
-    rewrite, sequence, skip,
+    check_idle, check_not_system, column, current_table, edit_table, foreign_key, open_to_alter, options,
+    owner, put, rename, rewrite, sequence, skip,
 };
-use crate::catalog::{
-    Catalog, Demand, ForeignKey, Index, Namespace, Object, Oid, Table, TableKind, undefined_relation,
-};
+use crate::catalog::{Catalog, ForeignKey, Index, Namespace, Object, Oid, Table, TableKind};
 use crate::session::Session;
 
 pub(super) fn alter_relation(
@@ -30,27 +28,22 @@ pub(super) fn alter_relation(
     actions: &[AlterAction],
 ) -> Result<()> {
     let mode = actions.iter().map(lock_mode).max().unwrap_or(LockMode::AccessExclusive);
-    let table = match (session.catalog.open_relation(&session.txn, name, mode, Demand::Owner, true)?, actions)
-    {
-        (None, _) if if_exists => {
-            skip(session, &error!(UNDEFINED_TABLE, "relation \"{}\" does not exist", name.name));
-            return Ok(());
-        }
-        (None, _) => return session.catalog.check_schema(name).and(Err(undefined_relation(name))),
-        (Some(other), _) if kind == ObjectKind::View && super::drop::kind_of(&other) != kind => {
+    let Some(found) = open_to_alter(session, name, mode, if_exists)? else { return Ok(()) };
+    let table = match (found, actions) {
+        (other, _) if kind == ObjectKind::View && super::drop::kind_of(&other) != kind => {
             return super::drop::check_kind(&other, kind);
         }
-        (table @ Some(Object::Table(_)), _) => session.catalog.usable_table(name, table)?,
-        (Some(other), [AlterAction::Rename(new)]) => return rename::by_request(session, &other, &new.name),
-        (Some(other), [AlterAction::SetSchema(to)]) => return owner::set_schema(session, &other, to),
-        (Some(other), [AlterAction::SetOwner(role)]) => return owner::set_owner(session, other.oid(), role),
-        (Some(Object::Index(mut index)), _) => {
+        (table @ Object::Table(_), _) => session.catalog.usable_table(name, Some(table))?,
+        (other, [AlterAction::Rename(new)]) => return rename::by_request(session, &other, &new.name),
+        (other, [AlterAction::SetSchema(to)]) => return owner::set_schema(session, &other, to),
+        (other, [AlterAction::SetOwner(role)]) => return owner::set_owner(session, other.oid(), role),
+        (Object::Index(mut index), _) => {
             for action in actions {
                 options::alter(&mut Rc::make_mut(&mut index).options, action, options::FOR_INDEXES)?;
             }
-            return session.catalog.put(&session.txn, Object::Index(index));
+            return put(session, Object::Index(index));
         }
-        (Some(_), _) => return Err(Error::unsupported("altering a sequence in this way")),
+        _ => return Err(Error::unsupported("altering a sequence in this way")),
     };
     check_not_system(&table)?;
     check_idle(session, &table, "ALTER TABLE")?;
@@ -148,11 +141,7 @@ fn phase(action: &AlterAction) -> u8 {
 
 fn apply(session: &Session, table: &Rc<Table>, action: &AlterAction) -> Result<()> {
     let relation = &table.name;
-    let position = |Ident { name, .. }: &Ident| {
-        table.find_column(name).ok_or_else(|| {
-            error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{relation}\" does not exist")
-        })
-    };
+    let position = |column: &Ident| table.require_column(&column.name);
     let excuse = |error: Error, allowed: bool| allowed.then(|| skip(session, &error)).ok_or(error);
     let find = |name: &Ident| Found::named(&session.catalog.current(), table, &name.name);
     match action {
@@ -205,7 +194,7 @@ fn apply(session: &Session, table: &Rc<Table>, action: &AlterAction) -> Result<(
                 ));
             };
             session.catalog.lock(&session.txn, key.parent, foreign_key::ADD_LOCK)?;
-            put_key(session, ForeignKey { timing: timing(*deferrable, *initially_deferred), ..key })
+            put(session, ForeignKey { timing: timing(*deferrable, *initially_deferred), ..key })
         }
         AlterAction::ValidateConstraint(name) => find(name)?.validate(session, table),
         AlterAction::SetOptions(_) | AlterAction::ResetOptions(_) => {
@@ -229,10 +218,6 @@ fn apply(session: &Session, table: &Rc<Table>, action: &AlterAction) -> Result<(
         AlterAction::SetOwner(role) => owner::set_owner(session, table.oid, role),
         _ => Err(error!(INTERNAL_ERROR, "action does not apply to a table")),
     }
-}
-
-fn put_key(session: &Session, key: ForeignKey) -> Result<()> {
-    session.catalog.put(&session.txn, Object::ForeignKey(Rc::new(key)))
 }
 
 /// A constraint of a table.
@@ -275,7 +260,7 @@ impl Found {
             }),
             Self::Check(place) => edit_table(session, table.oid, |table| table.checks[place].name = name),
             Self::Key(index) => rename::relation(session, &Object::Index(index), &name),
-            Self::ForeignKey(key) => put_key(session, ForeignKey { name, ..key }),
+            Self::ForeignKey(key) => put(session, ForeignKey { name, ..key }),
         }
     }
 
@@ -286,12 +271,12 @@ impl Found {
                 let mut table = Rc::clone(table);
                 Rc::make_mut(&mut table).checks[place].validated = true;
                 constraint::validate(session, &table, &[], &table.checks[place..=place])?;
-                session.catalog.put(&session.txn, Object::Table(table))
+                put(session, Object::Table(table))
             }
             Self::ForeignKey(key) if !key.validated => {
                 session.catalog.lock(&session.txn, key.parent, LockMode::RowShare)?;
                 foreign_key::validate(session, &Rc::new(key.clone()))?;
-                put_key(session, ForeignKey { validated: true, ..key })
+                put(session, ForeignKey { validated: true, ..key })
             }
             Self::Key(index) => Err(error!(
                 WRONG_OBJECT_TYPE,

@@ -14,7 +14,7 @@ use cohort_wire::{Result, SqlState, error};
 use super::constraint::{self, Rows};
 use super::dependency::{Behavior, Item, drop_items};
 use super::{
-    check_collation, create_index, current_table, edit_table, foreign_key, generated, rewrite, sequence,
+    check_collation, create_index, current_table, edit_table, foreign_key, generated, put, rewrite, sequence,
     stored,
 };
 use crate::catalog::system::SYSTEM_COLUMNS;
@@ -177,7 +177,7 @@ pub(super) fn add(
                 let column = &mut table.columns.edit()[at];
                 row::encode(column.missing.insert(Vec::new()), column.ty, &value)?;
             }
-            session.catalog.put(&session.txn, Object::Table(Rc::new(table)))?;
+            put(session, table)?;
         }
     }
     let constraints: Vec<_> = constraints.iter().chain(&implied).collect();
@@ -276,7 +276,7 @@ pub(super) fn alter(session: &Session, old: &Rc<Table>, at: usize, change: &Colu
                 (target >= 0).then_some(target.min(MAX_STATISTICS.into()) as i16);
         }
     }
-    session.catalog.put(&session.txn, Object::Table(Rc::new(table)))
+    put(session, table)
 }
 
 fn alter_sequence(session: &Session, identity: Identity, options: &SequenceOptions) -> Result<()> {

@@ -4,15 +4,15 @@ use cohort_storage::LockMode;
 use cohort_syntax::ast::{CommentTarget, ObjectKind, QualifiedName};
 use cohort_wire::{Error, Result, error};
 
-use super::{alter_table, check_not_system, database, drop, enumeration, new_oid, owner, schema};
-use crate::catalog::{Comment, Demand, Namespace, Object, Oid, undefined_relation};
+use super::{alter_table, check_not_system, database, drop, enumeration, new_oid, owner, put, schema};
+use crate::catalog::{Comment, Demand, Namespace, Object, Oid, undefined_column};
 use crate::session::Session;
 
 /// It keeps out DDL and other comments.
 const LOCK: LockMode = LockMode::ShareUpdateExclusive;
 
 pub(super) fn new(oid: Oid, target: Oid, column: usize, text: &str) -> Object {
-    Object::Comment(Comment { oid, target, column, key: column.to_string(), text: text.into() }.into())
+    Comment { oid, target, column, key: column.to_string(), text: text.into() }.into()
 }
 
 pub(super) fn comment(session: &Session, target: &CommentTarget, text: Option<&str>) -> Result<()> {
@@ -21,10 +21,8 @@ pub(super) fn comment(session: &Session, target: &CommentTarget, text: Option<&s
         CommentTarget::Object { kind, name } => (open(session, *kind, name)?, 0),
         CommentTarget::Column { table: name, column } => {
             let table = table(name)?;
-            let at = table.find_column(&column.name).ok_or_else(|| {
-                error!(UNDEFINED_COLUMN, "column \"{}\" of relation \"{name}\" does not exist", column.name)
-            })?;
-            (table.oid, at + 1)
+            let missing = || undefined_column(&name.to_string(), &column.name);
+            (table.oid, table.find_column(&column.name).ok_or_else(missing)? + 1)
         }
         CommentTarget::Constraint { table: name, constraint } => {
             (alter_table::constraint_oid(session, &*table(name)?, &constraint.name)?, 0)
@@ -41,7 +39,7 @@ pub(super) fn set(session: &Session, target: Oid, column: usize, text: Option<&s
         (Some(old), None) => session.catalog.remove(&session.txn, old),
         (old, Some(text)) => {
             let oid = old.map_or_else(|| new_oid(session), |old| Ok(old.oid()))?;
-            session.catalog.put(&session.txn, new(oid, target, column, text))
+            put(session, new(oid, target, column, text))
         }
     }
 }
@@ -71,9 +69,7 @@ fn open(session: &Session, kind: ObjectKind, name: &QualifiedName) -> Result<Oid
             super::role::open(session, role)?.oid
         }
         ObjectKind::Table | ObjectKind::View | ObjectKind::Index | ObjectKind::Sequence => {
-            session.catalog.check_schema(name)?;
-            let found = session.catalog.open_relation(&session.txn, name, LOCK, Demand::Owner, true)?;
-            let found = found.ok_or_else(|| undefined_relation(name))?;
+            let found = session.catalog.open_existing(&session.txn, name, LOCK, Demand::Owner)?;
             drop::check_kind(&found, kind)?;
             if let Object::Table(table) = &found {
                 check_not_system(table)?;

@@ -15,8 +15,8 @@ use cohort_syntax::ast::DropObjects;
 use cohort_wire::{Result, error};
 
 use super::dependency::{Item, check_unneeded};
-use super::{build_index, current_table, drop};
-use crate::catalog::{Index, Object, Oid};
+use super::{build_index, current_table, drop, put};
+use crate::catalog::{Index, Oid};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -30,10 +30,6 @@ pub(super) fn holding(session: &Session, table: Oid, work: impl FnOnce() -> Resu
     let outcome = work().and_then(|()| session.commit_and_continue());
     session.txn.unlock(tag, LOCK, Scope::Session);
     outcome
-}
-
-pub(super) fn put(session: &Session, index: Index) -> Result<()> {
-    session.catalog.put(&session.txn, Object::Index(index.into()))
 }
 
 /// Commits, and waits for those who hold the table in conflict with `mode`.

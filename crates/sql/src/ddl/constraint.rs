@@ -14,10 +14,11 @@ use cohort_types::row::Field;
 use cohort_wire::{Error, Result, error};
 
 use super::create_index::{self, NewIndex};
-use super::{foreign_key, naming, new_oid, options, rename, stored};
+use super::{foreign_key, naming, new_oid, options, put, rename, stored};
 use crate::bind::Clause;
 use crate::catalog::{
     Check, Demand, Index, IndexKey, KeyConstraint, Namespace, NotNull, Object, Rights, Table, Timing,
+    undefined_column,
 };
 use crate::engine_error::OrSql;
 use crate::plan::RowExpr;
@@ -78,7 +79,7 @@ pub(super) fn add(
     for part in keys.iter().filter(|key| key.primary).flat_map(|key| &key.index.keys) {
         editor.add_not_null(part.column, None)?;
     }
-    session.catalog.put(&session.txn, Object::Table(Rc::clone(&editor.table)))?;
+    put(session, Object::Table(Rc::clone(&editor.table)))?;
     if rows == Rows::None {
         keys = merge_equal(keys);
     }
@@ -129,9 +130,7 @@ impl<'a> Editor<'a> {
             }
             ConstraintKind::NotNull(_) if constraint.not_valid => lacking("NOT NULL with NOT VALID"),
             ConstraintKind::NotNull(column) => {
-                let position =
-                    self.table.find_column(&column.name).ok_or_else(|| self.no_such_column(column))?;
-                self.add_not_null(position, name)
+                self.add_not_null(self.table.require_column(&column.name)?, name)
             }
             ConstraintKind::Check(expression) => self.add_check(expression, name, !constraint.not_valid),
             ConstraintKind::Unique { primary, columns, nulls_not_distinct, options, include } => {
@@ -212,7 +211,7 @@ impl<'a> Editor<'a> {
             ..Index::clone(index)
         }));
         if new_name == name {
-            return session.catalog.put(&session.txn, index);
+            return put(session, index);
         }
         session.notice(error!(
             SUCCESSFUL_COMPLETION,
@@ -233,7 +232,7 @@ impl<'a> Editor<'a> {
 
     fn add_check(&mut self, expression: &Sourced<Expr>, name: Option<&Ident>, validate: bool) -> Result<()> {
         let columns: HashSet<_> =
-            RowExpr::check(self.session, &self.table, &expression.node, Clause::Check)?.columns().collect();
+            RowExpr::value(self.session, &self.table, &expression.node, Clause::Check)?.columns().collect();
         // The name mentions a column only if the expression uses no other.
         let only = columns
             .iter()
@@ -271,7 +270,7 @@ impl<'a> Editor<'a> {
         for column in columns {
             let name = &column.name;
             let position = self.table.find_column(name).ok_or_else(|| match (self.rows, primary) {
-                (Rows::Existing, true) => self.no_such_column(column),
+                (Rows::Existing, true) => undefined_column(&self.table.name, name),
                 _ => at(error!(UNDEFINED_COLUMN, "column \"{name}\" named in key does not exist")),
             })?;
             if positions.contains(&position) {
@@ -323,13 +322,6 @@ impl<'a> Editor<'a> {
             ));
         }
         Ok(name.clone())
-    }
-
-    fn no_such_column(&self, column: &Ident) -> Error {
-        error!(
-            UNDEFINED_COLUMN,
-            "column \"{}\" of relation \"{}\" does not exist", column.name, self.table.name
-        )
     }
 }
 

@@ -12,14 +12,13 @@ use cohort_wire::{Error, Result, error};
 use super::constraint::Rows;
 use super::{
     build_index, check_collation, check_idle, concurrently, naming, new_file, new_oid, open_stored, options,
-    stored,
+    put, stored,
 };
 use crate::bind::Clause;
 use crate::catalog::system::SYSTEM_COLUMNS;
-use crate::catalog::{Column, Demand, Index, IndexKey, KeyConstraint, Object, Oid, Rights, Table};
+use crate::catalog::{Column, Demand, Index, IndexKey, KeyConstraint, Oid, Rights, Table};
 use crate::plan::RowExpr;
 use crate::session::Session;
-use crate::table::without_offset;
 
 const MAX_INDEX_COLUMNS: usize = 32;
 
@@ -78,9 +77,7 @@ pub(super) fn create_index(session: &Session, create: &CreateIndex) -> Result<()
         return index.create(session, &table, name, None, Rows::Existing);
     }
     let index = index.define(session, &table, name, None)?;
-    concurrently::holding(session, table.oid, || {
-        concurrently::put(session, concurrently::build(session, index)?)
-    })
+    concurrently::holding(session, table.oid, || put(session, concurrently::build(session, index)?))
 }
 
 fn position(table: &Table, name: &str) -> Result<usize> {
@@ -170,7 +167,8 @@ pub(super) fn checked(keys: Vec<IndexKey>) -> Result<Vec<IndexKey>> {
 
 /// Brings the definitions of a table's indexes in line with the types of its columns.
 pub(super) fn retype(session: &Session, table: &Rc<Table>) -> Result<()> {
-    let bind = |text: &str, clause| bind(session, table, &parse_expr(text)?, clause).map_err(without_offset);
+    let bind =
+        |text: &str, clause| bind(session, table, &parse_expr(text)?, clause).map_err(Error::without_offset);
     for index in session.catalog.current().indexes(table.oid) {
         index.predicate.as_deref().map(|text| bind(text, Clause::IndexPredicate)).transpose()?;
         let mut keys = index.keys.clone();
@@ -181,10 +179,7 @@ pub(super) fn retype(session: &Session, table: &Rc<Table>) -> Result<()> {
             };
             key.class.as_ref().map(|class| check_class(class, key.ty)).transpose()?;
         }
-        session.catalog.put(
-            &session.txn,
-            Object::Index(Rc::new(Index { keys: checked(keys)?, ..Index::clone(index) })),
-        )?;
+        put(session, Index { keys: checked(keys)?, ..Index::clone(index) })?;
     }
     Ok(())
 }
@@ -203,7 +198,7 @@ impl NewIndex {
         if rows == Rows::Existing {
             index.valid_from = build_index::build(session, table, &Rc::new(index.clone()))?;
         }
-        session.catalog.put(&session.txn, Object::Index(Rc::new(index)))
+        put(session, index)
     }
 
     fn define(

@@ -13,7 +13,7 @@ use cohort_wire::{Result, error};
 
 use super::constraint::{self, Rows};
 use super::like::Like;
-use super::{column, default_privileges, generated, naming, new_file, new_oid, options, temporary};
+use super::{column, default_privileges, generated, naming, new_file, new_oid, options, put, temporary};
 use crate::catalog::{Class, Column, Namespace, Object, OnCommit, Table, TableKind};
 use crate::engine_error::OrSql;
 use crate::plan::{OutputColumn, Plan};
@@ -43,8 +43,8 @@ pub(super) fn blank(
         oid,
         name: name.name.clone(),
         schema,
-        owner: session.catalog.role(),
-        acl: default_privileges::initial(session, Class::Table, session.catalog.role(), Some(schema)),
+        owner: session.current_role(),
+        acl: default_privileges::initial(session, Class::Table, session.current_role(), Some(schema)),
         kind,
         file: 0,
         columns: Vec::new().into(),
@@ -91,7 +91,7 @@ pub(super) fn create_table(session: &Session, create: &CreateTable) -> Result<()
         }
     }
     let mut table = Rc::new(table);
-    session.catalog.put(&session.txn, Object::Table(Rc::clone(&table)))?;
+    put(session, Object::Table(Rc::clone(&table)))?;
     for definition in &create.columns {
         generated::complete(session, &mut table, definition)?;
     }
@@ -124,9 +124,7 @@ pub(super) fn append_outputs(
 /// Returns the number of rows, if the query was to give any.
 ///
 /// The table enters the catalog last, so that the query cannot mistake it for another of its name.
-pub fn create_table_as(session: &Session, create: &CreateTableAs) -> Result<Option<u64>> {
-    session.catalog.refresh(&session.txn)?;
-    session.require_writable("CREATE TABLE AS")?;
+pub(super) fn create_table_as(session: &Session, create: &CreateTableAs) -> Result<Option<u64>> {
     let Some(mut table) = start(session, &create.table)? else { return Ok(None) };
     let mut query = create.query.clone();
     if !create.with_data {
@@ -143,6 +141,6 @@ pub fn create_table_as(session: &Session, create: &CreateTableAs) -> Result<Opti
         batch.borrow_mut().as_mut().map_or(Ok(()), |batch| batch.push(session, row))
     })?;
     batch.take().map_or(Ok(()), |mut batch| batch.finish(session))?;
-    session.catalog.put(&session.txn, Object::Table(table.into()))?;
+    put(session, table)?;
     Ok(create.with_data.then_some(count))
 }

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use cohort_storage::{LockMode, LockTag, Scope, Signal, Wait};
 use cohort_syntax::ast::{AlterAction, DropObjects, NamedOption, OptionValue, Set};
-use cohort_wire::{Error, Result, error};
+use cohort_wire::{Error, Result, SqlState, error};
 
 use super::dependency::{Behavior, Item, drop_items};
-use super::{comment, new_oid, owner, skip, template};
+use super::{comment, new_oid, owner, put, skip, template};
 use crate::catalog::{Class, Database, Demand, Namespace, Object, Oid, Rights, Schema, predefined};
 use crate::engine_error::OrSql;
 use crate::session::Session;
@@ -26,16 +26,12 @@ const LOCALES: &[&str] = &["c", "posix", "c.utf8", "pgunicodefast"];
 pub fn with_contents(database: Database, [schema, comment]: [Oid; 2]) -> [Object; 3] {
     let acl = Some(Class::Schema.open_list(predefined::DATABASE_OWNER, Rights::USAGE));
     let public = Schema { acl, ..Schema::new(schema, "public", database.oid, predefined::DATABASE_OWNER) };
-    [
-        Object::Database(database.into()),
-        Object::Schema(public.into()),
-        comment::new(comment, schema, 0, "standard public schema"),
-    ]
+    [database.into(), public.into(), comment::new(comment, schema, 0, "standard public schema")]
 }
 
 pub(super) fn create(session: &Session, name: &str, options: &[NamedOption]) -> Result<()> {
     session.forbid_in_block("CREATE DATABASE")?;
-    let mut database = Database::new(new_oid(session)?, name, session.catalog.role());
+    let mut database = Database::new(new_oid(session)?, name, session.current_role());
     let (mut template, mut locale, mut collate, mut ctype, mut provided) =
         ("template1", None, None, None, None);
     for option in given(options)? {
@@ -79,7 +75,7 @@ pub(super) fn create(session: &Session, name: &str, options: &[NamedOption]) -> 
                 .with_detail("Text sorts by code point, as in the locale \"C\"."),
         );
     }
-    session.catalog.put(&session.txn, Object::Database(database.clone().into()))?;
+    put(session, database.clone())?;
     template::copy(session, &objects, &database)
 }
 
@@ -149,8 +145,7 @@ fn claim(session: &Session, name: &str) -> Result<()> {
 }
 
 pub(super) fn find(session: &Session, name: &str) -> Result<Rc<Database>> {
-    let found = session.catalog.current().database_named(name).cloned();
-    found.ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist"))
+    session.catalog.current().require_database(name).cloned()
 }
 
 /// Finds a database, and keeps other DDL off it.
@@ -162,7 +157,7 @@ pub(super) fn open(session: &Session, name: &str, demand: Demand) -> Result<Rc<D
 
 pub(super) fn alter(session: &Session, name: &str, action: &AlterAction) -> Result<()> {
     let mut database = Database::clone(&*open(session, name, Demand::Owner)?);
-    let is_current = database.oid == session.catalog.database();
+    let is_current = database.oid == session.database_oid();
     match action {
         AlterAction::Rename(new) => {
             session.require_create_db("rename database")?;
@@ -185,22 +180,20 @@ pub(super) fn alter(session: &Session, name: &str, action: &AlterAction) -> Resu
         }
         _ => return Err(error!(INTERNAL_ERROR, "action does not apply to a database")),
     }
-    session.catalog.put(&session.txn, Object::Database(database.into()))
+    put(session, database)
 }
 
 pub(super) fn alter_setting(session: &Session, name: &str, set: &Set) -> Result<()> {
     let mut database = Database::clone(&*open(session, name, Demand::Owner)?);
     session.edit_defaults(&mut database.settings, set)?;
-    session.catalog.put(&session.txn, Object::Database(database.into()))
+    put(session, database)
 }
 
 pub(super) fn drop(session: &Session, statement: &DropObjects) -> Result<()> {
     session.forbid_in_block("DROP DATABASE")?;
     for name in &statement.names {
         let database = match open(session, &name.name, Demand::Owner) {
-            Err(error)
-                if statement.if_exists && error.code == cohort_wire::SqlState::INVALID_CATALOG_NAME =>
-            {
+            Err(error) if statement.if_exists && error.code == SqlState::INVALID_CATALOG_NAME => {
                 skip(session, &error);
                 continue;
             }
@@ -208,7 +201,7 @@ pub(super) fn drop(session: &Session, statement: &DropObjects) -> Result<()> {
         };
         if database.is_template {
             return Err(error!(WRONG_OBJECT_TYPE, "cannot drop a template database"));
-        } else if database.oid == session.catalog.database() {
+        } else if database.oid == session.database_oid() {
             return Err(error!(OBJECT_IN_USE, "cannot drop the currently open database"));
         }
         exclude_sessions(session, &database, "database", statement.force)?;

@@ -4,7 +4,7 @@ use cohort_syntax::ast::{DefaultPrivileges, GrantObjects};
 use cohort_wire::{Result, error};
 
 use super::grant::{self, Change};
-use super::{new_oid, owner, schema};
+use super::{new_oid, owner, put, schema};
 use crate::catalog::{Acl, Class, DefaultAcl, Demand, Object, Oid};
 use crate::session::Session;
 
@@ -61,7 +61,7 @@ pub(super) fn alter(session: &Session, statement: &DefaultPrivileges) -> Result<
             acl.sort_unstable();
             all.extend((acl != usual).then_some(DefaultAcl { oid, role, class, acl }));
         }
-        session.catalog.put(&session.txn, holder)?;
+        put(session, holder)?;
     }
     Ok(())
 }

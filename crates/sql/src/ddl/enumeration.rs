@@ -10,11 +10,11 @@ use std::rc::Rc;
 use cohort_storage::LockMode;
 use cohort_syntax::MAX_IDENTIFIER_BYTES;
 use cohort_syntax::ast::{AlterAction, LabelPosition, Persistence, QualifiedName};
-use cohort_types::Value;
+use cohort_types::{Type, Value};
 use cohort_wire::{Result, error};
 
-use super::{check_idle, default_privileges, new_oid, owner, rewrite, stored, temporary};
-use crate::catalog::{Class, Demand, EnumType, Label, Namespace, Object, Oid, Rights, TableKind};
+use super::{check_idle, default_privileges, new_oid, owner, put, rewrite, stored, temporary};
+use crate::catalog::{Class, Demand, EnumType, Label, Namespace, Object, Oid, Rights};
 use crate::session::Session;
 
 pub(super) fn create(session: &Session, name: &QualifiedName, labels: &[String]) -> Result<()> {
@@ -25,15 +25,10 @@ pub(super) fn create(session: &Session, name: &QualifiedName, labels: &[String])
         return Err(error!(DUPLICATE_OBJECT, "enum label \"{again}\" used more than once"));
     }
     let (array_oid, oid) = (new_oid(session)?, new_oid(session)?);
-    #[expect(clippy::cast_precision_loss, reason = "no statement has 16 million labels")]
     let labels = labels.iter().enumerate().map(|(at, name)| label(session, name, (at + 1) as f32));
-    let (name, owner, labels) = (name.name.clone(), session.catalog.role(), labels.collect::<Result<_>>()?);
+    let (name, owner, labels) = (name.name.clone(), session.current_role(), labels.collect::<Result<_>>()?);
     let acl = default_privileges::initial(session, Class::Type, owner, Some(schema));
     put(session, EnumType { oid, array_oid, name, schema, owner, acl, labels })
-}
-
-fn put(session: &Session, ty: EnumType) -> Result<()> {
-    session.catalog.put(&session.txn, Object::Enum(ty.into()))
 }
 
 /// A table's name is also that of its row type.
@@ -65,7 +60,7 @@ pub(super) fn open(
     let find = || Ok(session.catalog.find_enum(name)?.map(Object::Enum));
     match session.catalog.open_found(&session.txn, mode, demand, find)? {
         Some(Object::Enum(ty)) => Ok(ty),
-        _ => Err(match cohort_types::Type::from_name(&name.name) {
+        _ => Err(match Type::from_name(&name.name) {
             Some(ty) => error!(WRONG_OBJECT_TYPE, "{ty} is not an enum"),
             None => error!(UNDEFINED_OBJECT, "type \"{name}\" does not exist"),
         }),
@@ -134,7 +129,6 @@ fn order_at(labels: &[Label], at: usize) -> Option<f32> {
 }
 
 /// Stores `new` with whole numbers as its orders, and rewrites the tables and indexes that hold the old ones.
-#[expect(clippy::cast_precision_loss, reason = "no type has 16 million labels")]
 fn renumber(session: &Session, old: &EnumType, mut new: EnumType) -> Result<()> {
     session.catalog.lock(&session.txn, old.oid, LockMode::AccessExclusive)?;
     let holder = |user: &Object| match user {
@@ -148,8 +142,7 @@ fn renumber(session: &Session, old: &EnumType, mut new: EnumType) -> Result<()> 
         if let Some(Object::Table(table)) =
             session.catalog.open_oid(&session.txn, oid, LockMode::AccessExclusive)?
         {
-            if table.kind == TableKind::Temporary && session.catalog.temporary_schema() != Some(table.schema)
-            {
+            if session.catalog.is_others(table.kind, table.schema) {
                 return Err(error!(FEATURE_NOT_SUPPORTED, "cannot alter temporary tables of other sessions"));
             }
             check_idle(session, &table, "ALTER TYPE")?;

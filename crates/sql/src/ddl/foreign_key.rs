@@ -7,7 +7,7 @@ use cohort_syntax::ast::{self, Constraint, Ident, ReferentialAction};
 use cohort_wire::{Result, error};
 
 use super::constraint::timing;
-use super::{new_oid, open_for_change};
+use super::{new_oid, open_for_change, put};
 use crate::catalog::{Action, Demand, ForeignKey, Index, Object, Oid, Rights, Table, TableKind};
 use crate::session::Session;
 use crate::table::{Conversion, Link};
@@ -78,7 +78,7 @@ pub(super) fn add(
         validated,
     });
     check_types(&key, table, &parent)?;
-    session.catalog.put(&session.txn, Object::ForeignKey(Rc::clone(&key)))?;
+    put(session, Object::ForeignKey(Rc::clone(&key)))?;
     Ok(key)
 }
 

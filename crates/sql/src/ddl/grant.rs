@@ -14,10 +14,10 @@ use cohort_storage::LockMode;
 use cohort_syntax::ast::{Grant, GrantObjects, Ident, ObjectKind, QualifiedName, RoleName};
 use cohort_wire::{Error, Result, SqlState, error};
 
-use super::{database, enumeration, owner, schema};
+use super::{database, enumeration, owner, put, schema};
 use crate::catalog::{
     Acl, AclItem, Actor, Class, Demand, EVERY_DATABASE, Namespace, Object, Oid, PUBLIC, Rights, Table,
-    permission_denied, undefined_relation,
+    permission_denied,
 };
 use crate::session::Session;
 
@@ -75,7 +75,7 @@ impl<'a> Change<'a> {
     /// Only system schemas have functions. So elsewhere the statement is checked, and changes nothing.
     pub fn check_for_routines(&self, schemas: &[Ident]) -> Result<()> {
         for name in schemas {
-            super::schema::open(self.session, &name.name, LOCK, Demand::Lookup)?;
+            schema::open(self.session, &name.name, LOCK, Demand::Lookup)?;
         }
         for privilege in &self.statement.privileges {
             if !privilege.columns.is_empty() {
@@ -153,7 +153,7 @@ impl<'a> Change<'a> {
                 prune(session, &mut column.acl, &list, owner);
             }
         }
-        if object == old { Ok(()) } else { session.catalog.put(&session.txn, object) }
+        if object == old { Ok(()) } else { put(session, object) }
     }
 
     /// GRANT ... ON TABLE takes sequences too.
@@ -191,12 +191,7 @@ impl<'a> Change<'a> {
                 .as_ref()
                 .map(|name| right(&name.name, Rights::OF_COLUMNS, "column"))
                 .transpose()?;
-            let at = table.find_column(&column.name).ok_or_else(|| {
-                error!(
-                    UNDEFINED_COLUMN,
-                    "column \"{}\" of relation \"{}\" does not exist", column.name, table.name
-                )
-            })?;
+            let at = table.require_column(&column.name)?;
             let (rights, _) = columns.entry(at).or_insert((Rights::NONE, named.is_none()));
             *rights = *rights | named.unwrap_or(Rights::OF_COLUMNS);
         }
@@ -337,10 +332,6 @@ fn open(session: &Session, kind: ObjectKind, name: &QualifiedName) -> Result<Obj
         }
         ObjectKind::Schema => Object::Schema(schema::open(session, &name.name, LOCK, Demand::Lookup)?),
         ObjectKind::Type => Object::Enum(enumeration::open(session, name, LOCK, Demand::Lookup)?),
-        _ => {
-            session.catalog.check_schema(name)?;
-            let found = session.catalog.open_relation(&session.txn, name, LOCK, Demand::Lookup, true)?;
-            found.ok_or_else(|| undefined_relation(name))?
-        }
+        _ => session.catalog.open_existing(&session.txn, name, LOCK, Demand::Lookup)?,
     })
 }

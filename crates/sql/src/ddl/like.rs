@@ -6,8 +6,8 @@ use cohort_storage::LockMode;
 use cohort_syntax::ast::{self, Constraint, Ident, LikeProperty, LikeTable, SequenceOptions, SequenceValue};
 use cohort_wire::{Result, error};
 
-use super::{column, comment, current_table, edit_table, naming, new_file, new_oid};
-use crate::catalog::{Check, Column, Demand, Index, Object, Oid, Rights, Table};
+use super::{column, comment, current_table, edit_table, naming, new_file, new_oid, put};
+use crate::catalog::{Check, Column, Demand, Index, Oid, Rights, Table};
 use crate::session::Session;
 
 pub(super) struct Like<'a> {
@@ -151,6 +151,6 @@ impl<'a> Like<'a> {
         index.name = naming::generate(&table.name, &names, label, |name| {
             naming::try_claim(session, table.schema, name)
         })?;
-        session.catalog.put(&session.txn, Object::Index(index.into())).map(|()| oid)
+        put(session, index).map(|()| oid)
     }
 }

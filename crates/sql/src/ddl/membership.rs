@@ -8,7 +8,7 @@ use cohort_syntax::ast::GrantRole;
 use cohort_wire::{Result, error};
 
 use super::grant::dependent_privileges;
-use super::{new_oid, owner, role};
+use super::{new_oid, owner, put, role};
 use crate::catalog::predefined::DATABASE_OWNER;
 use crate::catalog::system::PG_AUTH_MEMBERS_OID;
 use crate::catalog::{Catalog, FIRST_ROLE, Membership, Oid, Path};
@@ -138,7 +138,7 @@ pub(super) fn grant(
                 member.member_of.push(options.applied_to(new));
             }
         }
-        role::put(session, member)?;
+        put(session, member)?;
     }
     Ok(())
 }
@@ -186,7 +186,7 @@ pub(super) fn revoke(
         } else {
             member.member_of[at] = options.applied_to(member.member_of[at]);
         }
-        role::put(session, member)?;
+        put(session, member)?;
     }
     if !had_admin {
         return Ok(());
@@ -206,7 +206,7 @@ pub(super) fn forget(session: &Session, is_gone: impl Fn(Oid, &Membership) -> bo
     for member in catalog.roles().filter(|it| it.member_of.iter().any(|grant| is_gone(it.oid, grant))) {
         let mut member = role::open(session, member.oid)?;
         member.member_of.retain(|grant| !is_gone(member.oid, grant));
-        role::put(session, member)?;
+        put(session, member)?;
     }
     Ok(())
 }

@@ -41,30 +41,22 @@ mod view;
 use std::rc::Rc;
 
 use cohort_storage::LockMode;
-use cohort_syntax::ast::{AlterAction, Ddl, ObjectKind, QualifiedName, StatementKind};
+use cohort_syntax::ast::{AlterAction, Ddl, ObjectKind, QualifiedName};
 use cohort_types::Type;
 use cohort_wire::{Error, Result, SqlState, error};
 
+use crate::catalog::system::types;
 use crate::catalog::{Demand, Object, Oid, Table, TableKind};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
-pub use create_table::create_table_as;
 pub use options::{autovacuum_enabled, is_enabled};
 pub use rewrite::compact;
+pub use truncate::truncate;
 
-/// Runs DDL or TRUNCATE, and returns the command tag.
-pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static str> {
+/// Gives the command tag, and the number of rows if the statement has stored those of a query.
+pub fn execute(session: &Session, ddl: &Ddl) -> Result<(&'static str, Option<u64>)> {
     session.catalog.refresh(&session.txn)?;
-    let ddl = match statement {
-        StatementKind::Ddl(ddl) => &**ddl,
-        StatementKind::Truncate { tables, restart_identity, cascade } => {
-            session.require_writable("TRUNCATE TABLE")?;
-            return truncate::truncate(session, tables, *restart_identity, *cascade)
-                .map(|()| "TRUNCATE TABLE");
-        }
-        _ => return Err(error!(INTERNAL_ERROR, "statement is not DDL")),
-    };
     let tag = tag(ddl);
     session.require_writable(tag)?;
     match ddl {
@@ -108,9 +100,12 @@ pub fn execute(session: &Session, statement: &StatementKind) -> Result<&'static 
         Ddl::AlterDefaultPrivileges(change) => default_privileges::alter(session, change),
         Ddl::DropOwned { roles, cascade } => owned::drop(session, roles, *cascade),
         Ddl::ReassignOwned { from, to } => owned::reassign(session, from, to),
-        Ddl::CreateTableAs(create) => create_table_as(session, create).map(std::mem::drop),
+        Ddl::CreateTableAs(create) => match create_table::create_table_as(session, create)? {
+            Some(rows) => return Ok(("SELECT", Some(rows))),
+            None => Ok(()),
+        },
     }?;
-    Ok(tag)
+    Ok((tag, None))
 }
 
 fn tag(ddl: &Ddl) -> &'static str {
@@ -177,6 +172,23 @@ fn open_stored(session: &Session, name: &QualifiedName, mode: LockMode, refusal:
     Ok(table)
 }
 
+/// Opens the relation that ALTER names. `None` if it is missing, and `IF EXISTS` allows that.
+fn open_to_alter(
+    session: &Session,
+    name: &QualifiedName,
+    mode: LockMode,
+    if_exists: bool,
+) -> Result<Option<Object>> {
+    if !if_exists {
+        return session.catalog.open_existing(&session.txn, name, mode, Demand::Owner).map(Some);
+    }
+    let found = session.catalog.open_relation(&session.txn, name, mode, Demand::Owner, true)?;
+    if found.is_none() {
+        skip(session, &error!(UNDEFINED_TABLE, "relation \"{}\" does not exist", name.name));
+    }
+    Ok(found)
+}
+
 fn check_not_system(table: &Table) -> Result<()> {
     if table.is_system() {
         return Err(error!(
@@ -204,10 +216,15 @@ fn current_table(session: &Session, oid: Oid) -> Result<Rc<Table>> {
     found.ok_or_else(|| error!(UNDEFINED_TABLE, "relation with OID {oid} does not exist"))
 }
 
+/// Creates or redefines an object, which the caller has locked.
+fn put(session: &Session, object: impl Into<Object>) -> Result<()> {
+    session.catalog.put(&session.txn, object.into())
+}
+
 fn edit_table(session: &Session, oid: Oid, edit: impl FnOnce(&mut Table)) -> Result<()> {
     let mut table = current_table(session, oid)?;
     edit(Rc::make_mut(&mut table));
-    session.catalog.put(&session.txn, Object::Table(table))
+    put(session, Object::Table(table))
 }
 
 fn new_oid(session: &Session) -> Result<Oid> {
@@ -242,8 +259,6 @@ fn check_collation(collation: Option<&QualifiedName>, ty: Type) -> Result<Option
     if !ty.scalar().is_string() {
         return Err(error!(DATATYPE_MISMATCH, "collations are not supported by type {ty}"));
     }
-    if !["default", "C", "POSIX", "ucs_basic", "pg_c_utf8"].contains(&collation.name.as_str()) {
-        return Err(Error::unsupported(format_args!("collation \"{}\"", collation.name)).at(collation.offset));
-    }
+    types::check_collation(collation).map_err(|error| error.at(collation.offset))?;
     Ok(Some(collation.name.clone()).filter(|name| name != "default"))
 }

@@ -4,7 +4,7 @@
 //! number: `key1`, `key2`. If it is too long, the table and the columns are cut, the longer first.
 
 use cohort_syntax::MAX_IDENTIFIER_BYTES;
-use cohort_wire::{Error, Result, error};
+use cohort_wire::{Result, error};
 
 use crate::catalog::{Namespace, Oid};
 use crate::session::Session;
@@ -64,7 +64,7 @@ pub(super) fn claim_or_skip(session: &Session, schema: Oid, name: &str, if_not_e
     if claim_relation(session, schema, name)? {
         return Ok(true);
     }
-    let taken: Error = error!(DUPLICATE_TABLE, "relation \"{name}\" already exists");
+    let taken = error!(DUPLICATE_TABLE, "relation \"{name}\" already exists");
     if !if_not_exists {
         return Err(taken);
     }

@@ -1,7 +1,7 @@
 //! Storage parameters: `WITH (name = value)`.
 //!
-//! `autovacuum_enabled` and those of views take effect. The others only tune how PostgreSQL lays out or maintains its
-//! pages, so they are checked and kept for `pg_class.reloptions`, and change nothing.
+//! `autovacuum_enabled` and those of views take effect. The others only tune how PostgreSQL lays out
+//! or maintains its pages, so they are checked and kept for `pg_class.reloptions`, and change nothing.
 
 use std::ops::RangeInclusive;
 

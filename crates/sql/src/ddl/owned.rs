@@ -8,7 +8,7 @@ use cohort_syntax::ast::RoleName;
 use cohort_wire::{Result, error};
 
 use super::dependency::{Behavior, Item, MAX_LISTED, describe, drop_items};
-use super::{grant, membership, owner};
+use super::{grant, membership, owner, put};
 use crate::catalog::{Acl, Catalog, Class, Object, Oid, predefined};
 use crate::session::{Session, refusal};
 
@@ -159,7 +159,7 @@ pub(super) fn drop(session: &Session, names: &[RoleName], cascade: bool) -> Resu
                     "no privileges could be revoked for \"{name}\""
                 ));
             }
-            session.catalog.put(&session.txn, object)?;
+            put(session, object)?;
         }
     }
     if objects.iter().any(|object| matches!(object, Object::Role(_))) {

@@ -6,7 +6,7 @@ use cohort_storage::LockMode;
 use cohort_syntax::ast::{Ident, QualifiedName, RoleName};
 use cohort_wire::{Error, Result, error};
 
-use super::{naming, stored, temporary};
+use super::{naming, put, stored, temporary};
 use crate::catalog::{Acl, AclItem, Actor, Demand, Namespace, Object, Oid, Path, Rights, permission_denied};
 use crate::session::Session;
 
@@ -14,7 +14,7 @@ pub(super) fn role(session: &Session, role: &RoleName) -> Result<Oid> {
     match role {
         RoleName::Named(name) => role_named(session, &name.name),
         RoleName::Public => role_named(session, "public"),
-        RoleName::CurrentUser => Ok(session.catalog.role()),
+        RoleName::CurrentUser => Ok(session.current_role()),
         RoleName::SessionUser => Ok(session.session_role()),
     }
 }
@@ -34,8 +34,7 @@ pub(super) fn check_can_become(session: &Session, role: Oid) -> Result<()> {
 }
 
 pub(super) fn role_named(session: &Session, name: &str) -> Result<Oid> {
-    let found = session.catalog.current().role_named(name).map(|role| role.oid);
-    found.ok_or_else(|| error!(UNDEFINED_OBJECT, "role \"{name}\" does not exist"))
+    Ok(session.catalog.current().require_role(name)?.oid)
 }
 
 /// The relation, which the caller has locked, and all that belongs to it.
@@ -99,7 +98,7 @@ pub(super) fn hand_over(session: &Session, oid: Oid, new: Oid) -> Result<()> {
         if let Object::Table(table) = &mut object {
             Rc::make_mut(table).columns.edit().iter_mut().for_each(|column| replace(&mut column.acl));
         }
-        session.catalog.put(&session.txn, object)?;
+        put(session, object)?;
     }
     Ok(())
 }
@@ -144,7 +143,7 @@ pub(super) fn set_schema(session: &Session, relation: &Object, to: &Ident) -> Re
                 Object::Sequence(sequence) => Rc::make_mut(sequence).schema = schema,
                 _ => {}
             }
-            session.catalog.put(&session.txn, object)?;
+            put(session, object)?;
         }
         Ok(())
     })

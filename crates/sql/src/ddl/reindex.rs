@@ -6,9 +6,8 @@ use cohort_storage::{FileId, LockMode};
 use cohort_syntax::ast::{NamedOption, ObjectKind, QualifiedName};
 use cohort_wire::{Error, Result, error};
 
-use super::concurrently::{self, put};
-use super::{build_index, check_idle, drop, naming, new_file, new_oid};
-use crate::catalog::{Demand, Index, Object, Oid, Rights, Table, TableKind, predefined, undefined_relation};
+use super::{build_index, check_idle, concurrently, drop, naming, new_file, new_oid, put};
+use crate::catalog::{Demand, Index, Object, Oid, Rights, Table, TableKind, predefined};
 use crate::session::Session;
 
 pub(super) fn reindex(
@@ -63,19 +62,12 @@ fn targets(
     mode: LockMode,
 ) -> Result<Vec<(Oid, Oid)>> {
     let pair = |index: &Rc<Index>| (index.table, index.oid);
-    let (catalog, database) = (session.catalog.current(), session.catalog.database());
+    let (catalog, database) = (session.catalog.current(), session.database_oid());
     let schema = match (kind, name) {
         (ObjectKind::Schema, Some(name)) => Some(session.catalog.schema_oid(&name.name)?),
         (ObjectKind::Index | ObjectKind::Table, Some(name)) => {
-            session.catalog.check_schema(name)?;
-            let found = session.catalog.open_relation(
-                &session.txn,
-                name,
-                mode,
-                Demand::AnyOf(Rights::MAINTAIN),
-                true,
-            )?;
-            let found = found.ok_or_else(|| undefined_relation(name))?;
+            let found =
+                session.catalog.open_existing(&session.txn, name, mode, Demand::AnyOf(Rights::MAINTAIN))?;
             drop::check_kind(&found, kind)?;
             let catalog = session.catalog.current();
             let indexes = catalog.index(found.oid()).into_iter().chain(catalog.indexes(found.oid()));

@@ -1,10 +1,8 @@
 //! Renaming relations, columns and constraints.
 
-use std::rc::Rc;
-
 use cohort_wire::{Result, error};
 
-use super::{column, edit_table, naming, stored};
+use super::{column, edit_table, naming, put, stored};
 use crate::catalog::{Demand, Index, Namespace, Object, Rights, Sequence, Table};
 use crate::session::Session;
 
@@ -21,14 +19,12 @@ pub(super) fn relation(session: &Session, object: &Object, name: &str) -> Result
     if let Namespace::Relations(schema) = object.namespace() {
         naming::claim_or_skip(session, schema, name, false)?;
     }
-    let put = |object| session.catalog.put(&session.txn, object);
+
     let name = name.into();
     stored::renaming(session, &[object.oid()], || match object {
         Object::Table(table) => edit_table(session, table.oid, |table| table.name = name),
-        Object::Index(index) => put(Object::Index(Rc::new(Index { name, ..Index::clone(index) }))),
-        Object::Sequence(sequence) => {
-            put(Object::Sequence(Rc::new(Sequence { name, ..Sequence::clone(sequence) })))
-        }
+        Object::Index(index) => put(session, Index { name, ..Index::clone(index) }),
+        Object::Sequence(sequence) => put(session, Sequence { name, ..Sequence::clone(sequence) }),
         _ => Err(error!(WRONG_OBJECT_TYPE, "\"{}\" is not a relation", object.name())),
     })
 }

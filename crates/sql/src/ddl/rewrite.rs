@@ -8,8 +8,8 @@ use std::rc::Rc;
 use cohort_types::{Array, Value};
 use cohort_wire::Result;
 
-use super::{build_index, current_table, truncate};
-use crate::catalog::{Index, Object, Table};
+use super::{build_index, current_table, put, truncate};
+use crate::catalog::{Index, Table};
 use crate::engine_error::OrSql;
 use crate::plan::RowExpr;
 use crate::session::Session;
@@ -63,7 +63,7 @@ pub(super) fn fill(
     batch.finish(session)?;
     for index in session.catalog.current().indexes(new.oid).iter().filter(|index| !index.invalid) {
         let built = Index { valid_from: build_index::build(session, new, index)?, ..Index::clone(index) };
-        session.catalog.put(&session.txn, Object::Index(Rc::new(built)))?;
+        put(session, built)?;
     }
     Ok(())
 }

@@ -11,16 +11,12 @@ use cohort_types::{Type, text};
 use cohort_wire::{Result, SqlState, error};
 
 use super::membership::{self, Options};
-use super::{database, new_oid, owned, owner, password, skip};
+use super::{database, new_oid, owned, owner, password, put, skip};
 use crate::catalog::{EVERY_DATABASE, FIRST_ROLE, Membership, Namespace, Object, Oid, Role, predefined};
 use crate::session::{Session, refusal};
 
 /// It keeps out other changes to the role, and admits those who only mention it.
 const CHANGE_LOCK: LockMode = LockMode::ShareUpdateExclusive;
-
-pub(super) fn put(session: &Session, role: Role) -> Result<()> {
-    session.catalog.put(&session.txn, Object::Role(role.into()))
-}
 
 /// Locks a role, and gives its latest definition.
 pub(super) fn open(session: &Session, oid: Oid) -> Result<Role> {

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use cohort_storage::LockMode;
 use cohort_syntax::ast::{AlterAction, Ident, RoleName};
-use cohort_wire::{Result, error};
+use cohort_wire::{Result, SqlState, error};
 
-use super::{default_privileges, new_oid, owner, skip, stored};
+use super::{default_privileges, new_oid, owner, put, skip, stored};
 use crate::catalog::{Class, Demand, EVERY_DATABASE, Namespace, Object, Rights, Schema};
 use crate::session::Session;
 
@@ -16,7 +16,7 @@ pub(super) fn create(
     owner: Option<&RoleName>,
     if_not_exists: bool,
 ) -> Result<()> {
-    let owner = owner.map_or(Ok(session.catalog.role()), |role| owner::role(session, role))?;
+    let owner = owner.map_or(Ok(session.current_role()), |role| owner::role(session, role))?;
     owner::check_can_become(session, owner)?;
     let catalog = session.catalog.current();
     let name = name
@@ -25,15 +25,15 @@ pub(super) fn create(
         .cloned()
         .unwrap_or_default();
     match claim(session, &name) {
-        Err(error) if if_not_exists && error.code == cohort_wire::SqlState::DUPLICATE_SCHEMA => {
+        Err(error) if if_not_exists && error.code == SqlState::DUPLICATE_SCHEMA => {
             skip(session, &error);
             return Ok(());
         }
         claimed => claimed?,
     }
     let acl = default_privileges::initial(session, Class::Schema, owner, None);
-    let schema = Schema { acl, ..Schema::new(new_oid(session)?, &name, session.catalog.database(), owner) };
-    session.catalog.put(&session.txn, Object::Schema(schema.into()))
+    let schema = Schema { acl, ..Schema::new(new_oid(session)?, &name, session.database_oid(), owner) };
+    put(session, schema)
 }
 
 fn claim(session: &Session, name: &str) -> Result<()> {
@@ -43,7 +43,7 @@ fn claim(session: &Session, name: &str) -> Result<()> {
     }
     let is_system = session.catalog.current().schema_named(EVERY_DATABASE, name).is_some();
     if is_system
-        || !session.catalog.claim_name(&session.txn, Namespace::Schemas(session.catalog.database()), name)?
+        || !session.catalog.claim_name(&session.txn, Namespace::Schemas(session.database_oid()), name)?
     {
         return Err(error!(DUPLICATE_SCHEMA, "schema \"{name}\" already exists"));
     }
@@ -64,7 +64,6 @@ pub(super) fn open(session: &Session, name: &str, mode: LockMode, demand: Demand
 }
 
 pub(super) fn alter(session: &Session, name: &str, action: &AlterAction) -> Result<()> {
-    let put = |schema: Schema| session.catalog.put(&session.txn, Object::Schema(schema.into()));
     match action {
         AlterAction::SetOwner(role) => {
             let schema = open(session, name, LockMode::ShareUpdateExclusive, Demand::Owner)?;
@@ -76,7 +75,7 @@ pub(super) fn alter(session: &Session, name: &str, action: &AlterAction) -> Resu
             claim(session, &new.name)?;
             let members: Vec<_> = session.catalog.current().contents(schema.oid).map(Object::oid).collect();
             stored::renaming(session, &members, || {
-                put(Schema { name: new.name.clone(), ..Schema::clone(&schema) })
+                put(session, Schema { name: new.name.clone(), ..Schema::clone(&schema) })
             })
         }
         _ => Err(error!(INTERNAL_ERROR, "action does not apply to a schema")),

@@ -3,8 +3,6 @@
 //! A sequence's values are never rolled back, but ALTER is. So ALTER copies the state to a new file,
 //! and a rollback goes back to the old one.
 
-use std::rc::Rc;
-
 use cohort_storage::{FileId, LockMode, SequenceState};
 use cohort_syntax::ast::{
     AlterAction, Persistence, QualifiedName, SequenceOptions, SequenceOwner, SequenceValue,
@@ -12,8 +10,8 @@ use cohort_syntax::ast::{
 use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
-use super::{default_privileges, naming, new_oid, owner, skip, temporary};
-use crate::catalog::{Class, Demand, Object, Oid, Sequence, Table, TableKind, undefined_relation};
+use super::{default_privileges, naming, new_oid, open_to_alter, owner, put, temporary};
+use crate::catalog::{Class, Demand, Object, Oid, Sequence, Table, TableKind};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -94,7 +92,7 @@ fn create(session: &Session, mut sequence: Sequence, options: &SequenceOptions) 
 fn store_in_new_file(session: &Session, mut sequence: Sequence, state: SequenceState) -> Result<()> {
     sequence.file = session.txn.create_file(sequence.kind == TableKind::Logged).sql()?.0;
     sequence.counter().set(&session.txn, state).sql()?;
-    session.catalog.put(&session.txn, Object::Sequence(Rc::new(sequence)))
+    put(session, sequence)
 }
 
 fn replace_file(session: &Session, sequence: Sequence, state: SequenceState) -> Result<()> {
@@ -111,15 +109,9 @@ pub(super) fn alter_sequence(
     for action in actions {
         let is_options = matches!(action, AlterAction::Sequence(_));
         let mode = if is_options { ALTER_LOCK } else { LockMode::AccessExclusive };
-        let sequence = match session.catalog.open_relation(&session.txn, name, mode, Demand::Owner, true)? {
-            Some(object) => session.catalog.open_sequence(&session.txn, object.oid(), mode)?,
-            None if if_exists => {
-                skip(session, &error!(UNDEFINED_TABLE, "relation \"{}\" does not exist", name.name));
-                return Ok(());
-            }
-            None => return session.catalog.check_schema(name).and(Err(undefined_relation(name))),
-        };
-        session.check_not_others_temporary(&sequence)?;
+        let Some(found) = open_to_alter(session, name, mode, if_exists)? else { return Ok(()) };
+        let sequence = session.catalog.open_sequence(&session.txn, found.oid(), mode)?;
+        session.catalog.check_not_others(sequence.kind, sequence.schema)?;
         match action {
             AlterAction::Sequence(options) => alter(session, &sequence, options)?,
             AlterAction::SetPersistence(persistence) => set_persistence(session, &sequence, *persistence)?,
@@ -142,7 +134,7 @@ pub(super) fn alter(session: &Session, sequence: &Sequence, options: &SequenceOp
     let state = apply(session, &mut new, options, Some(old.state(session)?))?;
     if (SequenceOptions { owned_by: None, start: None, ..options.clone() }) == SequenceOptions::default() {
         // Neither has a bearing on the next value.
-        return session.catalog.put(&session.txn, Object::Sequence(Rc::new(new)));
+        return put(session, new);
     }
     replace_file(session, new, state)
 }
@@ -268,10 +260,7 @@ fn owning_column(
     } else if table.schema != sequence.schema {
         return Err(different_schema());
     }
-    let position = table.find_column(&column.name).ok_or_else(|| {
-        error!(UNDEFINED_COLUMN, "column \"{}\" of relation \"{}\" does not exist", column.name, table.name)
-    })?;
-    Ok(Some((table.oid, position)))
+    Ok(Some((table.oid, table.require_column(&column.name)?)))
 }
 
 fn different_schema() -> Error {

@@ -11,6 +11,7 @@ use cohort_syntax::ast::{Expr, Query};
 use cohort_types::Type;
 use cohort_wire::Result;
 
+use super::put;
 use crate::catalog::{Column, Object, Oid, Table};
 use crate::deparse::Definition;
 use crate::session::Session;
@@ -91,7 +92,7 @@ pub(super) fn reprinting(
             *text = definition.stored(session)?;
         }
         if new != old {
-            session.catalog.put(&session.txn, new)?;
+            put(session, new)?;
         }
     }
     Ok(())

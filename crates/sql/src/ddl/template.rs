@@ -10,7 +10,7 @@ use cohort_storage::LockMode;
 use cohort_types::{Type, Value};
 use cohort_wire::Result;
 
-use super::{current_table, new_oid, rewrite, stored};
+use super::{current_table, new_oid, put, rewrite, stored};
 use crate::catalog::{Catalog, Database, Namespace, Object, Oid, Table, TableKind};
 use crate::engine_error::OrSql;
 use crate::session::Session;
@@ -18,7 +18,8 @@ use crate::session::Session;
 /// What a copy of the database has, each object after those that it is a part of.
 pub(super) fn contents(catalog: &Catalog, database: Oid) -> Vec<Object> {
     let schemas = catalog.members(Namespace::Schemas(database));
-    let mut objects: Vec<_> = schemas.filter(|schema| !schema.name().starts_with("pg_temp_")).collect();
+    let mut objects: Vec<_> =
+        schemas.filter(|schema| !matches!(schema, Object::Schema(it) if it.is_temporary())).collect();
     let mut next = 0;
     while let Some(&object) = objects.get(next) {
         next += 1;
@@ -54,12 +55,12 @@ pub(super) fn copy(session: &Session, objects: &[Object], to: &Database) -> Resu
             }
             _ => {}
         }
-        session.catalog.put(txn, copy)?;
+        put(session, copy)?;
     }
     // The expressions of indexes name the new database's types.
     session.catalog.within_database(to.oid, || {
-        let tables = objects.iter().filter_map(|it| catalog.table(it.oid())).filter(|it| it.is_stored());
-        tables.into_iter().try_for_each(|old| copy_rows(session, old, &oids))
+        let mut tables = objects.iter().filter_map(|it| catalog.table(it.oid())).filter(|it| it.is_stored());
+        tables.try_for_each(|old| copy_rows(session, old, &oids))
     })
 }
 

@@ -10,13 +10,11 @@ use cohort_syntax::ast::{Persistence, QualifiedName};
 use cohort_wire::{Result, error};
 
 use super::dependency::{Behavior, Item, drop_items};
-use super::{new_oid, truncate};
+use super::{new_oid, put, truncate};
 use crate::catalog::{
     Catalog, FIRST_ROLE, Namespace, Object, Oid, OnCommit, Rights, Schema, Table, TableKind, store,
 };
 use crate::session::Session;
-
-const SCHEMA_PREFIX: &str = "pg_temp_";
 
 /// The schema and the kind of a new relation. Whatever goes in the temporary schema is temporary.
 pub(super) fn placement(
@@ -49,7 +47,7 @@ pub(super) fn placement(
 }
 
 pub(super) fn is_temporary(session: &Session, schema: Oid) -> bool {
-    session.catalog.current().schema(schema).is_some_and(|it| it.name.starts_with(SCHEMA_PREFIX))
+    session.catalog.current().schema(schema).is_some_and(|it| it.is_temporary())
 }
 
 fn existing_schema(session: &Session) -> Option<Rc<Schema>> {
@@ -67,14 +65,15 @@ fn own_schema(session: &Session) -> Result<Oid> {
     if let Some(schema) = existing_schema(session) {
         return Ok(schema.oid);
     }
-    let (name, database) = (format!("{SCHEMA_PREFIX}{}", session.txn.pid()), session.database_oid());
+    let (name, database) =
+        (format!("{}{}", Schema::TEMPORARY_PREFIX, session.txn.pid()), session.database_oid());
     // An earlier session with this PID may have failed to drop its own.
     if let Some(left) = session.catalog.current().schema_named(database, &name) {
         drop_whole(session, left)?;
     }
     let oid = new_oid(session)?;
     let schema = Schema::new(oid, &name, database, FIRST_ROLE);
-    session.catalog.put(&session.txn, Object::Schema(Rc::new(schema)))?;
+    put(session, schema)?;
     session.set_temporary_schema(oid);
     Ok(oid)
 }
@@ -137,8 +136,7 @@ fn drop_all(session: &Session, relations: impl Iterator<Item = Oid>) -> Result<(
 
 /// Removes every temporary schema from the catalog, before there is any session. Its files are then orphans.
 pub fn drop_orphans(txn: &Txn, catalog: &Catalog) -> Result<()> {
-    let is_temporary =
-        |object: &&Object| matches!(object, Object::Schema(it) if it.name.starts_with(SCHEMA_PREFIX));
+    let is_temporary = |object: &&Object| matches!(object, Object::Schema(it) if it.is_temporary());
     for schema in catalog.objects().filter(is_temporary) {
         for member in catalog.contents(schema.oid()) {
             for object in catalog.members(Namespace::ForeignKeys(member.oid())).chain([member]) {

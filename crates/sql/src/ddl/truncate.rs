@@ -4,31 +4,32 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use cohort_storage::{FileId, LockMode};
-use cohort_syntax::ast::QualifiedName;
+use cohort_syntax::ast::{ObjectKind, QualifiedName};
 use cohort_wire::{Result, SqlState, error};
 
-use super::{check_idle, new_file, open_for_change, sequence};
+use super::{check_idle, new_file, open_for_change, put, sequence};
 use crate::catalog::{Demand, Index, Object, Rights, Table};
 use crate::session::Session;
 
 const DEMAND: Demand = Demand::AnyOf(Rights::TRUNCATE);
 
-pub(super) fn truncate(
+pub fn truncate(
     session: &Session,
     names: &[QualifiedName],
     restart_identity: bool,
     cascade: bool,
 ) -> Result<()> {
+    session.catalog.refresh(&session.txn)?;
+    session.require_writable("TRUNCATE TABLE")?;
     let (mut tables, mut listed) = (Vec::new(), HashSet::new());
     for name in names {
-        let table =
-            open_for_change(session, name, LockMode::AccessExclusive, DEMAND).map_err(|error| match error
-                .code
-            {
-                SqlState::WRONG_OBJECT_TYPE => error!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", name.name),
-                _ => error,
-            })?;
-        super::drop::check_kind(&Object::Table(Rc::clone(&table)), cohort_syntax::ast::ObjectKind::Table)?;
+        let table = match open_for_change(session, name, LockMode::AccessExclusive, DEMAND) {
+            Err(error) if error.code == SqlState::WRONG_OBJECT_TYPE => {
+                return Err(error!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", name.name));
+            }
+            opened => opened?,
+        };
+        super::drop::check_kind(&Object::Table(Rc::clone(&table)), ObjectKind::Table)?;
         tables.extend(listed.insert(table.oid).then_some(table));
     }
     let mut next = 0;
@@ -75,11 +76,11 @@ pub(super) fn empty(session: &Session, table: &Table) -> Result<()> {
         new_file(session, table)
     };
     let emptied = Table { file: replace(table.file)?, ..table.clone() };
-    session.catalog.put(&session.txn, Object::Table(Rc::new(emptied)))?;
+    put(session, emptied)?;
     for index in session.catalog.current().indexes(table.oid) {
         let emptied =
             Index { file: replace(index.file)?, valid_from: 0, invalid: false, ..Index::clone(index) };
-        session.catalog.put(&session.txn, Object::Index(Rc::new(emptied)))?;
+        put(session, emptied)?;
     }
     Ok(())
 }

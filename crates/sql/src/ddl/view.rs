@@ -6,9 +6,9 @@ use cohort_storage::LockMode;
 use cohort_syntax::ast::{CreateView, ObjectKind, Persistence, QualifiedName};
 use cohort_wire::{Result, error};
 
-use super::{check_idle, create_table, drop, options, stored, temporary};
+use super::{check_idle, create_table, drop, options, put, stored, temporary};
 use crate::bind::analyze;
-use crate::catalog::{Column, Demand, Object, Oid, Table, TableKind, UsedRelation, View};
+use crate::catalog::{Column, Demand, Oid, Table, TableKind, UsedRelation, View};
 use crate::session::Session;
 
 pub(super) fn create_view(session: &Session, create: &CreateView) -> Result<()> {
@@ -49,7 +49,7 @@ pub(super) fn create_view(session: &Session, create: &CreateView) -> Result<()> 
         check_columns(&old.columns, &table.columns)?;
         table.columns.edit()[..old.columns.len()].clone_from_slice(&old.columns);
     }
-    session.catalog.put(&session.txn, Object::Table(table.into()))
+    put(session, table)
 }
 
 /// The view of this name in the schema that a new one would go in.

@@ -3,12 +3,13 @@
 use std::ptr;
 
 use cohort_syntax::ast::{self, IsTest};
-use cohort_types::{Cast, CastContext, NO_TYPMOD, Type, common_type, function, resolve_operator};
+use cohort_types::{NO_TYPMOD, Type, function, resolve_operator};
 use cohort_wire::Result;
 
 use super::Printer;
 use super::expr::row;
 use super::term::{Place, Shape, Term, list};
+use crate::bind::list_element;
 
 /// The types that an operator takes its operands as, so far as casts to them are shown.
 pub fn operand_types(symbol: &str, left: Type, right: Type) -> [Type; 2] {
@@ -135,10 +136,7 @@ impl Printer<'_> {
         }
         let fixed = terms.iter().filter(|(_, is_fixed)| *is_fixed).map(|(term, _)| term.ty);
         let types: Vec<_> = [operand.ty].into_iter().chain(fixed).collect();
-        let element = common_type("IN", &types).ok().filter(|&common| {
-            let converts = |&ty: &Type| Cast::find(ty, common, CastContext::Implicit).is_some();
-            types.len() > 2 && !common.is_array() && !common.is_pseudo() && types.iter().all(converts)
-        });
+        let element = list_element(&types);
         if self.is_stored() {
             let settle = |(term, is_fixed)| match element {
                 Some(element) if is_fixed => self.settled(term, element),

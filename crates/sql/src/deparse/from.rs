@@ -188,7 +188,7 @@ impl<'a> Printer<'a> {
                 lists_columns = true;
                 self.functions(functions, *ordinality)?
             }
-            (FromItem::Sample(_), _) => return Err(cohort_wire::Error::unsupported("TABLESAMPLE in a view")),
+            (FromItem::Sample(_), _) => return Err(Error::unsupported("TABLESAMPLE in a view")),
             (FromItem::Join(join), _) => {
                 let text = self.join(join, note)?;
                 if join.alias.is_none() {

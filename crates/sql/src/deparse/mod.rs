@@ -30,9 +30,9 @@ use std::rc::Rc;
 use cohort_syntax::ast::{self, ExprKind, StatementKind};
 use cohort_syntax::{parse, parse_expr};
 use cohort_types::{Type, Value};
-use cohort_wire::{Result, error};
+use cohort_wire::{Error, Result, error};
 
-pub use self::object::{constraint_definition, index_definition};
+pub use self::object::{constraint_definition, direction, index_definition};
 pub use self::planned::planned;
 use self::query::Heading;
 pub use self::quote_all::as_configured;
@@ -129,10 +129,7 @@ impl Definition {
             Tree::Query(_) => parse(&text).map(drop),
             Tree::Value { .. } => parse_expr(&text).map(drop),
         };
-        read_back.map(|()| text).map_err(|mut error| {
-            error.offset = None;
-            error
-        })
+        read_back.map(|()| text).map_err(Error::without_offset)
     }
 
     /// The relations that its `regclass` constants name.

@@ -6,7 +6,7 @@ use cohort_syntax::quote_ident;
 use cohort_wire::Result;
 
 use super::{expression, index_key};
-use crate::catalog::{Action, Catalog, ForeignKey, Index, IndexKey, Oid, Table, Timing};
+use crate::catalog::{Action, Catalog, ForeignKey, Index, IndexKey, Namespace, Oid, Table, Timing};
 use crate::session::Session;
 
 /// `pg_get_indexdef`: the whole statement if `column` is zero, or else that column, counted from one.
@@ -93,14 +93,9 @@ fn foreign_key(session: &Session, catalog: &Catalog, key: &ForeignKey) -> Option
         if key.match_full { " MATCH FULL" } else { "" }
     );
     for (event, action) in [(" ON UPDATE ", key.on_update), (" ON DELETE ", key.on_delete)] {
-        let action = match action {
-            Action::Check => continue,
-            Action::Restrict => "RESTRICT",
-            Action::Cascade => "CASCADE",
-            Action::SetNull => "SET NULL",
-            Action::SetDefault => "SET DEFAULT",
-        };
-        text.extend([event, action]);
+        if action != Action::Check {
+            text.extend([event, action.keywords()]);
+        }
     }
     if matches!(key.on_delete, Action::SetNull | Action::SetDefault)
         && key.columns.iter().any(|column| !key.cleared.contains(column))
@@ -115,7 +110,7 @@ pub(super) fn relation_name(session: &Session, oid: Oid, qualified: bool) -> Str
     let catalog = session.catalog.current();
     let Some(object) = catalog.get(oid) else { return oid.to_string() };
     let name = quote_ident(object.name());
-    let crate::catalog::Namespace::Relations(schema) = object.namespace() else { return name.into() };
+    let Namespace::Relations(schema) = object.namespace() else { return name.into() };
     if !qualified && session.catalog.is_visible(&catalog, object) {
         return name.into();
     }
@@ -135,7 +130,7 @@ pub(super) fn schema_name(session: &Session, schema: Oid) -> String {
 }
 
 /// What follows a sort key.
-pub(super) fn direction(descending: bool, nulls_first: bool) -> &'static str {
+pub fn direction(descending: bool, nulls_first: bool) -> &'static str {
     match (descending, nulls_first) {
         (false, false) => "",
         (false, true) => " NULLS FIRST",

@@ -3,7 +3,7 @@
 use std::ptr;
 
 use cohort_syntax::ast::{
-    self, Distinct, ExprKind, LiteralValue, LockStrength, LockWait, QueryBody, SetOperator, StatementKind,
+    self, Distinct, ExprKind, LiteralValue, LockWait, QueryBody, SetOperator, StatementKind,
 };
 use cohort_syntax::quote_ident;
 use cohort_types::Type;
@@ -12,6 +12,7 @@ use cohort_wire::{Error, Result};
 use super::from::name_list;
 use super::term::{Shape, Term};
 use super::{BREAK, Printer};
+use crate::bind::{clause_name, operator_name};
 use crate::exec::check_stack;
 
 /// How far the inside of a query is indented.
@@ -134,12 +135,7 @@ impl Printer<'_> {
         } else {
             text + &self.line(0)
         };
-        text += match operator.0 {
-            SetOperator::Union => "UNION ",
-            SetOperator::Intersect => "INTERSECT ",
-            SetOperator::Except => "EXCEPT ",
-        };
-        text += if operator.1 { "ALL " } else { "" };
+        text.extend([operator_name(operator.0), if operator.1 { " ALL " } else { " " }]);
         let is_nested = bare_operator(right).is_some();
         let right = side(self, right, is_nested, Heading { is_visible: false, ..heading })?;
         Ok(text
@@ -348,12 +344,7 @@ impl Printer<'_> {
             };
         }
         for locking in &query.locking {
-            let strength = match locking.strength {
-                LockStrength::KeyShare => "KEY SHARE",
-                LockStrength::Share => "SHARE",
-                LockStrength::NoKeyUpdate => "NO KEY UPDATE",
-                LockStrength::Update => "UPDATE",
-            };
+            let strength = clause_name(locking.strength).trim_start_matches("FOR ");
             let wait = match locking.wait {
                 LockWait::Block => "",
                 LockWait::SkipLocked => " SKIP LOCKED",

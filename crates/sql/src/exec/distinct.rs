@@ -4,7 +4,7 @@ use cohort_types::{Value, equal};
 
 use super::partitions::{Input, Keyed, PARTITIONS, Partitions};
 use super::{Consumer, Executor, Flow};
-use crate::plan::{Arrival, Distinct, Matching, Slot};
+use crate::plan::{Arrival, Distinct, Expr, Matching, Slot};
 
 impl<'a> Executor<'a> {
     pub(super) fn distinct(&mut self, distinct: &Distinct, out: &mut Consumer<'_, 'a>) -> Flow {
@@ -51,7 +51,7 @@ impl<'a> Executor<'a> {
     }
 
     pub(super) fn matching(&mut self, matching: &Matching, out: &mut Consumer<'_, 'a>) -> Flow {
-        let slots: Vec<Slot> = matching.columns.iter().filter_map(crate::plan::Expr::as_slot).collect();
+        let slots: Vec<Slot> = matching.columns.iter().filter_map(Expr::as_slot).collect();
         let sides = [Input::Node(&matching.left), Input::Node(&matching.right)];
         self.match_sides(matching, sides, &Keyed::new(&matching.columns, &slots), out)
     }

@@ -224,7 +224,7 @@ fn with_executor<T>(
     let mut buffers = session.exec.pool.borrow_mut().pop().unwrap_or_default();
     let Buffers { frame, stack, spare, target, newer } = &mut *buffers;
     frame.resize_with(frame_size, Value::default);
-    let hashed_arrays = Vec::new();
+
     let result = body(Executor {
         session,
         snapshot: None,
@@ -234,7 +234,7 @@ fn with_executor<T>(
         spare,
         target,
         newer,
-        hashed_arrays,
+        hashed_arrays: Vec::new(),
         stored: Vec::new(),
         kept: Vec::new(),
         profile: None,

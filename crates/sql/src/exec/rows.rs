@@ -1,4 +1,4 @@
-//! Runs a node, and holds those that need no file of their own.
+//! Hands each node to the code for its kind. The small ones, such as LIMIT, are run right here.
 
 use cohort_types::function::Rows;
 use cohort_types::{Value, equal};

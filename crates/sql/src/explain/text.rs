@@ -139,13 +139,7 @@ impl<'a> Describer<'a> {
 
     pub fn sort_keys(&mut self, keys: &[(Expr, Order)]) -> Result<Vec<String>> {
         let key = |(key, order): &(Expr, Order)| {
-            let suffix = match (order.descending, order.nulls_first) {
-                (false, false) => "",
-                (false, true) => " NULLS FIRST",
-                (true, true) => " DESC",
-                (true, false) => " DESC NULLS LAST",
-            };
-            Ok(self.expr(key)? + suffix)
+            Ok(self.expr(key)? + deparse::direction(order.descending, order.nulls_first))
         };
         keys.iter().map(key).collect()
     }

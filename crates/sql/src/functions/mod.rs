@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 use cohort_types::function::{self, Accumulator, Body, Call, Function, Rows, Volatility};
 use cohort_types::{Signature, Type, Value};
-use cohort_wire::Result;
+use cohort_wire::{Result, error};
 
 use self::session::SessionFunction;
 use crate::catalog::system::INFORMATION_SCHEMA;
@@ -219,4 +219,11 @@ impl Callee {
     fn context<'a>(&'a self, session: &'a Session) -> Call<'a> {
         Call { context: session, args: &self.args, result: self.result }
     }
+}
+
+fn require_superuser(session: &Session, function: &str) -> Result<()> {
+    if session.is_superuser() {
+        return Ok(());
+    }
+    Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied for function {function}"))
 }

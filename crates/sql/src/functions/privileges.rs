@@ -6,7 +6,7 @@ use cohort_wire::{Error, Result, error};
 use super::catalog::{oid, rows};
 use super::session::{SessionFunction, records, stable};
 use crate::catalog::system::{self, routines};
-use crate::catalog::{AclItem, Actor, Class, Object, Oid, PUBLIC, Path, Rights};
+use crate::catalog::{AclItem, Actor, Class, Object, Oid, PUBLIC, Path, Rights, undefined_column};
 use crate::session::Session;
 
 const ACL: Type = Type::ACLITEM.array().expect("there are arrays of aclitem");
@@ -54,8 +54,7 @@ pub static FUNCTIONS: &[SessionFunction] = &[
 /// The OID of a role that is given by name or by OID.
 fn role(session: &Session, role: &Value) -> Result<Oid> {
     let Value::Text(name) = role else { return Ok(oid(role)) };
-    let found = session.catalog.current().role_named(name.as_str()).map(|role| role.oid);
-    found.ok_or_else(|| error!(UNDEFINED_OBJECT, "role \"{}\" does not exist", name.as_str()))
+    Ok(session.catalog.current().require_role(name.as_str())?.oid)
 }
 
 /// Who is asked about, and on what. Having any of the privileges or of the grant options answers yes.
@@ -172,10 +171,7 @@ fn on_columns(session: &Session, args: &[Value], column: Option<&Value>) -> Resu
         })
         .collect();
     match column {
-        Some(Value::Text(name)) if meant.is_empty() => {
-            let name = name.as_str();
-            Err(error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{}\" does not exist", table.name))
-        }
+        Some(Value::Text(name)) if meant.is_empty() => Err(undefined_column(&table.name, name.as_str())),
         Some(number) if meant.is_empty() && number.as_int() >= 0 => Ok(Value::Null),
         _ => {
             let lists: Vec<_> = meant.iter().flat_map(|(_, column)| column.acl.iter().copied()).collect();
@@ -188,9 +184,7 @@ fn on_columns(session: &Session, args: &[Value], column: Option<&Value>) -> Resu
 pub(super) fn find_database(session: &Session, database: &Value) -> Result<Option<u32>> {
     let catalog = session.catalog.current();
     let Value::Text(name) = database else { return Ok(catalog.database(oid(database)).map(|it| it.oid)) };
-    let name = name.as_str();
-    let found = catalog.database_named(name).map(|it| Some(it.oid));
-    found.ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist"))
+    Ok(Some(catalog.require_database(name.as_str())?.oid))
 }
 
 fn database_privilege(session: &Session, args: &[Value]) -> Result<Value> {

@@ -3,11 +3,11 @@
 use cohort_storage::LockMode;
 use cohort_syntax::quote_ident;
 use cohort_types::{Type, Value};
-use cohort_wire::{Result, error};
+use cohort_wire::Result;
 
-use super::catalog::rows;
+use super::catalog::{oid, rows};
 use super::session::{SessionFunction, records, stable, volatile};
-use crate::catalog::{Oid, Rights};
+use crate::catalog::{Object, Rights, undefined_column};
 use crate::sequence::{current_value, last_value, next_value, set_value};
 use crate::session::Session;
 
@@ -30,10 +30,6 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     ),
 ];
 
-fn oid(value: &Value) -> Oid {
-    value.as_int() as Oid
-}
-
 fn set(session: &Session, args: &[Value]) -> Result<Value> {
     set_value(session, oid(&args[0]), args[1].as_int(), args.get(2).is_none_or(Value::as_bool))?;
     Ok(args[1].clone())
@@ -44,7 +40,9 @@ fn sequence_data(session: &Session, args: &[Value]) -> Result<Value> {
     let mut row = vec![Value::Null; 2];
     let catalog = session.catalog.current();
     let may_read = session.catalog.actor(&catalog).may(oid(&args[0]), Rights::SELECT);
-    if may_read && catalog.sequence(oid(&args[0])).is_some_and(|it| !session.is_others_temporary(it)) {
+    if may_read
+        && catalog.sequence(oid(&args[0])).is_some_and(|it| !session.catalog.is_others(it.kind, it.schema))
+    {
         let sequence = session.catalog.open_sequence(&session.txn, oid(&args[0]), LockMode::AccessShare)?;
         let state = sequence.state(session)?;
         row = vec![Value::Int(state.last), Value::Bool(state.is_called)];
@@ -56,10 +54,8 @@ fn sequence_data(session: &Session, args: &[Value]) -> Result<Value> {
 fn serial_sequence(session: &Session, args: &[Value]) -> Result<Value> {
     let oid = session.catalog.object_oid(&session.txn, REGCLASS, args[0].as_str())?;
     let (catalog, name) = (session.catalog.current(), args[1].as_str());
-    let column = catalog.table(oid).and_then(|table| table.find_column(name)).ok_or_else(|| {
-        let table = catalog.get(oid).map_or("", |relation| relation.name());
-        error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{table}\" does not exist")
-    })?;
+    let missing = || undefined_column(catalog.get(oid).map_or("", Object::name), name);
+    let column = catalog.table(oid).and_then(|table| table.find_column(name)).ok_or_else(missing)?;
     let owned = catalog.owned_sequences(oid).iter().find(|sequence| sequence.owned_by == Some((oid, column)));
     let qualified = owned.and_then(|sequence| {
         Some(format!(

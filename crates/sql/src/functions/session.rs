@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use cohort_storage::Wait;
+use cohort_storage::{Wait, timestamp};
 use cohort_syntax::keyword::Category;
 use cohort_types::function::Volatility;
 use cohort_types::{Array, Type, Value};
 use cohort_wire::{Result, SqlState, error};
 
 use super::Callee;
-use crate::catalog::system::timestamp;
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -116,7 +115,7 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["pg_client_encoding"], &[], NAME, |s, _| Ok(s.settings.show("client_encoding")?.into())),
     stable(&["pg_is_other_temp_schema"], &[Type::OID], BOOL, |s, a| {
         let (catalog, oid) = (s.catalog.current(), super::catalog::oid(&a[0]));
-        let is_temporary = catalog.schema(oid).is_some_and(|schema| schema.name.starts_with("pg_temp_"));
+        let is_temporary = catalog.schema(oid).is_some_and(|schema| schema.is_temporary());
         Ok((is_temporary && s.catalog.temporary_schema() != Some(oid)).into())
     }),
     stable(&["pg_my_temp_schema"], &[], Type::OID, |s, _| {

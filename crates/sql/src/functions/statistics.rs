@@ -5,6 +5,7 @@ use cohort_types::{Type, Value};
 use cohort_wire::{Result, error};
 
 use super::catalog::oid;
+use super::require_superuser;
 use super::session::{SessionFunction, lenient, volatile};
 use crate::catalog::Object;
 use crate::session::Session;
@@ -33,13 +34,6 @@ pub static FUNCTIONS: &[SessionFunction] = &[
         Ok(Value::VOID)
     }),
 ];
-
-fn require_superuser(session: &Session, function: &str) -> Result<()> {
-    if session.is_superuser() {
-        return Ok(());
-    }
-    Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied for function {function}"))
-}
 
 fn target(args: &[Value]) -> Option<&str> {
     args.first().filter(|target| !target.is_null()).map(Value::as_str)

@@ -4,7 +4,7 @@ use cohort_syntax::ast::SetOperator;
 use cohort_wire::Result;
 
 use super::estimate::{HASH_BUILD_ROW, UNKNOWN_COUNT};
-use super::{Expr, Matching, Node, Planner, Recursion, Stored, Subplan};
+use super::{Expr, Matching, Node, Planned, Planner, Recursion, Stored, Subplan};
 use crate::bind::{CteScan, Query, SetOperation, Source, Subquery};
 use crate::exec::check_stack;
 
@@ -42,12 +42,12 @@ impl Planner<'_> {
         Ok(writers)
     }
 
-    pub(super) fn cte_scan(&self, scan: CteScan) -> (Node, f64, f64) {
+    pub(super) fn cte_scan(&self, scan: CteScan) -> Planned {
         let CteScan { id, slots, outer, .. } = scan;
         let rows = self.ctes.get(id).map_or(UNKNOWN_COUNT, |subplan| subplan.rows);
         let stored =
             Stored { subplan: self.first_cte + id, slots, shared: self.binder.ctes[id].slots.clone(), outer };
-        (Node::Stored(Box::new(stored)), rows, rows)
+        Planned::unordered(Node::Stored(Box::new(stored)), rows, rows)
     }
 
     /// Takes the conditions that it has applied out of `conditions`.
@@ -55,7 +55,7 @@ impl Planner<'_> {
         &mut self,
         operation: SetOperation,
         conditions: &mut Vec<Expr>,
-    ) -> Result<(Node, f64, f64)> {
+    ) -> Result<Planned> {
         let SetOperation { op, all, sides, columns, working_table } = operation;
         let only_appends = op == SetOperator::Union && all && working_table.is_none();
         let pushed = if only_appends { std::mem::take(conditions) } else { Vec::new() };
@@ -79,19 +79,23 @@ impl Planner<'_> {
         let (both, rows) = (rows.iter().sum::<f64>(), rows[0]);
         let hashing = cost + both * HASH_BUILD_ROW;
         if only_appends {
-            return Ok((Node::Append(inputs), both, cost));
+            return Ok(Planned::unordered(Node::Append(inputs), both, cost));
         } else if is_plain_union {
-            return Ok((Node::Append(inputs).distinct(columns, &[]), both, hashing));
+            return Ok(Planned::unordered(Node::Append(inputs).distinct(columns, &[]), both, hashing));
         }
         let (right, left) = (inputs.remove(1), inputs.remove(0));
         Ok(if let Some(id) = working_table {
             let recursion =
                 Recursion { first: left, step: right, columns, all, working_table: self.first_cte + id };
-            (Node::Recursion(Box::new(recursion)), both * UNKNOWN_COUNT, hashing * UNKNOWN_COUNT)
+            Planned::unordered(
+                Node::Recursion(Box::new(recursion)),
+                both * UNKNOWN_COUNT,
+                hashing * UNKNOWN_COUNT,
+            )
         } else {
             let matching =
                 Matching { left, right, columns, keeps_matches: op == SetOperator::Intersect, all };
-            (Node::Matching(Box::new(matching)), rows, hashing)
+            Planned::unordered(Node::Matching(Box::new(matching)), rows, hashing)
         })
     }
 }

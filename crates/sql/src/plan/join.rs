@@ -162,7 +162,7 @@ impl Planner<'_> {
             (Source::Values { slots, rows }, _) if !after.is_empty() => {
                 let node =
                     Node::Single.computing(slots.into_iter().zip(rows.into_iter().flatten()).collect());
-                Input::Planned(Planned { node, rows: 1.0, cost: 0.0, ordered: false })
+                Input::Planned(Planned::unordered(node, 1.0, 0.0))
             }
             (source, _) => {
                 let can_take = |condition: &mut Condition| {
@@ -193,19 +193,18 @@ impl Planner<'_> {
 
     /// Plans a member that is not a plain table.
     fn source(&mut self, source: Source, mut conditions: Vec<Expr>) -> Result<Planned> {
-        let (node, rows, cost) = match source {
+        let Planned { node, rows, cost, .. } = match source {
             Source::Subquery(subquery) => return self.subquery_source(*subquery, conditions),
             Source::Cte(scan) => self.cte_scan(scan),
             Source::SetOperation(operation) => self.set_operation(*operation, &mut conditions)?,
             Source::Values { slots, rows } => {
                 let count = rows.len() as f64;
-                (Node::Values { slots, rows }, count, count)
+                Planned::unordered(Node::Values { slots, rows }, count, count)
             }
-            Source::Functions { calls, ordinality, .. } => (
-                Node::Expand { input: Box::new(Node::Single), calls, ordinality },
-                UNKNOWN_ROWS,
-                UNKNOWN_ROWS,
-            ),
+            Source::Functions { calls, ordinality } => {
+                let node = Node::Expand { input: Box::new(Node::Single), calls, ordinality };
+                Planned::unordered(node, UNKNOWN_ROWS, UNKNOWN_ROWS)
+            }
             Source::Join(join) if join.kind == JoinKind::Full => {
                 let slots = [join.left.slots(), join.right.slots()];
                 let left = self.join(vec![join.left], Vec::new(), Goal::default())?;
@@ -214,12 +213,12 @@ impl Planner<'_> {
                 (hash.keeps_probe, hash.keeps_build) = (true, Some(Vec::new()));
                 let cost = left.cost + right.cost + right.rows * HASH_BUILD_ROW;
                 hash.estimate = Estimate { rows: left.rows + right.rows, cost };
-                (Node::HashJoin(hash), left.rows + right.rows, cost)
+                Planned::unordered(Node::HashJoin(hash), left.rows + right.rows, cost)
             }
             source => return self.join(vec![source], conditions, Goal::default()),
         };
         let rows = (rows * self.selectivity(&conditions)).max(1.0);
-        Ok(Planned { node: node.filtered(conditions), rows, cost, ordered: false })
+        Ok(Planned::unordered(node.filtered(conditions), rows, cost))
     }
 
     fn assemble(&mut self, joining: Joining, steps: Vec<Step>, is_ordered: bool) -> Node {
@@ -309,14 +308,14 @@ pub fn hash_join(
             conditions.push(condition);
         }
     }
-    let saved = Vec::new();
+
     Box::new(HashJoin {
         probe,
         build,
         probe_keys,
         build_keys,
         conditions,
-        saved,
+        saved: Vec::new(),
         keeps_probe: false,
         keeps_build: None,
         probed: Some(Vec::new()),

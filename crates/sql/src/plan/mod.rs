@@ -101,25 +101,25 @@ pub struct Plan {
     /// A snapshot with a lower CSN needs a plan of its own: see [`Options::snapshot_csn`].
     pub valid_from: u64,
     /// After its columns, each row has the TID of the row that it came from in each of these tables.
-    pub(crate) tracked: Vec<Rc<Table>>,
-    pub(crate) root: Subplan,
+    pub tracked: Vec<Rc<Table>>,
+    pub root: Subplan,
     /// To be evaluated before anything else.
-    pub(crate) constants: Vec<Expr>,
-    pub(crate) subplans: Vec<Subplan>,
+    pub constants: Vec<Expr>,
+    pub subplans: Vec<Subplan>,
     /// The subplans that change rows, and so run even if nothing reads them.
-    pub(crate) writers: Vec<usize>,
+    pub writers: Vec<usize>,
     /// For each value that an execution is given, its position and its slot.
-    pub(crate) inputs: Vec<(usize, Slot)>,
-    pub(crate) frame_size: usize,
+    pub inputs: Vec<(usize, Slot)>,
+    pub frame_size: usize,
     literals: HiddenLiterals,
     /// The row counts that the planner's choices rest on.
     sizes: Vec<(Heap, f64)>,
 }
 
 impl Plan {
-    /// Whether the plan serves only texts that have the same literal in this slot.
-    pub fn is_pinned(&self, slot: usize) -> bool {
-        self.literals.is_pinned(slot)
+    /// Whether the plan serves only texts that have the same literal at this position.
+    pub fn is_pinned(&self, position: usize) -> bool {
+        self.literals.is_pinned(position)
     }
 
     /// Appends the values to run the plan with, given a text with its fingerprint.
@@ -234,4 +234,10 @@ struct Planned {
     cost: f64,
     /// The rows come in the order that was asked for.
     ordered: bool,
+}
+
+impl Planned {
+    fn unordered(node: Node, rows: f64, cost: f64) -> Self {
+        Self { node, rows, cost, ordered: false }
+    }
 }

@@ -95,7 +95,7 @@ impl Planner<'_> {
         }
         targets.truncate(query.names.len());
         let rows = wanted.map_or(planned.rows, |wanted| wanted.min(planned.rows)).max(1.0);
-        Ok((Planned { node, rows, cost: planned.cost, ordered: false }, targets))
+        Ok((Planned::unordered(node, rows, planned.cost), targets))
     }
 
     fn window(&mut self, input: Planned, mut window: Window) -> Planned {
@@ -113,7 +113,7 @@ impl Planner<'_> {
             cost += rows * SORT_ROW;
         }
         let node = Node::Window { input: Box::new(node), window, saved: Vec::new() };
-        Planned { node, rows, cost: cost + rows, ordered: false }
+        Planned::unordered(node, rows, cost + rows)
     }
 
     /// Moves an expression to `computed`, unless it is a slot already.
@@ -159,7 +159,7 @@ impl Planner<'_> {
         let rows = self.groups(keys, input.rows);
         let having = std::mem::take(&mut grouping.having);
         let node = Node::Aggregate { input: Box::new(input.node), grouping }.filtered(having);
-        Ok(Planned { node, rows, cost: input.cost + rows * HASH_BUILD_ROW, ordered: false })
+        Ok(Planned::unordered(node, rows, input.cost + rows * HASH_BUILD_ROW))
     }
 
     /// If every aggregate is the min or max of an indexed column, yields just the rows at those ends.
@@ -193,7 +193,8 @@ impl Planner<'_> {
                 bound: None,
             })));
         }
-        Ok(Some(Planned { rows: ends.len() as f64, node: Node::Append(ends), cost, ordered: false }))
+        let rows = ends.len() as f64;
+        Ok(Some(Planned::unordered(Node::Append(ends), rows, cost)))
     }
 
     /// Plans a subquery in FROM, and moves the conditions on its columns into it where that is safe.

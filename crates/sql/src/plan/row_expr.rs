@@ -23,11 +23,6 @@ pub struct RowExpr {
 }
 
 impl RowExpr {
-    /// A condition on the rows of `table`.
-    pub fn check(session: &Session, table: &Rc<Table>, expr: &ast::Expr, clause: Clause) -> Result<Self> {
-        Self::value(session, table, expr, clause)
-    }
-
     /// An expression over the rows of `table`, of the type that `clause` calls for.
     pub fn value(session: &Session, table: &Rc<Table>, expr: &ast::Expr, clause: Clause) -> Result<Self> {
         let mut binder = Binder::new(session, Options::default());

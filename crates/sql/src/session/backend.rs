@@ -4,12 +4,11 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use cohort_storage::Engine;
+use cohort_storage::{Engine, timestamp};
 use cohort_wire::Result;
 
 use super::listeners::Listeners;
 use super::plan_cache::PlanCache;
-use crate::catalog::system::timestamp;
 use crate::catalog::{CatalogCache, FIRST_ROLE, Namespace};
 use crate::engine_error::OrSql;
 use crate::settings::Settings;

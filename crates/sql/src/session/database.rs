@@ -13,10 +13,7 @@ use crate::catalog::{Actor, Database, Rights, Role};
 use crate::engine_error::OrSql;
 
 pub fn enter(backend: &Backend, txn: &Txn, name: &str, role: &Role) -> Result<Rc<Database>> {
-    let find = || {
-        let found = backend.catalog.refresh(txn)?.database_named(name).cloned();
-        found.ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist"))
-    };
+    let find = || backend.catalog.refresh(txn)?.require_database(name).cloned();
     let database = loop {
         let oid = find()?.oid;
         txn.lock(LockTag::Object(oid), LockMode::AccessShare, Scope::Session, true).sql()?;

@@ -32,7 +32,7 @@ impl Identity {
 }
 
 impl Session {
-    pub fn login_role(&self) -> Oid {
+    pub(crate) fn login_role(&self) -> Oid {
         self.identity.login
     }
 
@@ -46,24 +46,24 @@ impl Session {
     }
 
     /// The role whose privileges apply.
-    pub fn current_role(&self) -> Oid {
+    pub(crate) fn current_role(&self) -> Oid {
         self.catalog.role()
     }
 
-    pub fn session_role(&self) -> Oid {
+    pub(crate) fn session_role(&self) -> Oid {
         self.role_in(Id::SessionAuthorization).unwrap_or(self.identity.login)
     }
 
-    pub fn is_superuser(&self) -> bool {
+    pub(crate) fn is_superuser(&self) -> bool {
         self.catalog.current().is_superuser(self.current_role())
     }
 
-    pub fn has_privileges_of(&self, role: Oid) -> bool {
+    pub(crate) fn has_privileges_of(&self, role: Oid) -> bool {
         self.catalog.current().reaches(self.database_oid(), self.current_role(), role, Path::Inherit)
     }
 
     /// Fails unless the session may cancel the queries of a session of `target`, or terminate it.
-    pub fn check_signal(&self, target: Oid, terminate: bool) -> Result<()> {
+    pub(crate) fn check_signal(&self, target: Oid, terminate: bool) -> Result<()> {
         let (action, what) = if terminate {
             ("terminate process", "terminate processes")
         } else {

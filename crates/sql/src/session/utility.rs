@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use cohort_storage::LockMode;
-use cohort_syntax::ast::{Discard, Expr, Statement, StatementKind, TableLockMode, TypeName};
+use cohort_syntax::ast::{Discard, Expr, QualifiedName, Statement, StatementKind, TableLockMode, TypeName};
 use cohort_types::Value;
 use cohort_wire::{Error, Result, error};
 
@@ -34,16 +34,14 @@ impl Session {
             Kind::Transaction(control) => self.control_transaction(control),
             Kind::Set(set) => self.set(set),
             Kind::Show(name) => self.show(name.as_deref(), sink).map(|()| "SHOW"),
-            Kind::Ddl(ddl) if let cohort_syntax::ast::Ddl::CreateTableAs(create) = &**ddl => {
-                let count = ddl::create_table_as(self, create)?;
+            Kind::Ddl(ddl) => {
+                let (tag, count) = ddl::execute(self, ddl)?;
                 self.pending.end_statement(self)?;
-                return Ok(Completion {
-                    tag: if count.is_some() { "SELECT" } else { "CREATE TABLE AS" },
-                    count,
-                });
+                return Ok(Completion { tag, count });
             }
-            Kind::Ddl(_) | Kind::Truncate { .. } => {
-                ddl::execute(self, statement).and_then(|tag| self.pending.end_statement(self).map(|()| tag))
+            Kind::Truncate { tables, restart_identity, cascade } => {
+                ddl::truncate(self, tables, *restart_identity, *cascade)?;
+                self.pending.end_statement(self).map(|()| "TRUNCATE TABLE")
             }
             Kind::Copy(copy) => {
                 let rows = copy::execute(self, copy)?;
@@ -57,18 +55,7 @@ impl Session {
             Kind::Analyze(analyze) => maintenance::analyze(self, analyze).map(|()| "ANALYZE"),
             Kind::Checkpoint => self.txn.checkpoint().sql().map(|()| "CHECKPOINT"),
             Kind::Lock { tables, mode, nowait } => {
-                self.require_block("LOCK TABLE")?;
-                for table in tables {
-                    let found = self.catalog.open_relation(
-                        &self.txn,
-                        table,
-                        lock_mode(*mode),
-                        lock_demand(*mode),
-                        !nowait,
-                    )?;
-                    self.catalog.usable_table(table, found)?;
-                }
-                Ok("LOCK TABLE")
+                self.lock_tables(tables, lock_mode(*mode), !nowait).map(|()| "LOCK TABLE")
             }
             Kind::Prepare { name, parameter_types, statement } => {
                 self.prepare_by_name(name, parameter_types, statement, &command.sql).map(|()| "PREPARE")
@@ -105,6 +92,19 @@ impl Session {
             }
         };
         tag.map(Completion::from)
+    }
+
+    /// A role may take the lock that its own statements would, and any lock if it can remove rows.
+    fn lock_tables(&self, tables: &[QualifiedName], mode: LockMode, wait: bool) -> Result<()> {
+        self.require_block("LOCK TABLE")?;
+        let any = Rights::UPDATE | Rights::DELETE | Rights::TRUNCATE | Rights::MAINTAIN;
+        let (reads, inserts) = (mode == LockMode::AccessShare, mode <= LockMode::RowExclusive);
+        let demand = Demand::AnyOf(any | Rights::SELECT.when(reads) | Rights::INSERT.when(inserts));
+        for table in tables {
+            self.catalog
+                .usable_table(table, self.catalog.open_relation(&self.txn, table, mode, demand, wait)?)?;
+        }
+        Ok(())
     }
 
     fn prepare_by_name(
@@ -174,13 +174,7 @@ impl Session {
     }
 }
 
-/// A role may take the lock that its own statements would, and any lock if it can remove rows.
-fn lock_demand(mode: TableLockMode) -> Demand {
-    let any = Rights::UPDATE | Rights::DELETE | Rights::TRUNCATE | Rights::MAINTAIN;
-    let (reads, inserts) = (mode == TableLockMode::AccessShare, mode <= TableLockMode::RowExclusive);
-    Demand::AnyOf(any | Rights::SELECT.when(reads) | Rights::INSERT.when(inserts))
-}
-
+/// The parser has its own list of the modes, so that it need not depend on the engine.
 fn lock_mode(mode: TableLockMode) -> LockMode {
     match mode {
         TableLockMode::AccessShare => LockMode::AccessShare,

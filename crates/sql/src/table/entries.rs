@@ -5,10 +5,9 @@ use std::rc::Rc;
 use cohort_storage::MAX_KEY;
 use cohort_syntax::{parse_expr, quote_ident};
 use cohort_types::{Value, key};
-use cohort_wire::{Result, error};
+use cohort_wire::{Error, Result, error};
 
 use super::violation::{describe_key, with_table};
-use super::write::without_offset;
 use crate::bind::Clause;
 use crate::catalog::{Index, Table};
 use crate::plan::RowExpr;
@@ -34,12 +33,12 @@ pub enum Entry {
 impl KeyMaker {
     pub fn new(session: &Session, table: &Rc<Table>, index: &Rc<Index>) -> Result<Self> {
         let value = |text| RowExpr::value(session, table, &parse_expr(text)?, Clause::IndexExpression);
-        let check = |text| RowExpr::check(session, table, &parse_expr(text)?, Clause::IndexPredicate);
+        let check = |text| RowExpr::value(session, table, &parse_expr(text)?, Clause::IndexPredicate);
         let expressions = index.keys.iter().map(|key| key.expression.as_deref().map(value).transpose());
         Ok(Self {
             index: Rc::clone(index),
-            expressions: expressions.collect::<Result<_>>().map_err(without_offset)?,
-            predicate: index.predicate.as_deref().map(check).transpose().map_err(without_offset)?,
+            expressions: expressions.collect::<Result<_>>().map_err(Error::without_offset)?,
+            predicate: index.predicate.as_deref().map(check).transpose().map_err(Error::without_offset)?,
         })
     }
 

@@ -28,4 +28,4 @@ pub use link::{Conversion, Link};
 pub use pending::Pending;
 pub use update::Updater;
 pub use violation::{clip, with_table};
-pub use write::{Writer, bind_check, bind_default, bind_generated, without_offset};
+pub use write::{Writer, bind_check, bind_default, bind_generated};

@@ -282,13 +282,14 @@ impl Writer {
 
 /// Binds the stored text of a CHECK constraint.
 pub fn bind_check(session: &Session, table: &Rc<Table>, text: &str) -> Result<RowExpr> {
-    RowExpr::check(session, table, &parse_expr(text)?, Clause::Check).map_err(without_offset)
+    RowExpr::value(session, table, &parse_expr(text)?, Clause::Check).map_err(Error::without_offset)
 }
 
 /// Binds the expression of each generated column, cast to the column's type.
 pub fn bind_generated(session: &Session, table: &Rc<Table>) -> Result<Vec<(usize, RowExpr)>> {
-    let bind =
-        |text, column| RowExpr::converted(session, table, &parse_expr(text)?, column).map_err(without_offset);
+    let bind = |text, column| {
+        RowExpr::converted(session, table, &parse_expr(text)?, column).map_err(Error::without_offset)
+    };
     let generated =
         table.live_columns().filter_map(|(at, column)| Some((at, column, column.generated.as_ref()?)));
     generated.map(|(at, column, generated)| Ok((at, bind(&generated.expression, column)?))).collect()
@@ -296,12 +297,6 @@ pub fn bind_generated(session: &Session, table: &Rc<Table>) -> Result<Vec<(usize
 
 /// Binds a column's stored default, if it has one.
 pub fn bind_default(session: &Session, column: &Column) -> Result<Option<RowExpr>> {
-    let bind = |text| RowExpr::default(session, column, &parse_expr(text)?).map_err(without_offset);
+    let bind = |text| RowExpr::default(session, column, &parse_expr(text)?).map_err(Error::without_offset);
     column.default.as_deref().map(bind).transpose()
-}
-
-/// An offset into stored text means nothing in the client's query.
-pub fn without_offset(mut error: Error) -> Error {
-    error.offset = None;
-    error
 }

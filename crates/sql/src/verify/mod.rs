@@ -61,10 +61,8 @@ pub fn verify(engine: &'static Engine, watcher: &mut dyn Watcher) -> Result<()> 
 /// The definition under which nothing keeps the checker's sessions out.
 fn opened_up(object: &Object) -> Object {
     match object {
-        Object::Role(role) => {
-            Object::Role(Role { can_login: true, superuser: true, ..(**role).clone() }.into())
-        }
-        Object::Database(it) => Object::Database(Database::new(it.oid, &it.name, it.owner).into()),
+        Object::Role(role) => Role { can_login: true, superuser: true, ..Role::clone(role) }.into(),
+        Object::Database(it) => Database::new(it.oid, &it.name, it.owner).into(),
         _ => object.clone(),
     }
 }
@@ -89,8 +87,8 @@ fn enter(backend: &Rc<Backend>, catalog: &Catalog, database: &Database) -> Resul
     Session::open(backend, Rc::new(Nobody), login).map(Some)
 }
 
-/// What each file holds, by its [`FileId`], as far as the catalog's pages on
-/// disk tell. It needs no engine, and works beside a server.
+/// What each file holds, by its [`FileId`], as far as the catalog's pages on disk tell.
+/// It needs no engine, and works beside a server.
 pub fn file_names(folder: &Folder) -> Result<HashMap<u32, String>> {
     let mut catalog = Catalog::built_in();
     inspect::versions(folder, store::HEAP, |row, load| {

@@ -145,7 +145,7 @@ fn pg_attribute(out: &mut Output) -> Result<()> {
             let ty = column.ty;
             attribute(out, relation, number, column);
             if column.dropped {
-                set! { out; attname: format!("........pg.dropped.{number}........"), attisdropped: true }
+                set! { out; attname: &column.name, attisdropped: true }
                 continue;
             }
             let missing = column.missing.as_deref().map(|stored| missing_value(out, ty, stored));

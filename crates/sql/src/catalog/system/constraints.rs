@@ -60,14 +60,13 @@ pub(super) fn all<'a>(out: &Output<'a>) -> Vec<Constraint<'a>> {
     all
 }
 
-/// Its letter in `pg_constraint`, and its name in SQL.
-pub(super) fn action(action: Action) -> (char, &'static str) {
+fn letter(action: Action) -> char {
     match action {
-        Action::Check => ('a', "NO ACTION"),
-        Action::Restrict => ('r', "RESTRICT"),
-        Action::Cascade => ('c', "CASCADE"),
-        Action::SetNull => ('n', "SET NULL"),
-        Action::SetDefault => ('d', "SET DEFAULT"),
+        Action::Check => 'a',
+        Action::Restrict => 'r',
+        Action::Cascade => 'c',
+        Action::SetNull => 'n',
+        Action::SetDefault => 'd',
     }
 }
 
@@ -95,7 +94,7 @@ fn pg_constraint(out: &mut Output) -> Result<()> {
             }
             Rule::Foreign(key) => {
                 set! { out; contype: 'f', convalidated: key.validated, conindid: key.index, confrelid: key.parent,
-                confupdtype: action(key.on_update).0, confdeltype: action(key.on_delete).0,
+                confupdtype: letter(key.on_update), confdeltype: letter(key.on_delete),
                 confmatchtype: if key.match_full { 'f' } else { 's' }, connoinherit: true,
                 confkey: numbers(&key.referenced),
                 confdelsetcols: numbers(&key.cleared).filter(|_| key.cleared != key.columns) }

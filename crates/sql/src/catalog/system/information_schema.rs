@@ -5,10 +5,10 @@ use std::rc::Rc;
 use cohort_types::{Kind, Type};
 use cohort_wire::Result;
 
-use super::constraints::{self, Constraint, Rule, action};
+use super::constraints::{self, Constraint, Rule};
 use super::relation::Source::Catalog;
 use super::relation::{Output, Relation, relation};
-use super::views::{is_foreign, listed_definition};
+use super::views::listed_definition;
 use super::{is_view, role_name, types};
 use crate::bind::writable_columns;
 use crate::catalog::{Column, Object, Rights, Sequence, Table, TableKind, Timing};
@@ -34,7 +34,9 @@ fn yes_or_no(yes: bool) -> &'static str {
 
 fn visible_tables<'a>(out: &Output<'a>) -> impl Iterator<Item = &'a Rc<Table>> + use<'a> {
     let (session, actor) = (out.session, out.actor());
-    out.tables().filter(move |table| !is_foreign(session, table) && actor.has_business_with(table.oid))
+    out.tables().filter(move |table| {
+        !session.catalog.is_others(table.kind, table.schema) && actor.has_business_with(table.oid)
+    })
 }
 
 fn owns(out: &Output, table: &Table) -> bool {
@@ -213,8 +215,9 @@ const SEQUENCES: &str = "sequence_catalog sequence_schema sequence_name:name dat
 
 fn sequences(out: &mut Output) -> Result<()> {
     let (session, actor) = (out.session, out.actor());
-    let is_listed =
-        |it: &Sequence| !it.identity && !session.is_others_temporary(it) && actor.has_business_with(it.oid);
+    let is_listed = |it: &Sequence| {
+        !it.identity && !session.catalog.is_others(it.kind, it.schema) && actor.has_business_with(it.oid)
+    };
     for it in out.sequences().filter(|it| is_listed(it)) {
         row! { out; sequence_catalog: session.database(), sequence_schema: out.name(it.schema),
         sequence_name: &it.name, data_type: it.ty.to_string(), start_value: it.start.to_string(),
@@ -227,7 +230,7 @@ fn sequences(out: &mut Output) -> Result<()> {
 
 fn visible_constraints<'a>(out: &Output<'a>) -> impl Iterator<Item = Constraint<'a>> + use<'a> {
     let session = out.session;
-    constraints::all(out).into_iter().filter(|it| !is_foreign(session, it.table))
+    constraints::all(out).into_iter().filter(|it| !session.catalog.is_others(it.table.kind, it.table.schema))
 }
 
 /// Those of the tables that the role can do more with than read.
@@ -317,7 +320,7 @@ fn referential_constraints(out: &mut Output) -> Result<()> {
         let Rule::Foreign(key) = it.rule else { continue };
         constraint_row(out, &it);
         set! { out; match_option: if key.match_full { "FULL" } else { "NONE" },
-        update_rule: action(key.on_update).1, delete_rule: action(key.on_delete).1 }
+        update_rule: key.on_update.keywords(), delete_rule: key.on_delete.keywords() }
         if let Some(index) = out.catalog.index(key.index).filter(|index| index.constraint.is_some()) {
             set! { out; unique_constraint_catalog: out.session.database(),
             unique_constraint_schema: out.name(index.schema), unique_constraint_name: &index.name }

@@ -28,7 +28,6 @@ mod views;
 
 use std::rc::Rc;
 
-pub use cohort_storage::timestamp;
 pub use depend::description;
 pub use names::{format_type, object_name, object_oid, role_name};
 pub use roles::{PG_AUTH_MEMBERS_OID, acl_value};

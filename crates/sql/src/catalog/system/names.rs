@@ -8,7 +8,6 @@ use super::routines;
 use super::types::COLLATIONS;
 use crate::catalog::{Catalog, Object, Oid};
 use crate::session::Session;
-use crate::table::without_offset;
 
 pub fn role_name(catalog: &Catalog, oid: Oid) -> Option<&str> {
     Some(&catalog.role(oid)?.name)
@@ -37,13 +36,11 @@ pub fn object_name(session: &Session, ty: Type, oid: Oid) -> Option<String> {
 }
 
 pub fn object_oid(session: &Session, ty: Type, text: &str) -> Result<Oid> {
-    let name = || parse_qualified_name(text).map(|name| name.name).map_err(without_offset);
+    let name = || parse_qualified_name(text).map(|name| name.name).map_err(Error::without_offset);
     match ty {
         Type::REGROLE => {
             session.catalog.refresh(&session.txn)?;
-            let (name, catalog) = (name()?, session.catalog.current());
-            let role = catalog.role_named(&name).map(|role| role.oid);
-            role.ok_or_else(|| error!(UNDEFINED_OBJECT, "role \"{name}\" does not exist"))
+            Ok(session.catalog.current().require_role(&name()?)?.oid)
         }
         Type::REGCOLLATION => {
             let name = name()?;
@@ -56,7 +53,7 @@ pub fn object_oid(session: &Session, ty: Type, text: &str) -> Result<Oid> {
             [(oid, _)] => Ok(oid),
             _ => Err(error!(AMBIGUOUS_FUNCTION, "more than one function named \"{text}\"")),
         },
-        Type::REGPROCEDURE => procedure_oid(session, text).map_err(without_offset),
+        Type::REGPROCEDURE => procedure_oid(session, text).map_err(Error::without_offset),
         Type::REGOPER | Type::REGOPERATOR | Type::REGCONFIG => {
             Err(Error::unsupported(format_args!("a name as input to {ty}")))
         }

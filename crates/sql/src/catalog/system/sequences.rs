@@ -31,7 +31,7 @@ const PG_SEQUENCES: &str = "schemaname sequencename sequenceowner:name data_type
 
 fn pg_sequences(out: &mut Output) -> Result<()> {
     let (session, actor) = (out.session, out.actor());
-    for it in out.sequences().filter(|it| !session.is_others_temporary(it)) {
+    for it in out.sequences().filter(|it| !session.catalog.is_others(it.kind, it.schema)) {
         row! { out; schemaname: out.name(it.schema), sequencename: &it.name, sequenceowner: out.name(it.owner),
         data_type: it.ty, start_value: it.start, min_value: it.min, max_value: it.max,
         increment_by: it.increment, cycle: it.cycle, cache_size: it.cache,

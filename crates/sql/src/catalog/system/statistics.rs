@@ -5,7 +5,6 @@ use cohort_types::row;
 use cohort_wire::Result;
 
 use super::relation::{Output, Relation, Source, relation};
-use super::views::is_foreign;
 use crate::catalog::{Oid, Table};
 use crate::engine_error::OrSql;
 use crate::plan::sample;
@@ -23,7 +22,9 @@ const GROWING_SHARE: f64 = 0.1;
 /// A table that DDL has locked is left out.
 fn pg_stats(out: &mut Output) -> Result<()> {
     let (session, mode) = (out.session, LockMode::AccessShare);
-    for table in out.tables().filter(|table| table.is_stored() && !is_foreign(session, table)) {
+    for table in
+        out.tables().filter(|table| table.is_stored() && !session.catalog.is_others(table.kind, table.schema))
+    {
         let tag = LockTag::Relation(table.oid);
         if session.txn.lock(tag, mode, Scope::Transaction, false).sql()? {
             locked_table(out, table.oid)?;
@@ -44,7 +45,6 @@ fn locked_table(out: &mut Output, oid: Oid) -> Result<()> {
         .try_for_each(|(at, _)| column(out, table, at))
 }
 
-#[expect(clippy::cast_precision_loss, reason = "these are estimates")]
 fn column(out: &mut Output, table: &Table, at: usize) -> Result<()> {
     let (sample, column) = (sample(out.session, table, at)?, &table.columns[at]);
     if sample.values.is_empty() {

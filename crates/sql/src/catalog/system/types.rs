@@ -1,8 +1,9 @@
 //! The system relations that describe types and how they sort, and the facts that other relations repeat.
 
 use cohort_syntax::MAX_IDENTIFIER_BYTES;
+use cohort_syntax::ast::QualifiedName;
 use cohort_types::{Kind, Type};
-use cohort_wire::Result;
+use cohort_wire::{Error, Result};
 
 use super::relation::Source::Catalog;
 use super::relation::{Output, Relation, relation};
@@ -30,7 +31,7 @@ fn pg_type(out: &mut Output) -> Result<()> {
         type_row(out, ty);
     }
     for it in out.catalog.enum_types(out.session.database_oid()) {
-        let ty = Type::enumeration(it.oid, it.array_oid);
+        let ty = it.ty();
         for ty in [ty].into_iter().chain(ty.array()) {
             type_row(out, ty);
             set! { out; typname: enum_name(it, ty), typnamespace: it.schema, typowner: it.owner,
@@ -133,6 +134,15 @@ pub const COLLATIONS: [(Oid, &str, char); 5] = [
     (962, "ucs_basic", 'b'),
     (811, "pg_c_utf8", 'b'),
 ];
+
+/// Refuses a collation that is not among those.
+pub fn check_collation(name: &QualifiedName) -> Result<()> {
+    let is_builtin = name.schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
+    if is_builtin && COLLATIONS.iter().any(|it| it.1 == name.name) {
+        return Ok(());
+    }
+    Err(Error::unsupported(format_args!("collation \"{name}\"")))
+}
 
 /// That of a column of this type, which may have declared one.
 pub(super) fn collation(ty: Type, declared: Option<&str>) -> Oid {

@@ -6,7 +6,7 @@ use super::classes::has_triggers;
 use super::is_view;
 use super::relation::Source::Catalog;
 use super::relation::{Output, Relation, relation};
-use crate::catalog::{Table, TableKind};
+use crate::catalog::Table;
 use crate::deparse;
 use crate::session::Session;
 
@@ -35,12 +35,11 @@ pub fn view_definition(session: &Session, table: &Table, pretty: bool) -> Result
 
 /// A view's definition for a listing, which leaves another session's temporary tables alone.
 pub(super) fn listed_definition(session: &Session, table: &Table) -> Result<Option<String>> {
-    if is_foreign(session, table) { Ok(None) } else { view_definition(session, table, false) }
-}
-
-/// Whether it is a temporary relation of another session.
-pub(super) fn is_foreign(session: &Session, table: &Table) -> bool {
-    table.kind == TableKind::Temporary && session.catalog.temporary_schema() != Some(table.schema)
+    if session.catalog.is_others(table.kind, table.schema) {
+        Ok(None)
+    } else {
+        view_definition(session, table, false)
+    }
 }
 
 fn pg_views(out: &mut Output) -> Result<()> {
