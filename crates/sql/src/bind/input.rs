@@ -50,6 +50,11 @@ impl HiddenLiterals {
         self.pinned.extend(position.map(|position| position as usize));
     }
 
+    /// The position and the text of the literal at this place in the list.
+    pub(super) fn written(&self, at: usize) -> (u32, &LiteralValue) {
+        (self.list[at].position, &self.list[at].written)
+    }
+
     pub fn read(
         &self,
         session: &Session,
@@ -211,67 +216,8 @@ impl Binder<'_> {
             _ => Ok(expr.wrap(Op::Cast(cast), ty)),
         }
     }
-
-    /// Whether two expressions are written alike. Pins the literals that the answer depends on.
-    pub(super) fn same(&mut self, a: &Expr, b: &Expr) -> bool {
-        let mut matching = Matching::default();
-        if !self.same_shape(a, b, &mut matching) {
-            return false;
-        }
-        self.literals.pinned.extend(matching.literals);
-        !matching.values_differ
-    }
-
-    pub(super) fn same_shape(&mut self, a: &Expr, b: &Expr, matching: &mut Matching) -> bool {
-        if a.ty != b.ty || a.args.len() != b.args.len() {
-            return false;
-        }
-        let same_op = match (&a.op, &b.op) {
-            (Op::Slot(x), Op::Slot(y)) if x == y || matching.temporaries.contains(&(*x, *y)) => true,
-            (Op::Slot(x), Op::Slot(y)) => match (self.slots[*x].origin, self.slots[*y].origin) {
-                (Origin::Literal(x), Origin::Literal(y)) => {
-                    let (x, y) = (&self.literals.list[x], &self.literals.list[y]);
-                    matching.compare([Some(x.position), Some(y.position)], x.written == y.written)
-                }
-                _ => false,
-            },
-            (Op::Untyped(x, x_position), Op::Untyped(y, y_position)) => {
-                matching.compare([*x_position, *y_position], x == y)
-            }
-            (Op::Let(x), Op::Let(y)) => matching.pair(*x, *y),
-            (Op::Each { slot: x, all }, Op::Each { slot: y, all: other }) => {
-                all == other && matching.pair(*x, *y)
-            }
-            (&Op::Subquery { id: x, result, .. }, &Op::Subquery { id: y, result: other, .. }) if x != y => {
-                result == other && self.same_subquery(x, y, matching)
-            }
-            (x, y) => x == y,
-        };
-        same_op && a.args.iter().zip(&b.args).all(|(a, b)| self.same_shape(a, b, matching))
-    }
 }
 
 fn undetermined(parameter: usize) -> Error {
     error!(INDETERMINATE_DATATYPE, "could not determine data type of parameter ${}", parameter + 1)
-}
-
-/// What has been learned in comparing two expressions.
-#[derive(Default)]
-pub(super) struct Matching {
-    temporaries: Vec<(Slot, Slot)>,
-    literals: Vec<usize>,
-    values_differ: bool,
-}
-
-impl Matching {
-    pub fn pair(&mut self, a: Slot, b: Slot) -> bool {
-        self.temporaries.push((a, b));
-        true
-    }
-
-    fn compare(&mut self, positions: [Option<u32>; 2], equal: bool) -> bool {
-        self.literals.extend(positions.into_iter().flatten().map(|position| position as usize));
-        self.values_differ |= !equal;
-        true
-    }
 }

@@ -3,8 +3,10 @@
 //! It gives every column, parameter and aggregate a slot in the frame, so that what comes out has no
 //! names left in it. A reference to an outer query's column is just that column's slot.
 
+mod aggregate;
 mod analysis;
 mod call;
+mod clause;
 mod coerce;
 mod compare;
 mod conflict;
@@ -14,12 +16,15 @@ mod from;
 mod group;
 mod grouping_sets;
 mod input;
+mod insert;
 mod limit;
 mod lock;
+mod not_found;
 mod notes;
 mod ordered_set;
 mod privileges;
 mod record;
+mod same;
 mod sample;
 mod scope;
 mod select;
@@ -43,6 +48,7 @@ use cohort_wire::{Error, Result, error};
 use foldhash::HashMap;
 
 pub use self::analysis::{Analysis, analyze};
+pub use self::clause::Clause;
 pub use self::compare::list_element;
 pub use self::input::HiddenLiterals;
 use self::input::Parameter;
@@ -50,7 +56,6 @@ pub use self::limit::Limit;
 pub use self::lock::clause_name;
 pub use self::notes::{Notes, SourceNote};
 use self::record::Shape;
-pub use self::scope::Clause;
 use self::scope::Scope;
 pub use self::set_operation::operator_name;
 pub use self::tree::*;

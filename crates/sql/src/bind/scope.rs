@@ -1,84 +1,15 @@
-//! Which tables and columns a name can mean, and what to say when it means none.
+//! Which tables and columns a name can mean.
 
 use std::rc::Rc;
 
-use cohort_syntax::ast::FrameUnits;
 use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
 use super::window::Definition;
 use super::with::Meaning;
-use super::{Aggregate, Binder, Origin, Relation, SYSTEM_COLUMNS, Window};
+use super::{Aggregate, Binder, Clause, Origin, Relation, SYSTEM_COLUMNS, Window};
 use crate::catalog::{Requirement, Rights, Table};
 use crate::plan::{Expr, Op, Slot};
-
-/// A misspelled column is only suggested if it is at most this many edits away.
-const MAX_SUGGESTION_DISTANCE: usize = 3;
-
-/// The part of a statement that is being bound, which decides what it may contain.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Clause {
-    /// The select list, ORDER BY or DISTINCT ON.
-    #[default]
-    Targets,
-    FromSubquery,
-    FromFunction,
-    JoinOn,
-    Where,
-    GroupBy,
-    Having,
-    Filter,
-    /// The PARTITION BY or ORDER BY of a window.
-    Window,
-    Frame(FrameUnits),
-    Limit,
-    Offset,
-    Values,
-    /// The only row of an INSERT's VALUES.
-    InsertRow,
-    Update,
-    Returning,
-    Check,
-    Default,
-    IndexExpression,
-    IndexPredicate,
-    /// The USING of ALTER COLUMN ... TYPE.
-    Transform,
-    CopyWhere,
-    Execute,
-}
-
-impl Clause {
-    /// Completes "... are not allowed in".
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Targets => "SELECT",
-            Self::FromSubquery => "FROM clause of their own query level",
-            Self::FromFunction => "functions in FROM",
-            Self::JoinOn => "JOIN conditions",
-            Self::Where => "WHERE",
-            Self::GroupBy => "GROUP BY",
-            Self::Having => "HAVING",
-            Self::Filter => "FILTER",
-            Self::Window => "window definitions",
-            Self::Frame(FrameUnits::Rows) => "window ROWS",
-            Self::Frame(FrameUnits::Range) => "window RANGE",
-            Self::Frame(FrameUnits::Groups) => "window GROUPS",
-            Self::Limit => "LIMIT",
-            Self::Offset => "OFFSET",
-            Self::Values | Self::InsertRow => "VALUES",
-            Self::Update => "UPDATE",
-            Self::Returning => "RETURNING",
-            Self::Check => "check constraints",
-            Self::Default => "DEFAULT expressions",
-            Self::IndexExpression => "index expressions",
-            Self::IndexPredicate => "index predicates",
-            Self::Transform => "transform expressions",
-            Self::CopyWhere => "COPY FROM WHERE conditions",
-            Self::Execute => "EXECUTE parameters",
-        }
-    }
-}
 
 /// One level of query.
 #[derive(Default)]
@@ -359,85 +290,6 @@ impl Binder<'_> {
             }
         }
         Err(self.no_range(name).at(offset))
-    }
-
-    /// All ranges, in reach or not, innermost query first, each with whether it is in reach and whether
-    /// LATERAL would bring it there.
-    fn all_ranges(&self) -> impl Iterator<Item = (&Range, bool, bool)> {
-        self.scopes.iter().rev().flat_map(|scope| {
-            scope.ranges.iter().enumerate().map(move |(at, range)| {
-                let is_visible = at >= scope.first_visible;
-                (range, is_visible, !is_visible && scope.clause == Clause::FromSubquery && !range.forbidden)
-            })
-        })
-    }
-
-    fn no_range(&self, name: &str) -> Error {
-        let is_meant = |range: &Range| {
-            range.name.as_deref() == Some(name)
-                || range.relation.as_ref().is_some_and(|own| own.name == name)
-                || range.table().is_some_and(|table| table.name == name)
-        };
-        let Some((range, is_visible, needs_lateral)) = self.all_ranges().find(|(range, ..)| is_meant(range))
-        else {
-            return error!(UNDEFINED_TABLE, "missing FROM-clause entry for table \"{name}\"");
-        };
-        let error = error!(UNDEFINED_TABLE, "invalid reference to FROM-clause entry for table \"{name}\"");
-        if let Some(alias) = range.name.as_ref().filter(|alias| is_visible && *alias != name) {
-            return error.with_hint(format!("Perhaps you meant to reference the table alias \"{alias}\"."));
-        }
-        let name = range.relation.as_ref().map_or(name, |relation| &relation.name);
-        let error = error.with_detail(format!(
-            "There is an entry for table \"{name}\", but it cannot be referenced from this part of the query."
-        ));
-        if needs_lateral {
-            return error.with_hint("To reference that table, you must mark this subquery with LATERAL.");
-        }
-        error
-    }
-
-    fn no_column(&self, qualifier: Option<&String>, name: &str) -> Error {
-        if ["cmin", "cmax"].contains(&name) && self.all_ranges().any(|(range, ..)| range.relation.is_some()) {
-            return Error::unsupported(format_args!("system column {name}"));
-        }
-        let error = match qualifier {
-            Some(table) => error!(UNDEFINED_COLUMN, "column {table}.{name} does not exist"),
-            None => error!(UNDEFINED_COLUMN, "column \"{name}\" does not exist"),
-        };
-        let mut near = Vec::new();
-        for (range, is_visible, needs_lateral) in self.all_ranges() {
-            let Some(table) = &range.name else { continue };
-            let penalty = qualifier.map_or(0, |qualifier| strsim::levenshtein(qualifier, table));
-            for (column, _) in
-                range.columns.iter().chain(range.system_columns.iter().filter(|own| own.0 == name))
-            {
-                let distance = strsim::levenshtein(name, column);
-                if distance + penalty == 0 {
-                    let error = error.with_detail(format!(
-                        "There is a column named \"{name}\" in table \"{table}\", \
-                         but it cannot be referenced from this part of the query."
-                    ));
-                    return match (needs_lateral, is_visible) {
-                        (true, _) => error
-                            .with_hint("To reference that column, you must mark this subquery with LATERAL."),
-                        (_, true) => {
-                            error.with_hint("To reference that column, you must use a table-qualified name.")
-                        }
-                        _ => error,
-                    };
-                }
-                if distance <= name.len() / 2 && distance + penalty <= MAX_SUGGESTION_DISTANCE {
-                    near.push((distance + penalty, format!("the column \"{table}.{column}\"")));
-                }
-            }
-        }
-        let least = near.iter().map(|(distance, _)| *distance).min();
-        let nearest: Vec<_> =
-            near.into_iter().filter(|near| Some(near.0) == least).map(|near| near.1).collect();
-        if matches!(nearest.len(), 1 | 2) {
-            return error.with_hint(format!("Perhaps you meant to reference {}.", nearest.join(" or ")));
-        }
-        error
     }
 
     /// The columns that `*` or `qualifier.*` stands for.

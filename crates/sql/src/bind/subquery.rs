@@ -6,9 +6,8 @@ use cohort_types::function::Comparison;
 use cohort_wire::{Result, error};
 
 use super::expr::{Shared, array_of};
-use super::input::Matching;
-use super::{Aggregate, Binder, Clause, Query, Source};
-use crate::plan::{Expr, Op, Slot, SubqueryResult};
+use super::{Binder, Clause, Query};
+use crate::plan::{Expr, Op, SubqueryResult};
 
 fn require_one_column(query: &Query, offset: u32) -> Result<&Expr> {
     match query.outputs() {
@@ -162,81 +161,5 @@ impl Binder<'_> {
         let row = Expr::row(pairs.iter_mut().map(|pair| pair.args[0].take()).collect(), offset);
         let list = self.subquery(query, SubqueryResult::List, array_of(Type::RECORD, offset)?, offset);
         Ok(Expr::boolean(Op::RowIn(None), vec![row, list], offset))
-    }
-
-    /// Whether two subqueries are written alike, as one in the select list and one in GROUP BY may be.
-    pub(super) fn same_subquery(&mut self, a: usize, b: usize, matching: &mut Matching) -> bool {
-        let (a, b) = (Outline::of(&mut self.subqueries[a]), Outline::of(&mut self.subqueries[b]));
-        a.form == b.form
-            && a.exprs.len() == b.exprs.len()
-            && a.slots.iter().zip(&b.slots).all(|(&a, &b)| matching.pair(a, b))
-            && a.exprs.iter().zip(&b.exprs).all(|(a, b)| self.same_shape(a, b, matching))
-    }
-}
-
-/// A query taken apart for comparing.
-#[derive(Default)]
-struct Outline {
-    exprs: Vec<Expr>,
-    /// Those that the query fills.
-    slots: Vec<Slot>,
-    /// A description of all the rest.
-    form: Vec<String>,
-}
-
-impl Outline {
-    fn of(query: &mut Query) -> Self {
-        let mut outline = Self::default();
-        query.for_each_expr(&mut |expr, _| outline.exprs.push(expr.clone()));
-        outline.add_query(query);
-        outline
-    }
-
-    fn add_query(&mut self, query: &Query) {
-        let counts = [query.from.len(), query.filter.len(), query.targets.len(), query.names.len()];
-        let limit = (query.limit.is_some(), query.skip.is_some(), query.with_ties);
-        self.form.push(format!("{:?}", (counts, limit, &query.distinct, &query.order)));
-        if !query.windows.is_empty() || !query.locks.is_empty() {
-            // These are not compared, so the query equals no other.
-            self.form.push(format!("{query:p}"));
-        }
-        self.slots.extend(query.sets.iter().chain(&query.key_sets).flatten().map(|(slot, _)| slot));
-        if let Some(grouping) = &query.grouping {
-            self.slots.extend(grouping.slots());
-            self.form
-                .push(format!("{:?}", (grouping.keys.len(), grouping.carried.len(), grouping.having.len())));
-            for Aggregate { callee, args, distinct, order, filter, .. } in &grouping.aggregates {
-                let order: Vec<_> = order.iter().map(|(_, order)| order).collect();
-                self.form
-                    .push(format!("{:?}", (callee.name(), args.len(), distinct, order, filter.is_some())));
-            }
-        }
-        query.from.iter().for_each(|source| self.add_source(source));
-    }
-
-    fn add_source(&mut self, source: &Source) {
-        let form = match source {
-            Source::Table(relation) => format!("table {}", relation.table.oid),
-            Source::Cte(scan) => format!("with {}", scan.id),
-            Source::Values { slots, rows } => format!("values {} {}", slots.len(), rows.len()),
-            Source::Functions { calls, ordinality } => {
-                format!("functions {} {}", calls.len(), ordinality.is_some())
-            }
-            Source::Subquery(subquery) => {
-                self.add_query(&subquery.query);
-                return self.slots.extend(&subquery.slots);
-            }
-            Source::Join(join) => {
-                self.add_source(&join.left);
-                self.add_source(&join.right);
-                return self.form.push(format!("{:?} {}", join.kind, join.on.len()));
-            }
-            Source::SetOperation(operation) => {
-                operation.sides.iter().for_each(|side| self.add_query(side));
-                format!("{:?} {}", operation.op, operation.all)
-            }
-        };
-        self.form.push(form);
-        self.slots.extend(source.slots().iter());
     }
 }

@@ -52,10 +52,10 @@ fn open_sequence(session: &Session, name: &QualifiedName, mode: LockMode) -> Res
     Ok(Some(Rc::new(system::sequences::as_table(sequence))))
 }
 
-fn types_stamp(view: &SessionCatalog) -> (u64, u64) {
-    match view.current().types_stamp() {
+fn types_stamp(names: &SessionCatalog) -> (u64, u64) {
+    match names.current().types_stamp() {
         0 => (0, 0),
-        types => (types, view.stamp().1),
+        types => (types, names.stamp().1),
     }
 }
 
@@ -78,8 +78,8 @@ impl Dependencies {
         name: &QualifiedName,
         mode: LockMode,
     ) -> Result<Rc<Table>> {
-        let view = &session.catalog;
-        let open = || view.usable_table(name, view.lock_named(&session.txn, name, mode, true, |_| Ok(()))?);
+        let names = &session.catalog;
+        let open = || names.usable_table(name, names.lock_named(&session.txn, name, mode, true, |_| Ok(()))?);
         let mut table = open()
             .or_else(|refusal| match refusal.code {
                 SqlState::WRONG_OBJECT_TYPE => open_sequence(session, name, mode)?.ok_or(refusal),
@@ -124,15 +124,15 @@ impl Dependencies {
 
     /// Fails unless the current role may run the plan, which is valid. As a rule it is one comparison.
     #[inline]
-    pub fn authorize(&self, view: &SessionCatalog) -> Result<()> {
-        if self.authorized_for.get() == view.stamp() { Ok(()) } else { self.check_privileges(view) }
+    pub fn authorize(&self, names: &SessionCatalog) -> Result<()> {
+        if self.authorized_for.get() == names.stamp() { Ok(()) } else { self.check_privileges(names) }
     }
 
     #[cold]
-    fn check_privileges(&self, view: &SessionCatalog) -> Result<()> {
-        self.qualified.iter().try_for_each(|name| view.check_usage(name))?;
-        self.requirements.iter().try_for_each(|requirement| requirement.check(view))?;
-        self.authorized_for.set(view.stamp());
+    fn check_privileges(&self, names: &SessionCatalog) -> Result<()> {
+        self.qualified.iter().try_for_each(|name| names.check_usage(name))?;
+        self.requirements.iter().try_for_each(|requirement| requirement.check(names))?;
+        self.authorized_for.set(names.stamp());
         Ok(())
     }
 
@@ -157,10 +157,10 @@ impl Dependencies {
     }
 
     #[cold]
-    fn revalidate(&self, view: &SessionCatalog) -> bool {
-        let catalog = view.current();
+    fn revalidate(&self, names: &SessionCatalog) -> bool {
+        let catalog = names.current();
         let unchanged = |opened: &OpenedTable| {
-            let is_same = match view.find_relation(&catalog, &opened.name) {
+            let is_same = match names.find_relation(&catalog, &opened.name) {
                 Ok(Some(Object::Table(now))) => *now == opened.table,
                 Ok(Some(Object::Sequence(now))) => now.oid == opened.table.oid,
                 _ => false,
@@ -169,9 +169,9 @@ impl Dependencies {
                 && catalog.indexes(opened.table.oid) == opened.indexes
                 && catalog.foreign_keys(opened.table.oid) == opened.foreign_keys
         };
-        let valid = self.types == types_stamp(view) && self.tables.iter().all(unchanged);
+        let valid = self.types == types_stamp(names) && self.tables.iter().all(unchanged);
         if valid {
-            self.valid_for.set(view.stamp());
+            self.valid_for.set(names.stamp());
         }
         valid
     }

@@ -7,7 +7,7 @@
 //!  per backend        an immutable `Catalog` of what is committed               cache
 //!     |  shared as it is, or with the transaction's own DDL laid over it
 //!     v
-//!  per session        name lookup, table locks, savepoints                      view
+//!  per session        name lookup, table locks, savepoints                      names, locking, overlay
 //!     |
 //!     v
 //!  per plan           the definitions that it was made from                     dependencies
@@ -22,7 +22,9 @@ mod acl;
 mod cache;
 mod definition;
 mod dependencies;
+mod locking;
 mod names;
+mod overlay;
 mod past;
 pub mod predefined;
 mod requirement;
@@ -30,23 +32,18 @@ mod role;
 mod state;
 pub mod store;
 pub mod system;
-mod view;
 
 pub use access::{Actor, Demand, permission_denied};
 pub use acl::{Acl, AclItem, Class, DefaultAcl, PUBLIC, Rights};
 pub use cache::CatalogCache;
-pub use definition::{
-    Action, Check, Column, Comment, Database, EnumType, ForeignKey, Generated, Identity, Index, IndexKey,
-    KeyConstraint, Label, Namespace, NotNull, Object, Oid, OnCommit, Schema, Sequence, Table, TableKind,
-    Timing, UsedRelation, View, undefined_column,
-};
+pub use definition::*;
 pub use dependencies::Dependencies;
 pub use names::undefined_relation;
+pub use overlay::SessionCatalog;
 pub use requirement::Requirement;
 pub use role::{Membership, Path, Role, SharedByRoles, StoredSettings};
 pub use state::Catalog;
 pub use system::sequences::as_table as sequence_as_table;
-pub use view::SessionCatalog;
 
 /// The objects that a new data folder starts with have PostgreSQL's OIDs, which clients rely on.
 pub const FIRST_ROLE: Oid = 10;

@@ -54,10 +54,10 @@ impl Requirement {
         self.through.get().map_or(self.rights.get(), |view| view.rights())
     }
 
-    pub(super) fn check(&self, view: &SessionCatalog) -> Result<()> {
-        let catalog = view.current();
+    pub(super) fn check(&self, names: &SessionCatalog) -> Result<()> {
+        let catalog = names.current();
         let Some(object) = catalog.get(self.table.oid) else { return Ok(()) };
-        let actor = Actor::new(&catalog, view.database(), self.role.unwrap_or(view.role()), None);
+        let actor = Actor::new(&catalog, names.database(), self.role.unwrap_or(names.role()), None);
         let columns = self.columns.borrow();
         let is_held = |(right, ..): (Rights, char, &str)| {
             let used = columns.range((right, 0)..=(right, usize::MAX));

@@ -14,8 +14,8 @@ use cohort_wire::{Error, Result, error};
 use super::constraint::{self, Rows, timing};
 use super::dependency::{Behavior, Item, drop_items};
 use super::{
-    check_idle, check_not_system, column, current_table, edit_table, foreign_key, open_to_alter, options,
-    owner, put, rename, rewrite, sequence, skip,
+    alter_column, check_idle, check_not_system, column, current_table, edit_table, foreign_key,
+    open_to_alter, options, owner, put, rename, rewrite, sequence, skip,
 };
 use crate::catalog::{Catalog, ForeignKey, Index, Namespace, Object, Oid, Table, TableKind};
 use crate::session::Session;
@@ -159,7 +159,9 @@ fn apply(session: &Session, table: &Rc<Table>, action: &AlterAction) -> Result<(
         AlterAction::AddColumn { column, constraints, .. } => {
             column::add(session, table, column, constraints)
         }
-        AlterAction::AlterColumn { name, change } => column::alter(session, table, position(name)?, change),
+        AlterAction::AlterColumn { name, change } => {
+            alter_column::alter(session, table, position(name)?, change)
+        }
         AlterAction::DropColumn { name, if_exists, cascade } => match position(name) {
             Ok(at) => drop_items(session, &[Item::Column(table.oid, at)], Behavior::of(*cascade)),
             Err(error) => excuse(error, *if_exists),
@@ -168,7 +170,7 @@ fn apply(session: &Session, table: &Rc<Table>, action: &AlterAction) -> Result<(
             let item = match find(name) {
                 Err(error) => return excuse(error, *if_exists),
                 Ok(Found::NotNull(at)) => {
-                    return column::alter(session, table, at, &ColumnChange::DropNotNull);
+                    return alter_column::alter(session, table, at, &ColumnChange::DropNotNull);
                 }
                 Ok(Found::Check(place)) => Item::Check(table.oid, table.checks[place].oid),
                 Ok(Found::Key(index)) => Item::Object(index.oid),

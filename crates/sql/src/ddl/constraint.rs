@@ -172,31 +172,7 @@ impl<'a> Editor<'a> {
         }
         let index = (catalog.indexes(self.table.oid).iter().find(|index| index.name == name))
             .ok_or_else(|| error!(UNDEFINED_OBJECT, "index \"{name}\" does not exist").at(offset))?;
-        let wrong_state =
-            |state| error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "index \"{name}\" is {state}").at(offset);
-        let unfit = |message: String| {
-            error!(WRONG_OBJECT_TYPE, "{message}")
-                .with_detail("Cannot create a primary key or unique constraint using such an index.")
-                .at(offset)
-        };
-        let is_unusual =
-            |key: &IndexKey| key.order != Order::ASC || key.class.is_some() || key.collation.is_some();
-        if index.constraint.is_some() {
-            return Err(wrong_state("already associated with a constraint"));
-        } else if index.invalid {
-            return Err(wrong_state("not valid"));
-        } else if !index.unique {
-            return Err(unfit(format!("\"{name}\" is not a unique index")));
-        } else if index.predicate.is_some() {
-            return Err(unfit(format!("\"{name}\" is a partial index")));
-        } else if !index.is_plain() {
-            return Err(unfit(format!("index \"{name}\" contains expressions")));
-        } else if let Some(at) = index.keys.iter().position(is_unusual) {
-            return Err(unfit(format!(
-                "index \"{name}\" column number {} does not have default sorting behavior",
-                at + 1
-            )));
-        }
+        check_adoptable(index).map_err(|error| error.at(offset))?;
         if primary {
             self.key_columns(&[], true, offset)?;
             index.columns().try_for_each(|column| self.add_not_null(column, None))?;
@@ -323,6 +299,35 @@ impl<'a> Editor<'a> {
         }
         Ok(name.clone())
     }
+}
+
+/// Refuses an index that is not the one that a key constraint would have made.
+fn check_adoptable(index: &Index) -> Result<()> {
+    let name = &index.name;
+    let wrong_state = |state| error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "index \"{name}\" is {state}");
+    let unfit = |message: String| {
+        error!(WRONG_OBJECT_TYPE, "{message}")
+            .with_detail("Cannot create a primary key or unique constraint using such an index.")
+    };
+    let is_unusual =
+        |key: &IndexKey| key.order != Order::ASC || key.class.is_some() || key.collation.is_some();
+    if index.constraint.is_some() {
+        return Err(wrong_state("already associated with a constraint"));
+    } else if index.invalid {
+        return Err(wrong_state("not valid"));
+    } else if !index.unique {
+        return Err(unfit(format!("\"{name}\" is not a unique index")));
+    } else if index.predicate.is_some() {
+        return Err(unfit(format!("\"{name}\" is a partial index")));
+    } else if !index.is_plain() {
+        return Err(unfit(format!("index \"{name}\" contains expressions")));
+    } else if let Some(at) = index.keys.iter().position(is_unusual) {
+        return Err(unfit(format!(
+            "index \"{name}\" column number {} does not have default sorting behavior",
+            at + 1
+        )));
+    }
+    Ok(())
 }
 
 /// In CREATE TABLE, keys over the same columns share one index. The primary key's comes first.

@@ -11,13 +11,14 @@
 //! What is owned goes silently. What is only reached by need goes under CASCADE, and is otherwise an error.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use cohort_storage::LockMode;
 use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
 use super::{check_idle, edit_table, stored};
-use crate::catalog::{Catalog, Column, Namespace, Object, Oid};
+use crate::catalog::{Catalog, Column, Namespace, Object, Oid, Table};
 use crate::session::Session;
 use crate::table::{bind_check, bind_generated};
 
@@ -64,40 +65,7 @@ fn dependents(session: &Session, item: Item) -> Result<Dependents> {
         uses(user, oid, column, &mut found.needy);
     }
     match catalog.get(oid) {
-        Some(Object::Table(table)) => {
-            let among = |columns: &[usize]| column.is_none_or(|column| columns.contains(&column));
-            for key in catalog.foreign_keys(oid) {
-                if key.table == oid && among(&key.columns) {
-                    found.owned.push(Item::Object(key.oid));
-                } else if key.parent == oid && among(&key.referenced) {
-                    found.needy.push(Item::Object(key.oid));
-                }
-            }
-            let indexes = catalog.indexes(oid).iter();
-            let indexes =
-                indexes.filter(|index| among(&index.columns().collect::<Vec<_>>()) || among(&index.include));
-            let sequences = catalog.owned_sequences(oid).iter();
-            let sequences = sequences.filter(|it| it.owned_by.is_some_and(|(_, column)| among(&[column])));
-            found.owned.extend(indexes.map(|it| it.oid).chain(sequences.map(|it| it.oid)).map(Item::Object));
-            let defaults =
-                table.live_columns().filter(|(at, column)| column.needs().next().is_some() && among(&[*at]));
-            found.owned.extend(defaults.map(|(at, _)| Item::Default(oid, at)));
-            if column.is_none() {
-                let columns = table.live_columns().filter(|(_, column)| column.enum_type().is_some());
-                found.owned.extend(columns.map(|(at, _)| Item::Column(oid, at)));
-                let checks = table.checks.iter().filter(|check| !check.types.is_empty());
-                found.owned.extend(checks.map(|check| Item::Check(oid, check.oid)));
-            } else {
-                let readers = bind_generated(session, table)?.into_iter();
-                let readers = readers.filter(|(_, value)| value.columns().any(|at| Some(at) == column));
-                found.needy.extend(readers.map(|(at, _)| Item::Column(oid, at)));
-            }
-            for check in table.checks.iter().filter(|_| column.is_some()) {
-                if bind_check(session, table, &check.expression)?.columns().any(|at| Some(at) == column) {
-                    found.owned.push(Item::Check(oid, check.oid));
-                }
-            }
-        }
+        Some(Object::Table(table)) => table_dependents(session, table, column, &mut found)?,
         Some(Object::Index(index)) => {
             let keys = catalog.foreign_keys(index.table).iter().filter(|key| key.index == oid);
             found.needy.extend(keys.map(|key| Item::Object(key.oid)));
@@ -119,6 +87,49 @@ fn dependents(session: &Session, item: Item) -> Result<Dependents> {
         _ => {}
     }
     Ok(found)
+}
+
+/// Adds what goes with a table, or with this column of it.
+fn table_dependents(
+    session: &Session,
+    table: &Rc<Table>,
+    column: Option<usize>,
+    found: &mut Dependents,
+) -> Result<()> {
+    let (catalog, oid) = (session.catalog.current(), table.oid);
+    let among = |columns: &[usize]| column.is_none_or(|column| columns.contains(&column));
+    for key in catalog.foreign_keys(oid) {
+        if key.table == oid && among(&key.columns) {
+            found.owned.push(Item::Object(key.oid));
+        } else if key.parent == oid && among(&key.referenced) {
+            found.needy.push(Item::Object(key.oid));
+        }
+    }
+    let indexes = catalog.indexes(oid).iter();
+    let indexes =
+        indexes.filter(|index| among(&index.columns().collect::<Vec<_>>()) || among(&index.include));
+    let sequences = catalog.owned_sequences(oid).iter();
+    let sequences = sequences.filter(|it| it.owned_by.is_some_and(|(_, column)| among(&[column])));
+    found.owned.extend(indexes.map(|it| it.oid).chain(sequences.map(|it| it.oid)).map(Item::Object));
+    let defaults =
+        table.live_columns().filter(|(at, column)| column.needs().next().is_some() && among(&[*at]));
+    found.owned.extend(defaults.map(|(at, _)| Item::Default(oid, at)));
+    if column.is_none() {
+        let columns = table.live_columns().filter(|(_, column)| column.enum_type().is_some());
+        found.owned.extend(columns.map(|(at, _)| Item::Column(oid, at)));
+        let checks = table.checks.iter().filter(|check| !check.types.is_empty());
+        found.owned.extend(checks.map(|check| Item::Check(oid, check.oid)));
+    } else {
+        let readers = bind_generated(session, table)?.into_iter();
+        let readers = readers.filter(|(_, value)| value.columns().any(|at| Some(at) == column));
+        found.needy.extend(readers.map(|(at, _)| Item::Column(oid, at)));
+    }
+    for check in table.checks.iter().filter(|_| column.is_some()) {
+        if bind_check(session, table, &check.expression)?.columns().any(|at| Some(at) == column) {
+            found.owned.push(Item::Check(oid, check.oid));
+        }
+    }
+    Ok(())
 }
 
 /// Adds the parts of `user` that cannot do without the object `needed`, or without this column of it.

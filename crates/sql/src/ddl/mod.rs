@@ -1,8 +1,9 @@
 //! Statements that change the catalog.
 //!
-//! Each takes PostgreSQL's locks, checks the new definition, and hands it to the session's view of
-//! the catalog. Files are created at once and removed at commit, so any of them can be rolled back.
+//! Each takes PostgreSQL's locks, checks the new definition, and hands it to the session's
+//! catalog. Files are created at once and removed at commit, so any of them can be rolled back.
 
+mod alter_column;
 mod alter_table;
 mod build_index;
 mod column;

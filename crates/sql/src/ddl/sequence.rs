@@ -8,7 +8,7 @@ use cohort_syntax::ast::{
     AlterAction, Persistence, QualifiedName, SequenceOptions, SequenceOwner, SequenceValue,
 };
 use cohort_types::Type;
-use cohort_wire::{Error, Result, error};
+use cohort_wire::{Error, Result, SqlState, error};
 
 use super::{default_privileges, naming, new_oid, open_to_alter, owner, put, temporary};
 use crate::catalog::{Class, Demand, Object, Oid, Sequence, Table, TableKind};
@@ -183,8 +183,39 @@ fn apply(
     options: &SequenceOptions,
     state: Option<SequenceState>,
 ) -> Result<SequenceState> {
-    let invalid = |message: String| error!(INVALID_PARAMETER_VALUE, "{message}");
-    let (is_new, old_range) = (state.is_none(), type_range(sequence.ty).unwrap_or_default());
+    apply_range(session, sequence, options, state.is_none())?;
+    let (min, max) = (sequence.min, sequence.max);
+    let state = match options.restart {
+        Some(SequenceValue::Given(last)) => SequenceState { last, is_called: false },
+        Some(SequenceValue::Default) => sequence.initial_state(),
+        None => state.unwrap_or(sequence.initial_state()),
+    };
+    for (word, value) in [("START", sequence.start), ("RESTART", state.last)] {
+        if value < min {
+            return Err(invalid(format!("{word} value ({value}) cannot be less than MINVALUE ({min})")));
+        } else if value > max {
+            return Err(invalid(format!("{word} value ({value}) cannot be greater than MAXVALUE ({max})")));
+        }
+    }
+    sequence.cycle = options.cycle.unwrap_or(sequence.cycle);
+    sequence.cache = options.cache.unwrap_or(sequence.cache);
+    if sequence.cache <= 0 {
+        return Err(invalid(format!("CACHE ({}) must be greater than zero", sequence.cache)));
+    }
+    if let Some(owner) = &options.owned_by {
+        sequence.owned_by = owning_column(session, sequence, owner)?;
+    }
+    Ok(state)
+}
+
+/// The type, the increment, the bounds and the start, whose defaults depend on one another.
+fn apply_range(
+    session: &Session,
+    sequence: &mut Sequence,
+    options: &SequenceOptions,
+    is_new: bool,
+) -> Result<()> {
+    let old_range = type_range(sequence.ty).unwrap_or_default();
     if let Some(name) = &options.data_type {
         sequence.ty = session.catalog.resolve_type(name)?.0;
     }
@@ -219,27 +250,11 @@ fn apply(
     (sequence.min, sequence.max) = (min, max);
     sequence.start =
         options.start.or(is_new.then_some(if ascends { min } else { max })).unwrap_or(sequence.start);
-    let state = match options.restart {
-        Some(SequenceValue::Given(last)) => SequenceState { last, is_called: false },
-        Some(SequenceValue::Default) => sequence.initial_state(),
-        None => state.unwrap_or(sequence.initial_state()),
-    };
-    for (word, value) in [("START", sequence.start), ("RESTART", state.last)] {
-        if value < min {
-            return Err(invalid(format!("{word} value ({value}) cannot be less than MINVALUE ({min})")));
-        } else if value > max {
-            return Err(invalid(format!("{word} value ({value}) cannot be greater than MAXVALUE ({max})")));
-        }
-    }
-    sequence.cycle = options.cycle.unwrap_or(sequence.cycle);
-    sequence.cache = options.cache.unwrap_or(sequence.cache);
-    if sequence.cache <= 0 {
-        return Err(invalid(format!("CACHE ({}) must be greater than zero", sequence.cache)));
-    }
-    if let Some(owner) = &options.owned_by {
-        sequence.owned_by = owning_column(session, sequence, owner)?;
-    }
-    Ok(state)
+    Ok(())
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(SqlState::INVALID_PARAMETER_VALUE, message)
 }
 
 fn owning_column(

@@ -281,35 +281,7 @@ impl<'a> Printer<'a> {
         if self.style == Style::Pretty && is_plain {
             right = format!("({right})");
         }
-        let names: Vec<_> = match &join.condition {
-            JoinCondition::Using { columns, .. } => {
-                columns.iter().map(|column| column.name.clone()).collect()
-            }
-            JoinCondition::Natural => {
-                let common = left_columns
-                    .iter()
-                    .filter(|left| right_columns.iter().any(|right| right.name == left.name));
-                common.map(|field| field.name.clone()).collect()
-            }
-            _ => Vec::new(),
-        };
-        let mut columns = Vec::new();
-        for (name, &(_, ty)) in names.iter().zip(&note.columns) {
-            let mut sides = [&mut left_columns, &mut right_columns]
-                .map(|side| side.extract_if(.., |field| field.name == *name).next());
-            let is_left_cast = sides[0].as_ref().is_some_and(|left| left.ty != ty);
-            let side = sides
-                [usize::from(join.kind == JoinKind::Right || (join.kind == JoinKind::Inner && is_left_cast))]
-            .take()
-            .filter(|side| side.ty == ty && join.kind != JoinKind::Full);
-            columns.push(side.unwrap_or_else(|| Field {
-                name: name.clone(),
-                label: name.clone(),
-                range: None,
-                ty,
-                is_dropped: false,
-            }));
-        }
+        let (names, mut columns) = merge_columns(join, note, &mut left_columns, &mut right_columns);
         let mut condition = match &join.condition {
             JoinCondition::On(on) => self
                 .seeing(start, |p| p.expr_as(on, Type::BOOL))
@@ -346,4 +318,40 @@ impl<'a> Printer<'a> {
         let text = format!("{left}{} {kind}JOIN {right}{condition}", self.line(4 - STEP));
         Ok(if join.alias.is_some() { format!("({text})") } else { self.enclosed(text) })
     }
+}
+
+/// Takes the columns of USING or NATURAL out of both sides. Gives their names, and the merged columns.
+fn merge_columns(
+    join: &ast::Join,
+    note: &SourceNote,
+    left_columns: &mut Vec<Field>,
+    right_columns: &mut Vec<Field>,
+) -> (Vec<String>, Vec<Field>) {
+    let names: Vec<_> = match &join.condition {
+        JoinCondition::Using { columns, .. } => columns.iter().map(|column| column.name.clone()).collect(),
+        JoinCondition::Natural => {
+            let common =
+                left_columns.iter().filter(|left| right_columns.iter().any(|right| right.name == left.name));
+            common.map(|field| field.name.clone()).collect()
+        }
+        _ => Vec::new(),
+    };
+    let mut columns = Vec::new();
+    for (name, &(_, ty)) in names.iter().zip(&note.columns) {
+        let mut sides = [&mut *left_columns, &mut *right_columns]
+            .map(|side| side.extract_if(.., |field| field.name == *name).next());
+        let is_left_cast = sides[0].as_ref().is_some_and(|left| left.ty != ty);
+        let side = sides
+            [usize::from(join.kind == JoinKind::Right || (join.kind == JoinKind::Inner && is_left_cast))]
+        .take()
+        .filter(|side| side.ty == ty && join.kind != JoinKind::Full);
+        columns.push(side.unwrap_or_else(|| Field {
+            name: name.clone(),
+            label: name.clone(),
+            range: None,
+            ty,
+            is_dropped: false,
+        }));
+    }
+    (names, columns)
 }

@@ -11,9 +11,9 @@ use cohort_types::{Type, Value};
 use cohort_wire::Result;
 use foldhash::HashSet;
 
-use super::memory::Tally;
-use super::packing::Packer;
 use super::partitions::{Input, Keyed, PARTITIONS, Partitions};
+use super::spill::memory::Tally;
+use super::spill::packing::Packer;
 use super::{Consumer, Executor, Flow, MergeSort, finished};
 use crate::bind::{Aggregate, Grouping};
 use crate::plan::{BitSet, Expr, Node, Slot};

@@ -12,8 +12,8 @@ use cohort_types::{Type, Value};
 use cohort_wire::Result;
 use foldhash::HashSet;
 
-use super::memory::Tally;
 use super::scan::{from_engine, to_engine};
+use super::spill::memory::Tally;
 use super::{Consumer, Executor, Flow, Sorter, Stop};
 use crate::plan::{Expr, INDEX_DESCENT, IndexScan, KeyBound, KeyMatch, Scan, heap_rows, sample};
 

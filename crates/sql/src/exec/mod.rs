@@ -14,32 +14,23 @@
 //! A cursor suspends the whole call chain on a fiber of its own, so nothing here is ever pulled.
 
 mod aggregate;
-mod combine;
 mod conflict;
 mod distinct;
 mod eval;
-mod hash_file;
-mod hash_table;
 mod index_scan;
 mod join;
 mod lock;
 mod lookup;
-mod memory;
-mod merge_sort;
-mod packing;
+mod node;
 mod partitions;
 mod profile;
-mod rows;
 mod scan;
-mod scratch;
 mod sort;
-mod sorter;
-mod spool;
+mod spill;
 mod subquery;
-mod tapes;
-mod temporary_file;
 mod window;
 mod window_frame;
+mod with;
 mod write;
 
 use std::cell::{Cell, RefCell};
@@ -51,14 +42,14 @@ use cohort_types::Value;
 use cohort_types::function::Volatility;
 use cohort_wire::{Error, Result, error};
 
-pub use self::hash_table::HashTable;
 use self::lock::StoredRow;
 use self::lookup::Lookup;
-pub use self::merge_sort::MergeSort;
 pub use self::profile::{Activity, Profile};
 pub use self::scan::{from_tid, to_tid};
-pub use self::sorter::Sorter;
-pub use self::spool::Spool;
+pub use self::spill::hash_table::HashTable;
+pub use self::spill::merge_sort::MergeSort;
+pub use self::spill::sorter::Sorter;
+pub use self::spill::spool::Spool;
 use self::subquery::ValueSet;
 use crate::engine_error::OrSql;
 use crate::plan::{Expr, Plan, Slot, Subplan};
@@ -74,7 +65,7 @@ const MAX_POOLED_SLOTS: usize = 1024;
 pub struct Resources {
     #[expect(clippy::vec_box, reason = "they are large, and go in and out for each row that a CHECK tests")]
     pool: RefCell<Vec<Box<Buffers>>>,
-    temporary_files: Rc<temporary_file::Usage>,
+    temporary_files: Rc<spill::temporary_file::Usage>,
     /// The bytes that have been written to temporary files.
     spilled: Cell<u64>,
 }

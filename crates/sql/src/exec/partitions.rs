@@ -12,9 +12,9 @@ use cohort_types::{Type, Value};
 use cohort_wire::Result;
 use foldhash::fast::RandomState;
 
-use super::hash_table::{HashTable, hash_keys};
-use super::packing::Packer;
-use super::tapes::Tapes;
+use super::spill::hash_table::{HashTable, hash_keys};
+use super::spill::packing::Packer;
+use super::spill::tapes::Tapes;
 use super::{Executor, Flow};
 use crate::plan::{Expr, Node, Slot};
 use crate::session::Session;

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use cohort_types::key::{self, Order};
 use cohort_wire::Result;
 
-use super::packing::Packer;
+use super::spill::packing::Packer;
 use super::{Consumer, Executor, Flow, MergeSort};
 use crate::plan::{Expr, Sort};
 

@@ -5,7 +5,7 @@ use cohort_wire::{Result, error};
 
 use super::eval::decide;
 use super::lookup::{Lookup, LookupBuilder};
-use super::memory::Tally;
+use super::spill::memory::Tally;
 use super::{Executor, Spool, Stop, finished};
 use crate::plan::{Expr, Op, Subplan, SubqueryResult};
 use crate::session::Session;

@@ -3,7 +3,7 @@
 use cohort_types::{Array, Type, Value};
 use cohort_wire::{Error, Result, SqlState};
 
-use super::session::{SessionFunction, lenient, records, stable, typed};
+use super::definition::{SessionFunction, lenient, oid, records, rows, stable, typed};
 use crate::catalog::system::{self, routines, types};
 use crate::catalog::{Object, Oid, TableKind};
 use crate::deparse;
@@ -184,15 +184,6 @@ pub static FUNCTIONS: &[SessionFunction] = &[
 ];
 
 const ENCODINGS: [(i32, &str); 3] = [(0, "SQL_ASCII"), (system::UTF8_ENCODING, "UTF8"), (8, "LATIN1")];
-
-pub(super) fn oid(value: &Value) -> Oid {
-    value.as_int() as Oid
-}
-
-/// What a function with several [columns](SessionFunction::columns) returns.
-pub(super) fn rows(rows: impl Iterator<Item = Vec<Value>>) -> Value {
-    Array::new(rows.map(|row| Array::new(row).into()).collect()).into()
-}
 
 /// Whether the argument at `position` is there, and asks for the form with fewer parentheses.
 fn is_pretty(args: &[Value], position: usize) -> bool {

@@ -1,12 +1,9 @@
 //! Functions that stand for pieces of syntax, and that no statement can call by name.
 
-use std::rc::Rc;
-
 use cohort_types::{Type, Value};
 use cohort_wire::error;
 
-use super::session::{SessionFunction, stable, volatile};
-use super::{Callee, Routine};
+use super::definition::{SessionFunction, stable, volatile};
 use crate::sequence::next_value;
 
 const TIDS: Type = Type::TID.array().expect("there are arrays of TIDs");
@@ -27,13 +24,3 @@ pub static NEXT_IDENTITY: SessionFunction =
 pub static GROUPING: SessionFunction = stable(&["grouping"], &[], Type::INT4, |_, _| {
     Err(error!(GROUPING_ERROR, "grouping operations are not allowed here"))
 });
-
-impl SessionFunction {
-    pub fn callee(&'static self, args: Vec<Type>) -> Rc<Callee> {
-        Rc::new(Callee { routine: Routine::Session(self), args, result: self.result })
-    }
-
-    pub fn is(&'static self, callee: &Callee) -> bool {
-        callee.routine == Routine::Session(self)
-    }
-}

@@ -7,7 +7,7 @@ use cohort_storage::{LockTag, Scope, Signal, Wait};
 use cohort_types::{Array, Type, Value};
 use cohort_wire::{Result, error};
 
-use super::session::{SessionFunction, volatile};
+use super::definition::{SessionFunction, volatile};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 

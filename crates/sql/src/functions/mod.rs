@@ -1,6 +1,7 @@
 //! The functions that a statement can call: those of `cohort_types`, and those that need a session.
 
 mod catalog;
+mod definition;
 pub mod internal;
 mod locks;
 mod privileges;
@@ -16,7 +17,7 @@ use cohort_types::function::{self, Accumulator, Body, Call, Function, Rows, Vola
 use cohort_types::{Signature, Type, Value};
 use cohort_wire::{Result, error};
 
-use self::session::SessionFunction;
+use self::definition::SessionFunction;
 use crate::catalog::system::INFORMATION_SCHEMA;
 use crate::catalog::{Oid, PG_CATALOG};
 use crate::session::Session;
@@ -178,8 +179,8 @@ impl Callee {
                 Ok(Value::Null)
             }
             Routine::Session(function) => match function.body {
-                session::Body::Plain(body) => body(session, args),
-                session::Body::Typed(body) => body(session, args, self),
+                definition::Body::Plain(body) => body(session, args),
+                definition::Body::Typed(body) => body(session, args, self),
             },
         }
     }

@@ -3,8 +3,7 @@
 use cohort_types::{Type, Value};
 use cohort_wire::{Error, Result, error};
 
-use super::catalog::{oid, rows};
-use super::session::{SessionFunction, records, stable};
+use super::definition::{SessionFunction, oid, records, rows, stable};
 use crate::catalog::system::{self, routines};
 use crate::catalog::{AclItem, Actor, Class, Object, Oid, PUBLIC, Path, Rights, undefined_column};
 use crate::session::Session;

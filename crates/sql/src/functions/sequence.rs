@@ -5,8 +5,7 @@ use cohort_syntax::quote_ident;
 use cohort_types::{Type, Value};
 use cohort_wire::Result;
 
-use super::catalog::{oid, rows};
-use super::session::{SessionFunction, records, stable, volatile};
+use super::definition::{SessionFunction, oid, records, rows, stable, volatile};
 use crate::catalog::{Object, Rights, undefined_column};
 use crate::sequence::{current_value, last_value, next_value, set_value};
 use crate::session::Session;

@@ -1,14 +1,13 @@
-//! The table of functions that need the session, its transaction or the catalog.
+//! The functions that tell of the session and its transaction, or act on them.
 
 use std::time::Duration;
 
 use cohort_storage::{Wait, timestamp};
 use cohort_syntax::keyword::Category;
-use cohort_types::function::Volatility;
 use cohort_types::{Array, Type, Value};
-use cohort_wire::{Result, SqlState, error};
+use cohort_wire::Result;
 
-use super::Callee;
+use super::definition::{SessionFunction, lenient, oid, records, rows, set_of, stable, volatile};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -22,81 +21,6 @@ const LSN: Type = Type::PG_LSN;
 const NAME: Type = Type::NAME;
 const NAMES: Type = NAME.array().expect("there are arrays of names");
 const TEXT: Type = Type::TEXT;
-
-type Plain = fn(&Session, &[Value]) -> Result<Value>;
-type Typed = fn(&Session, &[Value], &Callee) -> Result<Value>;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Body {
-    Plain(Plain),
-    /// It needs the types of its call.
-    Typed(Typed),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct SessionFunction {
-    pub names: &'static [&'static str],
-    pub args: &'static [Type],
-    pub result: Type,
-    pub strict: bool,
-    /// The body returns an array, whose elements are the rows.
-    pub returns_set: bool,
-    /// The named columns of its rows. With several, the body gives each row as an array.
-    pub columns: &'static [(&'static str, Type)],
-    pub volatility: Volatility,
-    pub body: Body,
-}
-
-pub(super) const fn stable(
-    names: &'static [&'static str],
-    args: &'static [Type],
-    result: Type,
-    body: Plain,
-) -> SessionFunction {
-    SessionFunction {
-        names,
-        args,
-        result,
-        strict: true,
-        returns_set: false,
-        columns: &[],
-        volatility: Volatility::Stable,
-        body: Body::Plain(body),
-    }
-}
-
-pub(super) const fn typed(
-    names: &'static [&'static str],
-    args: &'static [Type],
-    result: Type,
-    body: Typed,
-) -> SessionFunction {
-    SessionFunction { body: Body::Typed(body), ..stable(names, args, result, |_, _| Ok(Value::Null)) }
-}
-
-pub(super) const fn records(
-    columns: &'static [(&'static str, Type)],
-    function: SessionFunction,
-) -> SessionFunction {
-    SessionFunction { columns, ..set_of(function) }
-}
-
-pub(super) const fn volatile(
-    names: &'static [&'static str],
-    args: &'static [Type],
-    result: Type,
-    body: Plain,
-) -> SessionFunction {
-    SessionFunction { volatility: Volatility::Volatile, ..stable(names, args, result, body) }
-}
-
-pub(super) const fn lenient(function: SessionFunction) -> SessionFunction {
-    SessionFunction { strict: false, ..function }
-}
-
-const fn set_of(function: SessionFunction) -> SessionFunction {
-    SessionFunction { returns_set: true, ..function }
-}
 
 pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["version"], &[], TEXT, version),
@@ -114,7 +38,7 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["getdatabaseencoding"], &[], NAME, |s, _| Ok(s.settings.show("server_encoding")?.into())),
     stable(&["pg_client_encoding"], &[], NAME, |s, _| Ok(s.settings.show("client_encoding")?.into())),
     stable(&["pg_is_other_temp_schema"], &[Type::OID], BOOL, |s, a| {
-        let (catalog, oid) = (s.catalog.current(), super::catalog::oid(&a[0]));
+        let (catalog, oid) = (s.catalog.current(), oid(&a[0]));
         let is_temporary = catalog.schema(oid).is_some_and(|schema| schema.is_temporary());
         Ok((is_temporary && s.catalog.temporary_schema() != Some(oid)).into())
     }),
@@ -128,9 +52,6 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["current_database", "current_catalog"], &[], NAME, |s, _| Ok(s.database().into())),
     stable(&["current_schema"], &[], NAME, |s, _| Ok(schemas(s, false).into_iter().next().into())),
     stable(&["current_schemas"], &[BOOL], NAMES, |s, a| Ok(Array::new(schemas(s, a[0].as_bool())).into())),
-    stable(&["current_setting"], &[TEXT], TEXT, current_setting),
-    stable(&["current_setting"], &[TEXT, BOOL], TEXT, current_setting),
-    lenient(volatile(&["set_config"], &[TEXT, TEXT, BOOL], TEXT, set_config)),
     lenient(volatile(&["pg_notify"], &[TEXT, TEXT], Type::VOID, |s, a| {
         let text = |at: usize| if a[at].is_null() { "" } else { a[at].as_str() };
         s.notify(text(0), text(1)).map(|()| Value::VOID)
@@ -159,7 +80,7 @@ pub static FUNCTIONS: &[SessionFunction] = &[
 
 /// The words that cannot name everything. The parser keeps no list of the others.
 fn keywords() -> Value {
-    super::catalog::rows(cohort_syntax::restricted_keywords().map(|(word, category)| {
+    rows(cohort_syntax::restricted_keywords().map(|(word, category)| {
         let code = match category {
             Category::Unreserved => 'U',
             Category::ColumnName => 'C',
@@ -183,23 +104,6 @@ fn version(session: &Session, _: &[Value]) -> Result<Value> {
 
 fn schemas(session: &Session, implicit: bool) -> Vec<Value> {
     session.catalog.search_schemas(implicit).iter().map(|schema| schema.name.as_str().into()).collect()
-}
-
-fn current_setting(session: &Session, args: &[Value]) -> Result<Value> {
-    match session.examine(args[0].as_str()) {
-        Err(error) if error.code == SqlState::UNDEFINED_OBJECT && args.get(1).is_some_and(Value::as_bool) => {
-            Ok(Value::Null)
-        }
-        shown => shown.map(Value::from),
-    }
-}
-
-fn set_config(session: &Session, args: &[Value]) -> Result<Value> {
-    if args[0].is_null() {
-        return Err(error!(NULL_VALUE_NOT_ALLOWED, "SET requires parameter name"));
-    }
-    let value = (!args[1].is_null()).then(|| args[1].as_str());
-    session.set_config(args[0].as_str(), value, args[2].as_bool()).map(Value::from)
 }
 
 fn sleep(session: &Session, args: &[Value]) -> Result<Value> {

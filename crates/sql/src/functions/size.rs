@@ -3,9 +3,8 @@
 use cohort_types::{Type, Value};
 use cohort_wire::{Result, error};
 
-use super::catalog::oid;
+use super::definition::{SessionFunction, oid, volatile};
 use super::privileges::find_database;
-use super::session::{SessionFunction, volatile};
 use crate::catalog::predefined::READ_ALL_STATS;
 use crate::catalog::system::TABLESPACES;
 use crate::catalog::{Demand, Object, Rights};

@@ -4,9 +4,8 @@ use cohort_storage::Group;
 use cohort_types::{Type, Value};
 use cohort_wire::{Result, error};
 
-use super::catalog::oid;
+use super::definition::{SessionFunction, lenient, oid, volatile};
 use super::require_superuser;
-use super::session::{SessionFunction, lenient, volatile};
 use crate::catalog::Object;
 use crate::session::Session;
 

@@ -16,10 +16,13 @@ use cohort_types::Value;
 use cohort_wire::{Result, error};
 
 use super::Session;
-use super::command::Sink;
-use super::kept_rows::KeptRows;
+use super::command::{Command, Sink};
 use super::paused::{PausedQuery, Query};
 use crate::engine_error::OrSql;
+use crate::exec::Spool;
+
+/// The rows that a portal keeps, which go to a temporary file past `work_mem`.
+pub type KeptRows = Spool<Rc<Session>>;
 
 #[derive(Default)]
 pub struct Cursor {
@@ -174,5 +177,13 @@ impl Cursor {
 
     fn place_in(&self, kept: &KeptRows) -> usize {
         kept.len() - 1 - (self.produced - self.position) as usize
+    }
+}
+
+impl Session {
+    /// An empty place for the rows of a command.
+    pub(super) fn kept_rows(&self, command: &Command) -> KeptRows {
+        let hidden = command.plan().map_or(0, |plan| plan.tracked.len());
+        Spool::new(self.shared(), command.result_types().len() + hidden)
     }
 }

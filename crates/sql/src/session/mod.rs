@@ -5,6 +5,14 @@
 //!           └─ extended ─► portal ───┘                       └─ utility, transaction, set
 //! ```
 //!
+//! | Subject | Files |
+//! |---|---|
+//! | starting, and who may do what | `backend`, `login`, `role`, `authority` |
+//! | transactions | `transaction`, `two_phase`, `snapshot`, `timing` |
+//! | cursors | `declare`, `cursor`, `paused`, `current_of` |
+//! | LISTEN and NOTIFY | `notify`, `listeners` |
+//! | being watched | `activity`, `listing`, `log` |
+//!
 //! All of it runs on the session's fiber and appends its replies to `output`. The server owns the
 //! socket, and lends it through [`Client`] to the few statements that cannot do without it.
 
@@ -16,20 +24,18 @@ mod context;
 mod copy_stream;
 mod current_of;
 mod cursor;
-mod database;
 mod declare;
 mod explain;
 mod extended;
-mod kept_rows;
 mod listeners;
 mod listing;
 mod log;
+mod login;
 mod messages;
 mod named;
 mod notify;
 mod output;
 mod paused;
-mod peer;
 mod plan_cache;
 mod portal;
 mod referee;
@@ -48,19 +54,19 @@ use std::rc::{Rc, Weak};
 use bytes::BytesMut;
 use cohort_storage::{Isolation, Limits, Txn, memory};
 use cohort_types::{Type, Value};
+use cohort_wire::Result;
 use cohort_wire::backend as wire;
-use cohort_wire::{Result, error};
 
 use self::activity::Activity;
 pub(crate) use self::authority::refusal;
 pub use self::backend::{Backend, Credentials};
 use self::extended::Prepared;
 pub use self::log::Throttle;
+pub use self::login::{Login, Peer, Tls};
 pub use self::messages::Flow;
 use self::named::Named;
 use self::notify::Notifications;
 use self::output::Output;
-pub use self::peer::{Peer, Tls};
 use self::portal::Portal;
 use self::timing::Timing;
 use self::transaction::Transaction;
@@ -79,17 +85,6 @@ pub trait Client {
 
     /// The next whole message, header included.
     fn receive(&self, session: &Session) -> Result<BytesMut>;
-}
-
-/// An authenticated client's request for a session.
-pub struct Login {
-    pub user: String,
-    pub database: String,
-    /// Names and values, in the order in which they apply.
-    pub settings: Vec<(String, String)>,
-    /// What a CancelRequest must present.
-    pub secret: Vec<u8>,
-    pub peer: Peer,
 }
 
 pub struct Session {
@@ -134,21 +129,8 @@ impl Session {
         let Login { user, database, settings, secret, peer } = login;
         let txn = backend.engine.connect().sql()?;
         let catalog = backend.catalog.refresh(&txn)?;
-        let role = catalog
-            .role_named(&user)
-            .ok_or_else(|| error!(INVALID_AUTHORIZATION_SPECIFICATION, "role \"{user}\" does not exist"))?;
-        if !role.can_login {
-            return Err(error!(
-                INVALID_AUTHORIZATION_SPECIFICATION,
-                "role \"{user}\" is not permitted to log in"
-            ));
-        }
-        txn.status().set_role(role.oid);
-        let limit = usize::try_from(role.connection_limit).ok().filter(|_| !role.superuser);
-        if limit.is_some_and(|limit| backend.engine.sessions_of(role.oid) > limit) {
-            return Err(error!(TOO_MANY_CONNECTIONS, "too many connections for role \"{user}\""));
-        }
-        let entered = database::enter(backend, &txn, &database, role)?;
+        let role = login::admit(backend, &txn, &catalog, &user)?;
+        let entered = login::enter(backend, &txn, &database, role)?;
         txn.set_secret(&secret);
 
         let session = Rc::new_cyclic(|this| Self {

@@ -28,7 +28,7 @@ pub(super) const RELATIONS: &[Relation] = &[
     relation(13_011, "view_table_usage", Catalog(view_table_usage), VIEW_TABLE_USAGE),
 ];
 
-fn yes_or_no(yes: bool) -> &'static str {
+pub(super) fn yes_or_no(yes: bool) -> &'static str {
     if yes { "YES" } else { "NO" }
 }
 
@@ -60,7 +60,7 @@ fn is_insertable(out: &Output, table: &Table) -> Result<&'static str> {
     Ok(yes_or_no(table.is_stored() || writable(out, table)?.is_some_and(|columns| columns.contains(&true))))
 }
 
-fn set_table(out: &mut Output, table: &Table) {
+pub(super) fn set_table(out: &mut Output, table: &Table) {
     set! { out; table_catalog: out.session.database(), table_schema: out.name(table.schema), table_name: &table.name }
 }
 

@@ -16,6 +16,7 @@ mod counters;
 mod depend;
 mod information_schema;
 mod names;
+mod privileges;
 mod roles;
 pub mod routines;
 mod scan;
@@ -59,6 +60,7 @@ fn relations() -> impl Iterator<Item = &'static Relation> {
         depend::RELATIONS,
         server::RELATIONS,
         roles::RELATIONS,
+        privileges::RELATIONS,
         settings::RELATIONS,
         sequences::RELATIONS,
         routines::RELATIONS,

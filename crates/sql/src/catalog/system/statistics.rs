@@ -38,10 +38,10 @@ fn locked_table(out: &mut Output, oid: Oid) -> Result<()> {
     out.session.catalog.refresh(&out.session.txn)?;
     let catalog = out.session.catalog.current();
     let Some(table) = catalog.table(oid) else { return Ok(()) };
-    let view = &out.session.catalog;
+    let session = out.session;
     table
         .live_columns()
-        .filter(|&(at, _)| view.may_read(oid, [at]))
+        .filter(|&(at, _)| session.catalog.may_read(oid, [at]))
         .try_for_each(|(at, _)| column(out, table, at))
 }
 

@@ -15,9 +15,9 @@ use cohort_types::{Type, Value, equal};
 use cohort_wire::{Result, error};
 use foldhash::fast::RandomState;
 
-use super::MergeSort;
 use super::hash_table::hash_keys;
 use super::memory::{self, Tally};
+use super::merge_sort::MergeSort;
 use super::packing::{Packer, take};
 use super::scratch::Scratch;
 use super::tapes::corrupt;

@@ -6,8 +6,8 @@ use cohort_types::row::Form;
 use cohort_types::{Array, Dimension, Record, Type, Value, row};
 use cohort_wire::Result;
 
-use super::check_stack;
 use super::tapes::corrupt;
+use crate::exec::check_stack;
 
 const NULL: u8 = 0;
 const SMALL_INT: u8 = 1;
