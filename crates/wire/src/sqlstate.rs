@@ -99,6 +99,7 @@ impl SqlState {
     pub const AMBIGUOUS_PARAMETER: Self = Self("42P08");
     pub const AMBIGUOUS_ALIAS: Self = Self("42P09");
     pub const INVALID_COLUMN_REFERENCE: Self = Self("42P10");
+    pub const INVALID_COLUMN_DEFINITION: Self = Self("42611");
     pub const INVALID_TABLE_DEFINITION: Self = Self("42P16");
     pub const INVALID_GRANT_OPERATION: Self = Self("0LP01");
     pub const RESERVED_NAME: Self = Self("42939");

@@ -5,7 +5,7 @@ use cohort_types::Type;
 use cohort_wire::Result;
 
 use super::{Binder, Origin};
-use crate::catalog::Oid;
+use crate::catalog::{Oid, Table};
 use crate::plan::{Expr, Options, OutputColumn, Slot};
 use crate::session::Session;
 
@@ -66,6 +66,16 @@ impl Binder<'_> {
             let catalog = self.session.catalog.current();
             let primary = catalog.indexes(table).iter().filter(|index| index.is_primary());
             primary.for_each(|index| add_once(&mut analysis.keys, index.oid));
+        }
+    }
+
+    /// The query has a record with all the table's columns.
+    pub(super) fn depend_on_row_type(&mut self, table: &Table) {
+        self.depend_on_relation(table.oid);
+        if let Some(analysis) = &mut self.analysis {
+            table
+                .live_columns()
+                .for_each(|(at, _)| add_once(&mut analysis.attributes, (table.oid, at as i16 + 1)));
         }
     }
 

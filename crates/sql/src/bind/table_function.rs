@@ -135,6 +135,7 @@ impl Binder<'_> {
         };
         self.use_schema(table)?;
         let table = self.dependencies.open_table(self.session, table, LockMode::AccessShare)?;
+        self.depend_on_row_type(&table);
         let fields = table
             .live_columns()
             .map(|(_, it)| (it.name.clone(), Expr::null(it.ty, offset).with_typmod(it.typmod)));

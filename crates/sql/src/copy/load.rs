@@ -16,7 +16,7 @@ use super::lines::Lines;
 use super::options::{Format, Header, Options, Verbosity};
 use super::{binary, column_positions};
 use crate::bind::Clause;
-use crate::catalog::{Column, Demand, Rights, Table};
+use crate::catalog::{Column, Demand, Rights, Table, TableKind};
 use crate::engine_error::OrSql;
 use crate::plan::RowExpr;
 use crate::session::Session;
@@ -43,7 +43,9 @@ pub(super) fn copy_from(
         return Err(error!(WRONG_OBJECT_TYPE, "cannot copy to view \"{}\"", table.name));
     }
     session.catalog.require_columns(&table, Rights::INSERT, &column_positions(&table, columns)?)?;
-    session.require_writable("COPY FROM")?;
+    if table.kind != TableKind::Temporary {
+        session.require_writable("COPY FROM")?;
+    }
     let source = Source::new(session, &table, columns, options)?;
     let writer = Writer::new(session, &table)?;
     let mut sink = Sink::new(session, &table, &writer, filter)?;

@@ -130,6 +130,13 @@ fn set_type(
     using: Option<&Expr>,
 ) -> Result<()> {
     let (before, name) = (&old.columns[at], &old.columns[at].name);
+    if using.is_some() && before.generated.is_some() {
+        return Err(error!(
+            INVALID_COLUMN_DEFINITION,
+            "cannot specify USING when altering type of generated column"
+        )
+        .with_detail(format!("Column \"{name}\" is a generated column.")));
+    }
     session.catalog.check_usage(&type_name.name)?;
     let (ty, typmod) = session.catalog.resolve_type(type_name)?;
     let column = Column { ty, typmod, collation: check_collation(collation, ty)?, ..before.clone() };

@@ -14,7 +14,7 @@ use cohort_wire::{Result, error};
 use super::constraint::{self, Rows};
 use super::like::Like;
 use super::{column, default_privileges, generated, naming, new_file, new_oid, options, put, temporary};
-use crate::catalog::{Class, Column, Namespace, Object, OnCommit, Table, TableKind};
+use crate::catalog::{Class, Column, Object, OnCommit, Table, TableKind};
 use crate::engine_error::OrSql;
 use crate::plan::{OutputColumn, Plan};
 use crate::session::Session;
@@ -31,7 +31,7 @@ pub(super) fn blank(
     if !naming::claim_or_skip(session, schema, &name.name, if_not_exists)? {
         return Ok(None);
     }
-    if session.catalog.current().find(Namespace::Types(schema), &name.name).is_some() {
+    if naming::is_type(session, schema, &name.name) {
         return Err(error!(DUPLICATE_OBJECT, "type \"{}\" already exists", name.name).with_hint(
             "A relation has an associated type of the same name, so you must use a name that doesn't conflict with any existing type.",
         ));

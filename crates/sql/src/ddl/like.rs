@@ -6,7 +6,7 @@ use cohort_storage::LockMode;
 use cohort_syntax::ast::{self, Constraint, Ident, LikeProperty, LikeTable, SequenceOptions, SequenceValue};
 use cohort_wire::{Result, error};
 
-use super::{column, comment, current_table, edit_table, naming, new_file, new_oid, put};
+use super::{alter_table, column, comment, current_table, edit_table, naming, new_file, new_oid, put};
 use crate::catalog::{Check, Column, Demand, Index, Oid, Rights, Table};
 use crate::session::Session;
 
@@ -72,7 +72,8 @@ impl<'a> Like<'a> {
                     &ast::Identity { always: identity.always, options },
                 )?;
             }
-            if let Some(rule) = &old.not_null {
+            // A system relation's columns are NOT NULL without a constraint to copy.
+            if let Some(rule) = old.not_null.as_ref().filter(|_| !self.source.is_system()) {
                 not_null.push(Constraint {
                     name: Some(Ident { name: rule.name.clone(), offset: 0 }),
                     ..column::not_null(&old.name)
@@ -94,7 +95,7 @@ impl<'a> Like<'a> {
         }
         for check in self.source.checks.iter().filter(|_| self.includes(LikeProperty::Constraints)) {
             let (oid, own) = (new_oid(session)?, current_table(session, table)?);
-            if own.constraint_names().any(|name| name == check.name) {
+            if alter_table::constraint_oid(session, &own, &check.name).is_ok() {
                 return Err(error!(
                     DUPLICATE_OBJECT,
                     "constraint \"{}\" for relation \"{}\" already exists", check.name, own.name

@@ -54,6 +54,11 @@ pub(super) fn claim_relation(session: &Session, schema: Oid, name: &str) -> Resu
     session.catalog.claim_name(&session.txn, Namespace::Relations(schema), name)
 }
 
+/// A table or a view cannot have the name of a type, since its rows are of a type of its own name.
+pub(super) fn is_type(session: &Session, schema: Oid, name: &str) -> bool {
+    session.catalog.current().find(Namespace::Types(schema), name).is_some()
+}
+
 /// For a generated name. It does not wait for another transaction, since the next name will do as well.
 pub(super) fn try_claim(session: &Session, schema: Oid, name: &str) -> Result<bool> {
     session.catalog.reserve(&session.txn, Namespace::Relations(schema), name, false)

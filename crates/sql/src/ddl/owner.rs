@@ -138,6 +138,12 @@ pub(super) fn set_schema(session: &Session, relation: &Object, to: &Ident) -> Re
                 ));
             }
             match &mut object {
+                Object::Table(table) if naming::is_type(session, schema, &table.name) => {
+                    return Err(error!(
+                        DUPLICATE_OBJECT,
+                        "type \"{}\" already exists in schema \"{}\"", table.name, to.name
+                    ));
+                }
                 Object::Table(table) => Rc::make_mut(table).schema = schema,
                 Object::Index(index) => Rc::make_mut(index).schema = schema,
                 Object::Sequence(sequence) => Rc::make_mut(sequence).schema = schema,

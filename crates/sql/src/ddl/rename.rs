@@ -18,6 +18,9 @@ pub(super) fn by_request(session: &Session, object: &Object, name: &str) -> Resu
 pub(super) fn relation(session: &Session, object: &Object, name: &str) -> Result<()> {
     if let Namespace::Relations(schema) = object.namespace() {
         naming::claim_or_skip(session, schema, name, false)?;
+        if matches!(object, Object::Table(_)) && naming::is_type(session, schema, name) {
+            return Err(error!(DUPLICATE_OBJECT, "type \"{name}\" already exists"));
+        }
     }
 
     let name = name.into();

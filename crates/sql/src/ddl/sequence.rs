@@ -11,7 +11,7 @@ use cohort_types::Type;
 use cohort_wire::{Error, Result, SqlState, error};
 
 use super::{default_privileges, naming, new_oid, open_to_alter, owner, put, temporary};
-use crate::catalog::{Class, Demand, Object, Oid, Sequence, Table, TableKind};
+use crate::catalog::{Class, Demand, Object, Oid, Rights, Sequence, Table, TableKind};
 use crate::engine_error::OrSql;
 use crate::session::Session;
 
@@ -45,6 +45,7 @@ pub(super) fn create_owned(
     if let Some(given) = &options.data_type {
         return Err(error!(SYNTAX_ERROR, "conflicting or redundant options").at(given.name.offset));
     }
+    session.catalog.require_on(table.schema, Demand::AnyOf(Rights::CREATE))?;
     let name = if let Some(name) = &options.name {
         if name.schema.is_some() && session.catalog.creation_schema(name)? != table.schema {
             return Err(different_schema());

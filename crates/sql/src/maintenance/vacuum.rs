@@ -120,14 +120,14 @@ impl Options {
 }
 
 /// The tables that the statement names, or else all those of the database.
-fn targets(session: &Session, statement: &Maintenance) -> Result<Vec<Oid>> {
+fn targets(session: &Session, statement: &Maintenance, verb: &str) -> Result<Vec<Oid>> {
     session.catalog.refresh(&session.txn)?;
     let catalog = session.catalog.current();
     if statement.tables.is_empty() {
         let tables = catalog.relations(session.database_oid()).filter_map(stored_table);
         return Ok(tables.map(|table| table.oid).chain([CATALOG_TABLE]).collect());
     }
-    let named = statement.tables.iter().map(|(name, columns)| target(session, &catalog, name, columns));
+    let named = statement.tables.iter().map(|(name, columns)| target(session, &catalog, name, columns, verb));
     named.filter_map(Result::transpose).collect()
 }
 
@@ -136,13 +136,14 @@ fn target(
     catalog: &Catalog,
     name: &QualifiedName,
     columns: &[Ident],
+    verb: &str,
 ) -> Result<Option<Oid>> {
     session.catalog.check_schema(name)?;
     let found = session.catalog.find_relation(catalog, name)?.ok_or_else(|| undefined_relation(name))?;
     let Some(table) = catalog.table(found.oid()).filter(|table| !table.is_view()) else {
         session.warning(error!(
             WARNING,
-            "skipping \"{}\" --- cannot vacuum non-tables or special system tables", name.name
+            "skipping \"{}\" --- cannot {verb} non-tables or special system tables", name.name
         ));
         return Ok(None);
     };
@@ -165,7 +166,7 @@ fn named_targets(
             session.txn.unlock(LockTag::Relation(table), LockMode::AccessShare, Scope::Transaction);
         }
     }
-    let (targets, catalog) = (targets(session, statement)?, session.catalog.current());
+    let (targets, catalog) = (targets(session, statement, &options.verb)?, session.catalog.current());
     let actor = session.catalog.actor(&catalog);
     let owns_all = catalog.get(session.database_oid()).is_some_and(|database| actor.owns(database));
     let named = targets.into_iter().map(|oid| (oid, name_of(session, oid)));

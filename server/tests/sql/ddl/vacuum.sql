@@ -36,6 +36,9 @@ VACUUM missing;
 VACUUM t_pkey;
 --> WARNING 01000: skipping "t_pkey" --- cannot vacuum non-tables or special system tables
 --> VACUUM
+ANALYZE t_pkey;
+--> WARNING 01000: skipping "t_pkey" --- cannot analyze non-tables or special system tables
+--> ANALYZE
 VACUUM t (v);
 --> ERROR 0A000: ANALYZE option must be specified when a column list is provided
 ANALYZE t (missing);

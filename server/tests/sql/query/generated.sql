@@ -30,3 +30,10 @@ SELECT * FROM g ORDER BY id;
 --> 2 | 4 | 8.0
 --> 9 | 20 | 40.0
 --> SELECT 2
+
+-- Its values come from its expression alone.
+CREATE TABLE doubled (a int, b int GENERATED ALWAYS AS (a * 2) STORED);
+--> CREATE TABLE
+ALTER TABLE doubled ALTER b TYPE bigint USING 5;
+--> ERROR 42611: cannot specify USING when altering type of generated column
+--> DETAIL: Column "b" is a generated column.

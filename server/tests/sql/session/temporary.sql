@@ -101,3 +101,15 @@ SELECT count(*) FROM pg_class WHERE relname IN ('s', 'u', 'emptied', 'emptied_pk
 --> count
 --> 0
 --> SELECT 1
+
+-- A read-only transaction may load a temporary table.
+loader: CREATE TEMP TABLE loaded (a int);
+--> CREATE TABLE
+loader: BEGIN READ ONLY;
+--> BEGIN
+loader: COPY loaded FROM STDIN;
+1
+\.
+--> COPY 1
+loader: COMMIT;
+--> COMMIT
