@@ -58,6 +58,8 @@ pub(crate) struct CsnRing {
     /// `(xid, fate)` in XID order.
     kept: Latched<&'static mut [(u64, u64)], latches::KeptCommits>,
     kept_len: &'static AtomicU64,
+    /// Every XID below this has been retired. It spares old rows a cache miss in the ring.
+    retired: &'static AtomicU64,
 }
 
 impl CsnRing {
@@ -67,6 +69,7 @@ impl CsnRing {
             ring: segment.shared_slice(RING as usize),
             kept: Latched::new(segment, kept),
             kept_len: segment.shared(),
+            retired: segment.shared(),
         }
     }
 
@@ -80,8 +83,10 @@ impl CsnRing {
     pub fn get(&self, xid: Xid) -> Option<Fate> {
         // `add` changes the XID first, so a fate read before a matching XID belongs to it.
         let entry = self.entry(xid);
-        let fate = entry.fate.load();
-        if entry.xid.load() == xid.0 {
+        if xid.0 >= self.retired.load()
+            && let fate = entry.fate.load()
+            && entry.xid.load() == xid.0
+        {
             Some(decode(fate))
         } else if self.kept_len.load() == 0 {
             None
@@ -143,6 +148,7 @@ impl CsnRing {
         let room = kept.get_mut(..needed.len()).ok_or(Error::OutOfSharedMemory("long-lived snapshots"))?;
         room.copy_from_slice(&needed);
         self.kept_len.store(needed.len() as u64);
+        self.retired.store(first.0.saturating_sub(RING));
         Ok(())
     }
 }

@@ -88,21 +88,33 @@ impl Registry {
         self.regions.iter().flat_map(|it| &it.slots[..it.high_water.load() as usize])
     }
 
+    /// In no particular order.
     pub fn pins(&self) -> Vec<Pin> {
-        let mut pins = loop {
+        loop {
             let copies = self.copies.load();
             let pins: Vec<_> = self.slots().filter_map(Slot::read).collect();
             if self.copies.load() == copies {
                 break pins;
             }
-        };
-        pins.sort_unstable();
-        pins.dedup();
-        pins
+        }
+    }
+
+    /// The views in CSN order, without those whose `next_xid` an earlier one has reached. So the last
+    /// one before a CSN has the highest `next_xid` of all that do not see that commit.
+    pub fn views_by_reach(&self) -> Vec<View> {
+        let mut views: Vec<_> = self.pins().iter().map(|pin| pin.view).collect();
+        views.sort_unstable();
+        views.dedup_by(|later, earlier| later.next_xid <= earlier.next_xid);
+        views
     }
 }
 
 impl Transactions {
+    /// How many slots a listing of the snapshots has to read.
+    pub fn snapshot_slots_in_use(&self) -> usize {
+        self.snapshots.regions.iter().map(|region| region.high_water.load() as usize).sum()
+    }
+
     /// For each session that has snapshots, the first XID that came too late for the oldest.
     pub fn snapshot_horizons(&self) -> HashMap<ProcId, Xid> {
         let mut horizons = HashMap::new();

@@ -99,12 +99,17 @@ impl Transactions {
         }
     }
 
-    /// The live snapshots, and one that stands for all that may be taken from now on.
+    /// The live snapshots, oldest first, up to the first that needs everything after it. If none does,
+    /// the last stands for all that may be taken from now on.
     pub fn pins(&self) -> Vec<Pin> {
         let future = View { csn: self.visibility.visible(), next_xid: self.next_xid() };
         let mut pins = self.snapshots.pins();
         pins.retain(|pin| pin.view.csn < future.csn);
-        pins.push(Pin { view: future, onward: true });
+        let last = pins.iter().filter(|pin| pin.onward).map(|pin| pin.view).min().unwrap_or(future);
+        pins.retain(|pin| pin.view < last);
+        pins.sort_unstable();
+        pins.dedup();
+        pins.push(Pin { view: last, onward: true });
         pins
     }
 }

@@ -22,9 +22,12 @@ impl Transactions {
             // Read before the snapshots: any that is missed has a CSN at least this high.
             let settled = self.visibility.visible().min(self.wal.flushed());
             self.outwait_lone_commits();
-            let pins = self.snapshots.pins();
-            let seen_running =
-                |xid, csn| pins.iter().any(|pin| xid < pin.view.next_xid && pin.view.csn < csn);
+            let views = self.snapshots.views_by_reach();
+            let seen_running = |xid, csn| {
+                views[..views.partition_point(|view| view.csn < csn)]
+                    .last()
+                    .is_some_and(|it| xid < it.next_xid)
+            };
             self.recent.make_room(xid, |xid, csn| csn > settled || seen_running(xid, csn))?;
         }
         turn.take(self.wal, DurableCounter::XIDS, |_| {

@@ -42,10 +42,8 @@ pub(super) struct Judge<'a> {
 impl Horizon {
     pub(super) fn refresh(&self, txn: &Txn) {
         self.visible.set(txn.transactions.visibility.visible().0);
-        let mut pins = txn.transactions.pins();
-        self.debt.set(pins.len() / PINS_PER_USE);
-        pins.truncate(pins.iter().position(|pin| pin.onward).map_or(pins.len(), |first| first + 1));
-        self.pins.replace(pins);
+        self.debt.set(txn.transactions.snapshot_slots_in_use() / PINS_PER_USE);
+        self.pins.replace(txn.transactions.pins());
     }
 
     /// The `visible` that the list dates from, after a refresh if one is due.
