@@ -430,7 +430,7 @@ fn decode_other(ty: Type, contents: &[u8]) -> Option<Value> {
     Some(match ty.kind() {
         Kind::Bpchar => {
             let (&blanks, rest) = contents.split_first()?;
-            Text::padded(str::from_utf8(rest).ok()?, blanks.into()).into()
+            Text::padded(simdutf8::basic::from_utf8(rest).ok()?, blanks.into()).into()
         }
         Kind::Int2 => i16::from_le_bytes(contents.try_into().ok()?).into(),
         Kind::Inet | Kind::Cidr => contents.into(),

@@ -59,7 +59,7 @@ impl Text {
 
     #[inline(never)]
     fn set_checked(&mut self, source: &[u8]) -> Option<()> {
-        *self = str::from_utf8(source).ok()?.into();
+        *self = simdutf8::basic::from_utf8(source).ok()?.into();
         Some(())
     }
 
@@ -125,7 +125,7 @@ impl Text {
             return [text, &" ".repeat(blanks)].concat().into();
         };
         padded[..text.len()].copy_from_slice(text.as_bytes());
-        str::from_utf8(padded).unwrap_or_default().into()
+        simdutf8::basic::from_utf8(padded).unwrap_or_default().into()
     }
 
     #[inline]
@@ -243,7 +243,7 @@ impl fmt::Debug for Text {
 /// Accepts bytes from a client as a string: UTF-8 without NUL.
 #[inline]
 pub fn validate_utf8(bytes: &[u8]) -> Result<&str> {
-    match str::from_utf8(bytes) {
+    match simdutf8::compat::from_utf8(bytes) {
         Ok(text) if memchr::memchr(0, bytes).is_none() => Ok(text),
         Ok(_) => Err(invalid_sequence(&[0])),
         Err(error) => Err(invalid_sequence(&bytes[error.valid_up_to()..])),
