@@ -34,6 +34,11 @@ impl Prefetcher {
     }
 
     #[inline]
+    pub fn skip(self, bytes: usize) -> Self {
+        Self(self.0.start + bytes..self.0.end)
+    }
+
+    #[inline]
     pub fn advance(&mut self, lines: usize) {
         if self.0.is_empty() {
             return;

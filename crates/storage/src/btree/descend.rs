@@ -1,6 +1,7 @@
 //! Coming down from the root.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use cohort_shmem::prefetch;
 use cohort_txn::Result;
@@ -50,25 +51,42 @@ impl<'a> Cut<'a> {
     }
 
     /// How many of a leaf's entries lie before the cut.
+    ///
+    /// A leaf of a large index is in no CPU cache, and each probe of a binary search would miss twice.
+    /// So the first two probes go to either side of where the cut is if the keys are evenly spread.
     #[inline]
-    pub fn position(self, leaf: &Page) -> usize {
-        // A leaf of a large index is in no CPU cache, and each probe would miss twice.
-        prefetch(leaf.slot_array());
-        partition_point(leaf, 0, |entry| self.place_of(entry).is_lt())
+    pub fn position(self, leaf: &Page, fences: &Fences) -> usize {
+        const NEAR: usize = 6;
+        let is_before = |entry: &[u8]| self.place_of(entry).is_lt();
+        let mut range = 0..leaf.count();
+        if let Some(share) = fences.share_below(self.bytes()).filter(|_| range.end > 2 * NEAR) {
+            let guess = ((share * range.end as f32) as usize).clamp(NEAR, range.end - 1 - NEAR);
+            let (left, right) = (guess - NEAR, guess + NEAR);
+            prefetch(&leaf.item(right)[..1]);
+            range = if !is_before(leaf.item(left)) {
+                0..left
+            } else if is_before(leaf.item(right)) {
+                right + 1..range.end
+            } else {
+                left + 1..right
+            };
+        }
+        prefetch(leaf.slot_array(range.clone()));
+        partition_point(leaf, range, is_before)
     }
 
     /// The child that holds what comes just after the cut or, going `backward`, just before it.
     #[inline]
     pub fn child(self, node: &Page, backward: bool) -> usize {
         let limit = if backward { Ordering::Less } else { Ordering::Equal };
-        partition_point(node, 1, |entry| self.place_of(split_branch(entry).0) <= limit) - 1
+        partition_point(node, 1..node.count(), |entry| self.place_of(split_branch(entry).0) <= limit) - 1
     }
 }
 
-/// A binary search from `low` on, which fetches both possible next entries while it compares one.
+/// A binary search that fetches both possible next entries while it compares one.
 #[inline]
-fn partition_point(node: &Page, mut low: usize, is_before: impl Fn(&[u8]) -> bool) -> usize {
-    let mut high = node.count();
+fn partition_point(node: &Page, range: Range<usize>, is_before: impl Fn(&[u8]) -> bool) -> usize {
+    let (mut low, mut high) = (range.start, range.end);
     while low < high {
         let middle = usize::midpoint(low, high);
         if high - low > 8 {
@@ -91,6 +109,17 @@ impl Fences {
     #[inline]
     pub fn new() -> Self {
         Self { low: Bytes::new(), high: Bytes::new() }
+    }
+
+    /// Roughly how far along from one fence to the other `key` lies, by the four bytes where they part.
+    #[inline]
+    fn share_below(&self, key: &[u8]) -> Option<f32> {
+        let parting = self.low.iter().zip(&self.high).position(|(low, high)| low != high)?;
+        let number = |bytes: &[u8]| {
+            (parting..parting + 4).fold(0, |sum, at| sum << 8 | u32::from(*bytes.get(at).unwrap_or(&0)))
+        };
+        let low = number(&self.low);
+        Some(number(key).saturating_sub(low) as f32 / (number(&self.high) - low) as f32)
     }
 }
 

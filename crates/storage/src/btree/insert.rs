@@ -53,8 +53,9 @@ impl Btree {
     pub fn insert(self, txn: &Txn, key: &[u8], tid: Tid) -> Result<()> {
         let mut entry = Bytes::new();
         leaf_entry(&mut entry, key, tid)?;
-        let mut leaf = self.leaf_with_room(txn.engine(), &entry, &mut Fences::new())?;
-        let index = Cut::Before(&entry).position(&leaf);
+        let mut fences = Fences::new();
+        let mut leaf = self.leaf_with_room(txn.engine(), &entry, &mut fences)?;
+        let index = Cut::Before(&entry).position(&leaf, &fences);
         Self::put(txn.engine(), &mut leaf, index, &entry)?;
         drop(leaf);
         txn.track(|tracker| tracker.wrote_key(self.0.0, key))

@@ -19,6 +19,8 @@ use crate::{Engine, Heap, Row, Snapshot, Tid, Txn};
 
 const FIRST_BATCH: usize = 8;
 const MAX_BATCH: usize = 512;
+/// How many visits to the heap are prefetched, so that their cache misses overlap.
+const VISITS_AHEAD: usize = 6;
 
 /// Bounds are prefixes: `Included` takes in every key that starts with it, and `Excluded` none.
 #[derive(Clone, Copy, Debug)]
@@ -81,7 +83,7 @@ impl<'a> Walk<'a> {
         self.current = 1 - self.current;
         let (backward, end, mut fences) = (self.backward, self.end, Fences::new());
         let leaf: PageRef = self.tree.descend(engine, self.batch_start(), backward, 0, &mut fences)?;
-        let position = self.batch_start().position(&leaf);
+        let position = self.batch_start().position(&leaf, &fences);
         let available = if backward { position } else { leaf.count() - position };
         let entry = |step: usize| leaf.item(if backward { position - 1 - step } else { position + step });
         let is_inside = |entry: &[u8]| end.place_of(entry).is_lt() != backward;
@@ -119,11 +121,12 @@ impl<'a> Walk<'a> {
     ) -> Result<()> {
         let cut = self.batch_start();
         engine.in_passing(|| {
-            let leaf: PageMut = self.tree.descend(engine, cut, self.backward, 0, &mut Fences::new())?;
+            let mut fences = Fences::new();
+            let leaf: PageMut = self.tree.descend(engine, cut, self.backward, 0, &mut fences)?;
             if !is_unchanged() {
                 return Ok(());
             }
-            let (position, reach) = (cut.position(&leaf), 2 * self.tids.len());
+            let (position, reach) = (cut.position(&leaf, &fences), 2 * self.tids.len());
             let range = if self.backward {
                 position.saturating_sub(reach)..position
             } else {
@@ -177,7 +180,11 @@ impl Btree {
                 break;
             }
             txn.interrupts.tick(walk.tids.len() as u32 + 1)?;
-            for roots in walk.tids.chunk_by(|a, b| a.page == b.page && !range.unique) {
+            let visits = walk.tids.chunk_by(|a, b| a.page == b.page && !range.unique);
+            let mut ahead = visits.clone().map(|roots| heap.prefetch(engine, roots[0]));
+            ahead.by_ref().take(VISITS_AHEAD).for_each(drop);
+            for roots in visits {
+                ahead.next();
                 heap.fetch_roots(txn, snapshot, roots, &mut found, &mut dead)?;
                 let is_last = range.unique && !found.is_empty();
                 flow = Some(found.drain(&mut each)).filter(|flow| flow.is_break() || is_last);

@@ -157,7 +157,7 @@ impl Btree {
             }
             leaf = self.leaf_with_room(engine, entry, &mut fences)?;
         }
-        let index = Cut::Before(entry).position(&leaf);
+        let index = Cut::Before(entry).position(&leaf, &fences);
         let has_key = |index: &usize| leaf.item(*index).starts_with(key);
         let mut neighbours =
             (0..index).rev().take_while(has_key).chain((index..leaf.count()).take_while(has_key));

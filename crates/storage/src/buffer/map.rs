@@ -47,6 +47,8 @@ impl Map {
         let mut link = &self.buckets[self.bucket(key)];
         for _ in 0..steps {
             let frame = self.follow(link)?;
+            // The page's header is wanted next, and lies in the line after the tag's.
+            Prefetcher::new(frame).advance(2);
             if frame.tag.load() == key.0 {
                 return Some(frame);
             }
@@ -68,6 +70,11 @@ impl Map {
     #[inline]
     pub fn guess(&self, key: PageKey) -> Option<&'static Frame> {
         Prefetcher::new(&self.buckets[self.bucket(PageKey(key.0.wrapping_add(1)))]).advance(1);
+        self.first_in_bucket(key)
+    }
+
+    #[inline]
+    pub fn first_in_bucket(&self, key: PageKey) -> Option<&'static Frame> {
         self.follow(&self.buckets[self.bucket(key)])
     }
 

@@ -2,7 +2,7 @@
 
 use cohort_disk::{PageFolder, page};
 use cohort_shmem::counters::Stat;
-use cohort_shmem::{Segment, Wait, fiber, yield_until};
+use cohort_shmem::{Prefetcher, Segment, Wait, fiber, yield_until};
 use cohort_txn::Result;
 
 use super::clock::{Clock, MAX_USAGE};
@@ -37,6 +37,15 @@ impl Pool {
                 }
                 return guard;
             }
+        }
+    }
+
+    /// Starts to bring a page's frame, and its byte at `offset`, into the CPU's cache.
+    #[inline]
+    pub fn prefetch(&self, key: PageKey, offset: usize) {
+        if let Some(frame) = self.map.first_in_bucket(key) {
+            Prefetcher::new(frame).advance(2);
+            Prefetcher::new(frame).skip(size_of::<Frame>() - page::SIZE + offset).advance(1);
         }
     }
 
@@ -104,8 +113,8 @@ impl Engine {
 
     /// For a page that will soon be read. It does nothing if the page is not in the pool.
     #[inline]
-    pub(crate) fn prefetcher(&self, key: PageKey) -> cohort_shmem::Prefetcher {
-        self.cluster.pool.map.guess(key).map(cohort_shmem::Prefetcher::new).unwrap_or_default()
+    pub(crate) fn prefetcher(&self, key: PageKey) -> Prefetcher {
+        self.cluster.pool.map.guess(key).map(Prefetcher::new).unwrap_or_default()
     }
 
     #[inline]

@@ -5,9 +5,9 @@ use cohort_txn::{Fate, Result, Xid};
 
 use super::prune::prune_in_passing;
 use super::{Found, Heap, RowBuf, Tid, WaitPolicy, row_id};
-use crate::page::{Flags, Page, Slot, Slotted, Version};
+use crate::page::{Flags, Page, Slot, Slotted, Version, slot_at};
 use crate::txn::Sight;
-use crate::{RowMode, Snapshot, Txn};
+use crate::{Engine, RowMode, Snapshot, Txn};
 
 /// The slots of the versions of the chain whose root is at `root`, oldest first.
 #[inline]
@@ -50,6 +50,11 @@ pub(crate) enum Liveness {
 }
 
 impl Heap {
+    #[inline]
+    pub(crate) fn prefetch(self, engine: &Engine, root: Tid) {
+        engine.cluster.pool.prefetch(self.part().page(root.page), slot_at(root.slot.into()));
+    }
+
     /// Finds the visible version behind each of `roots`, which are on one page, and lists the roots
     /// that are dead.
     #[inline]

@@ -56,7 +56,7 @@ fn put(page: &mut Page, at: usize, value: usize) {
 }
 
 #[inline]
-pub(super) fn slot_at(index: usize) -> usize {
+pub(crate) fn slot_at(index: usize) -> usize {
     SLOTS + index * SLOT_SIZE
 }
 
@@ -110,8 +110,8 @@ pub(crate) trait Slotted {
     /// Bytes left for slots and items, holes included.
     fn free_space(&self) -> usize;
     fn slot(&self, index: usize) -> Slot;
-    /// The bytes of all the slots.
-    fn slot_array(&self) -> &[u8];
+    /// The bytes of these slots.
+    fn slot_array(&self, slots: std::ops::Range<usize>) -> &[u8];
     fn item(&self, index: usize) -> &[u8];
     fn item_mut(&mut self, index: usize) -> &mut [u8];
     /// Where the item's bytes are in the page.
@@ -177,8 +177,8 @@ impl Slotted for Page {
     }
 
     #[inline]
-    fn slot_array(&self) -> &[u8] {
-        &self[SLOTS..slot_at(self.count())]
+    fn slot_array(&self, slots: std::ops::Range<usize>) -> &[u8] {
+        &self[slot_at(slots.start)..slot_at(slots.end)]
     }
 
     #[inline]
