@@ -193,10 +193,14 @@ impl Engine {
         self.flush_wanted.get().is_some()
     }
 
-    /// Gets the wanted flush under way. A backend that `is_idle` does a quick one itself.
-    pub fn start_flush(&self, is_idle: bool) {
+    pub fn is_flush_quick(&self) -> bool {
+        self.cluster.wal.is_flush_quick()
+    }
+
+    /// Gets the wanted flush under way. A backend that `can_block` does a quick one itself.
+    pub fn start_flush(&self, can_block: bool) {
         match self.flush_wanted.take() {
-            Some(lsn) if is_idle && self.cluster.wal.is_flush_quick() => self.flush_now(lsn),
+            Some(lsn) if can_block && self.is_flush_quick() => self.flush_now(lsn),
             Some(lsn) => self.cluster.wal.request_flush(lsn),
             None => {}
         }

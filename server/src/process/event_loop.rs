@@ -2,12 +2,13 @@
 //! processes, and choosing when to flush.
 //!
 //! A flush costs as much CPU as a whole transaction, so a busy backend lets commits gather. It asks
-//! for a flush when it has run out of other work, or when the first of them has waited long enough.
-//! If every active session is waiting for it, and the disk has been answering quickly, the backend
-//! flushes by itself, which saves two switches of process.
+//! for a flush when every active session is waiting for one, when it has had nothing to do for a moment,
+//! or when the first commit has waited long enough. If it has only one active session, and the disk has
+//! been answering quickly, the backend flushes by itself, which saves two switches of process.
 //!
-//! Going to sleep and being woken costs more than a statement does. So while one session's requests
-//! come close together, its backend keeps polling for a moment, and offers its core to others.
+//! Going to sleep and being woken costs more than a statement does. So a backend keeps polling for a
+//! moment, and offers its core to others, when work is about to come: while one session's requests come
+//! close together, and while several sessions wait for a quick flush.
 //!
 //! Sessions that have used up a time slice queue for their next one, and the sockets are polled between
 //! any two of them. So a short statement waits for one slice, however many long ones are running.
@@ -29,6 +30,7 @@ use tokio::task::Id;
 
 const MAX_FLUSH_DELAY: Duration = Duration::from_millis(1);
 const IDLE_POLLING: Duration = Duration::from_micros(50);
+const FLUSH_POLLING: Duration = Duration::from_micros(300);
 
 struct EventLoop {
     engine: &'static Engine,
@@ -90,12 +92,23 @@ pub fn start(engine: &'static Engine) -> io::Result<LocalRuntime> {
 }
 
 impl EventLoop {
-    /// The runtime does not sleep if this wakes a task.
-    fn before_sleep(&self) {
+    fn idle_time(&self) -> Duration {
         let now = Instant::now();
         let since = self.idle_since.get().unwrap_or(now);
         self.idle_since.set(Some(since));
-        if self.engine.wants_flush() || self.is_busy.get() && now - since < IDLE_POLLING {
+        now - since
+    }
+
+    fn expects_work(&self) -> bool {
+        let (engine, idle_time) = (self.engine, self.idle_time());
+        engine.wants_flush()
+            || idle_time < IDLE_POLLING && self.is_busy.get()
+            || idle_time < FLUSH_POLLING && engine.flush_waiters() > 1 && engine.is_flush_quick()
+    }
+
+    /// The runtime does not sleep if this wakes a task.
+    fn before_sleep(&self) {
+        if self.expects_work() {
             return self.housekeeper.notify_one();
         }
         self.engine.set_asleep(true);
@@ -112,17 +125,20 @@ impl EventLoop {
             tokio::task::yield_now().await;
             if self.engine.wants_flush() {
                 tokio::task::yield_now().await;
-                if self.turns.get() == turns {
-                    self.flush(self.engine.flush_waiters() >= self.active.get().count_ones() as usize);
+                let active = self.active.get().count_ones() as usize;
+                if self.turns.get() == turns
+                    && (self.engine.flush_waiters() >= active || self.idle_time() >= IDLE_POLLING)
+                {
+                    self.flush(active <= 1);
                 }
             }
         }
     }
 
-    fn flush(&self, is_idle: bool) {
+    fn flush(&self, is_alone: bool) {
         self.flush_due.set(None);
         self.active.set(0);
-        self.engine.start_flush(is_idle);
+        self.engine.start_flush(is_alone);
         self.engine.collect_mail();
     }
 
