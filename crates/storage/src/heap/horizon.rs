@@ -23,7 +23,7 @@ use crate::Txn;
 use crate::page::{Flags, Version};
 
 /// A list of this many snapshots pays for its refresh with one use.
-const PINS_PER_USE: usize = 16;
+const PINS_PER_USE: usize = 2;
 
 #[derive(Default)]
 pub(crate) struct Horizon {
