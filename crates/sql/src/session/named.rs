@@ -2,6 +2,7 @@
 
 use cohort_storage::memory;
 use cohort_wire::{Result, error};
+use compact_str::CompactString;
 use foldhash::HashMap;
 
 use crate::engine_error::OrSql;
@@ -12,7 +13,7 @@ pub const MAX_PORTALS: usize = 10_000;
 
 pub struct Named<T> {
     unnamed: Option<T>,
-    named: HashMap<Box<str>, T>,
+    named: HashMap<CompactString, T>,
 }
 
 impl<T> Default for Named<T> {
