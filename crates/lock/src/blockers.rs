@@ -5,6 +5,7 @@ use cohort_txn::ProcId;
 use crate::Locks;
 use crate::manager::Manager;
 use crate::mode::{Class, Key, Modes};
+use crate::objects::strong_table;
 use crate::queues::State;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +24,7 @@ impl Manager<'_> {
         let holds = holds.filter(move |hold| {
             hold.mode.conflict_with(mode) && (!is_row || hold.slots.contains(key.detail as u8))
         });
-        let weak = key.relation().filter(|_| mode.is_strong()).into_iter().flat_map(move |table| {
+        let weak = strong_table(key, mode).into_iter().flat_map(move |table| {
             let everybody = self.locks.transactions.procs.ids();
             everybody.filter(move |&proc| self.locks.fast_path.modes(proc, table).conflict_with(mode))
         });

@@ -8,16 +8,15 @@ use cohort_shmem::atomic::{AtomicU32, AtomicU64};
 use cohort_txn::{Error, ProcId, Result};
 use zerocopy::FromZeros;
 
-use crate::Epoch;
 use crate::mode::{Key, Modes};
+use crate::pool::{Chained, END, Link, Pool};
+use crate::{Epoch, RowId};
 
 /// Enough for ten million rows even at one per page. Only the part in use takes memory.
 const CAPACITY: usize = 12 << 20;
 const BUCKET_BITS: u32 = 17;
 
-/// An index into the pool. 0 is the end of a list.
-type Link = u32;
-
+/// A bit for each row of a page.
 #[derive(Clone, Copy, Default, PartialEq, Eq, FromZeros)]
 #[repr(transparent)]
 pub(crate) struct Slots(pub [u64; 4]);
@@ -25,6 +24,14 @@ pub(crate) struct Slots(pub [u64; 4]);
 impl Slots {
     pub fn contains(&self, slot: u8) -> bool {
         self.0[usize::from(slot / 64)] >> (slot % 64) & 1 != 0
+    }
+
+    pub fn add_all(&mut self, other: Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(word, more)| *word |= more);
+    }
+
+    pub fn remove_all(&mut self, other: Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(word, gone)| *word &= !gone);
     }
 
     pub fn set(&mut self, slot: u8, value: bool) {
@@ -45,6 +52,16 @@ pub(crate) struct Hold {
     pub slots: Slots,
 }
 
+impl Chained for Hold {
+    fn next_in_bucket(&self) -> Link {
+        self.next_in_bucket
+    }
+
+    fn set_next_in_bucket(&mut self, next: Link) {
+        self.next_in_bucket = next;
+    }
+}
+
 #[derive(FromZeros)]
 #[repr(C)]
 pub(crate) struct Bucket {
@@ -58,7 +75,7 @@ pub(crate) struct Bucket {
 impl Bucket {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.first.load() == 0
+        self.first.load() == END
     }
 }
 
@@ -72,17 +89,9 @@ impl Buckets {
     }
 }
 
-#[derive(FromZeros)]
-#[repr(C)]
-struct Allocation {
-    free: Link,
-    high_water: Link,
-}
-
 pub(crate) struct Holds {
     pub buckets: Buckets,
-    pool: &'static mut [Hold],
-    allocation: &'static mut Allocation,
+    pool: Pool<Hold>,
     /// Each owner's holds on pages. A session remembers its other holds itself, and a prepared
     /// transaction has them here too.
     lists: &'static mut [Link],
@@ -92,29 +101,28 @@ impl Holds {
     pub fn new(segment: &mut Segment, procs: usize) -> Self {
         Self {
             buckets: Buckets(segment.shared_slice(1 << BUCKET_BITS)),
-            pool: segment.exclusive_slice(CAPACITY),
-            allocation: segment.exclusive(),
+            pool: Pool::new(segment, CAPACITY),
             lists: segment.exclusive_slice(procs),
         }
     }
 
-    fn follow(&self, first: Link, next: fn(&Hold) -> Link) -> impl Iterator<Item = (Link, &Hold)> {
-        let get = |link: Link| (link != 0).then(|| (link, &self.pool[link as usize]));
-        std::iter::successors(get(first), move |(_, hold)| get(next(hold)))
-    }
-
     fn in_bucket(&self, key: Key) -> impl Iterator<Item = (Link, &Hold)> {
-        self.follow(self.buckets.of(key).first.load(), |hold| hold.next_in_bucket)
+        self.pool.chain(self.buckets.of(key).first.load())
     }
 
     pub fn on(&self, key: Key) -> impl Iterator<Item = &Hold> {
         self.in_bucket(key).map(|(_, hold)| hold).filter(move |hold| hold.key == key)
     }
 
+    /// The holds on a row's page that include it.
+    pub fn on_row(&self, row: RowId) -> impl Iterator<Item = &Hold> {
+        self.on(Key::page(row.page)).filter(move |hold| hold.slots.contains(row.slot))
+    }
+
     pub fn for_each_on(&mut self, key: Key, mut change: impl FnMut(&mut Hold)) {
         let mut link = self.buckets.of(key).first.load();
-        while link != 0 {
-            let hold = &mut self.pool[link as usize];
+        while link != END {
+            let hold = &mut self.pool[link];
             if hold.key == key {
                 change(hold);
             }
@@ -128,36 +136,20 @@ impl Holds {
     }
 
     pub fn has_room_for(&self, holds: usize) -> bool {
-        let unused = CAPACITY - 1 - self.allocation.high_water as usize;
-        let mut freed = self.follow(self.allocation.free, |hold| hold.next_in_bucket);
-        unused >= holds || freed.nth(holds - unused - 1).is_some()
+        self.pool.has_room_for(holds)
     }
 
     fn insert(&mut self, key: Key, owner: ProcId, mode: Modes, epoch: Epoch) -> Result<Link> {
-        if !self.has_room_for(1) {
-            return Err(Error::OutOfSharedMemory("locks"));
-        }
-        let mut link = self.allocation.free;
-        if link == 0 {
-            self.allocation.high_water += 1;
-            link = self.allocation.high_water;
-        } else {
-            self.allocation.free = self.pool[link as usize].next_in_bucket;
-        }
-        let next_in_bucket = self.buckets.of(key).first.swap(link);
-        let slots = Slots::default();
-        self.pool[link as usize] = Hold { key, owner, epoch, mode, next_in_bucket, next_of_owner: 0, slots };
+        let (first, slots) = (&self.buckets.of(key).first, Slots::default());
+        let hold = Hold { key, owner, epoch, mode, next_in_bucket: first.load(), next_of_owner: END, slots };
+        let link = self.pool.add(hold).ok_or(Error::OutOfSharedMemory("locks"))?;
+        first.store(link);
         Ok(link)
     }
 
     fn unlink(&mut self, link: Link) {
-        let Hold { key, next_in_bucket, .. } = self.pool[link as usize];
-        let before = self.in_bucket(key).find(|(_, hold)| hold.next_in_bucket == link).map(|(link, _)| link);
-        match before {
-            Some(before) => self.pool[before as usize].next_in_bucket = next_in_bucket,
-            None => self.buckets.of(key).first.store_release(next_in_bucket),
-        }
-        self.pool[link as usize].next_in_bucket = std::mem::replace(&mut self.allocation.free, link);
+        let first = &self.buckets.of(self.pool[link].key).first;
+        first.store_release(self.pool.remove(first.load(), link));
     }
 
     pub fn add_object(&mut self, key: Key, owner: ProcId, mode: Modes) -> Result<()> {
@@ -165,7 +157,9 @@ impl Holds {
     }
 
     pub fn remove_object(&mut self, key: Key, owner: ProcId, mode: Modes) {
-        self.find(key, owner, mode, 0).into_iter().for_each(|link| self.unlink(link));
+        if let Some(link) = self.find(key, owner, mode, 0) {
+            self.unlink(link);
+        }
     }
 
     /// The rows of a hold on `owner`'s list, which is added if need be.
@@ -174,31 +168,26 @@ impl Holds {
             link
         } else {
             let link = self.insert(page, owner, mode, epoch)?;
-            self.pool[link as usize].next_of_owner = std::mem::replace(&mut self.lists[owner.index()], link);
+            self.pool[link].next_of_owner = std::mem::replace(&mut self.lists[owner.index()], link);
             link
         };
-        Ok(&mut self.pool[link as usize].slots)
+        Ok(&mut self.pool[link].slots)
     }
 
     pub fn listed(&self, owner: ProcId) -> impl Iterator<Item = &Hold> {
-        self.follow(self.lists[owner.index()], |hold| hold.next_of_owner).map(|(_, hold)| hold)
+        self.pool.follow(self.lists[owner.index()], |hold| hold.next_of_owner).map(|(_, hold)| hold)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Hold> {
-        let chains = self
-            .buckets
-            .0
-            .iter()
-            .flat_map(|bucket| self.follow(bucket.first.load(), |hold| hold.next_in_bucket));
-        chains.map(|(_, hold)| hold)
+        self.buckets.0.iter().flat_map(|bucket| self.pool.chain(bucket.first.load())).map(|(_, hold)| hold)
     }
 
     /// Removes up to `limit` of `owner`'s listed holds from `epoch` on, and tells whether that
     /// was all of them.
     pub fn remove_listed(&mut self, owner: ProcId, epoch: Epoch, needs: u64, mut limit: usize) -> bool {
-        let (mut before, mut link) = (0, self.lists[owner.index()]);
-        while link != 0 && limit > 0 {
-            let hold = self.pool[link as usize];
+        let (mut before, mut link) = (END, self.lists[owner.index()]);
+        while link != END && limit > 0 {
+            let hold = self.pool[link];
             if hold.epoch < epoch {
                 before = link;
             } else {
@@ -206,12 +195,12 @@ impl Holds {
                 self.unlink(link);
                 limit -= 1;
                 match before {
-                    0 => self.lists[owner.index()] = hold.next_of_owner,
-                    _ => self.pool[before as usize].next_of_owner = hold.next_of_owner,
+                    END => self.lists[owner.index()] = hold.next_of_owner,
+                    _ => self.pool[before].next_of_owner = hold.next_of_owner,
                 }
             }
             link = hold.next_of_owner;
         }
-        link == 0
+        link == END
     }
 }

@@ -3,7 +3,8 @@
 //! | Module | Job |
 //! |---|---|
 //! | `mode` | what can be locked, and which modes conflict |
-//! | `holds` | who holds what |
+//! | `manager` | the shared state, and who is woken when it changes |
+//! | `holds`, `pool` | who holds what, and the memory for that |
 //! | `fast_path` | weak table locks, which touch no shared latch |
 //! | `queues` | who waits for what, in what order |
 //! | `blockers` | the waits-for graph |
@@ -29,6 +30,7 @@ mod locker;
 mod manager;
 mod mode;
 mod objects;
+mod pool;
 mod prepared;
 mod queues;
 mod rows;

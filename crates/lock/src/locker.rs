@@ -70,7 +70,9 @@ impl Locker {
                 }
             }
             if outcome.is_err() {
-                manager.leave_queue(self.proc).into_iter().for_each(|key| manager.advance_queue(key));
+                if let Some(key) = manager.leave_queue(self.proc) {
+                    manager.advance_queue(key);
+                }
                 self.is_in_row_queue.set(false);
                 return outcome;
             }
@@ -133,7 +135,8 @@ impl Locker {
     pub fn release(&self, epoch: Epoch, needs: Csn) {
         self.leave_row_queue(None);
         let ended = &self.locks.ended[self.proc.index()];
-        ended.store_release(ended.load().wrapping_add((epoch == 0).into()));
+        let is_whole_transaction = epoch == 0;
+        ended.store_release(ended.load().wrapping_add(is_whole_transaction.into()));
         if self.row_epoch.get().is_some_and(|latest| latest >= epoch) {
             while !self.locks.manager().holds.remove_listed(self.proc, epoch, needs.0, RELEASE_BATCH) {}
             self.row_epoch.set(epoch.checked_sub(1));

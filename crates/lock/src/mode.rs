@@ -19,6 +19,18 @@ pub enum LockTag {
     },
 }
 
+impl LockTag {
+    /// The hash is FNV-1a. A prepared transaction logs it, so it must be the same in every build.
+    pub fn name(namespace: u64, name: &str) -> Self {
+        let bytes = namespace.to_le_bytes().into_iter().chain(name.bytes());
+        Self::Name(
+            bytes.fold(0xCBF2_9CE4_8422_2325, |hash, byte| {
+                (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3)
+            }),
+        )
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LockMode {
     AccessShare,
@@ -81,6 +93,11 @@ const CONFLICTS: [u16; 12] = [
 ];
 
 impl Modes {
+    /// `None` unless it is a single mode, or none at all.
+    pub fn from_logged(bits: u16) -> Option<Self> {
+        (bits.count_ones() <= 1 && bits >> CONFLICTS.len() == 0).then_some(Self(bits))
+    }
+
     /// Whether any of these conflicts with the single mode `wanted`.
     #[inline]
     pub fn conflict_with(self, wanted: Self) -> bool {
@@ -147,6 +164,7 @@ impl std::ops::BitOrAssign for Modes {
     }
 }
 
+/// A prepared transaction logs the numbers of those up to `Page`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, FromZeros)]
 #[repr(u32)]
 pub(crate) enum Class {

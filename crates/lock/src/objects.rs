@@ -118,12 +118,14 @@ impl Locker {
     ) -> Result<bool> {
         let key = Key::from(tag);
         let strong = strong_table(key, mode.into()).map(|table| self.locks.fast_path.strong_count(table));
-        strong.inspect(|count| _ = count.fetch_add(1));
+        if let Some(count) = strong {
+            count.fetch_add(1);
+        }
         let outcome = self.queue_for(key, mode.into(), wait);
         if outcome == Ok(true) {
             self.note(&mut self.objects.borrow_mut(), tag, mode, scope);
-        } else {
-            strong.inspect(|count| _ = count.fetch_sub(1));
+        } else if let Some(count) = strong {
+            count.fetch_sub(1);
         }
         outcome
     }
@@ -197,8 +199,9 @@ impl Locker {
             let key = Key::from(tag);
             let mut manager = self.locks.manager();
             manager.holds.remove_object(key, self.proc, mode.into());
-            strong_table(key, mode.into())
-                .inspect(|&table| _ = self.locks.fast_path.strong_count(table).fetch_sub(1));
+            if let Some(table) = strong_table(key, mode.into()) {
+                self.locks.fast_path.strong_count(table).fetch_sub(1);
+            }
             manager.advance_queue(key);
         }
         true

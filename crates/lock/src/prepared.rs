@@ -9,7 +9,8 @@ use crate::mode::{Class, Key, Modes};
 use crate::objects::strong_table;
 use crate::{Locker, Locks, RowId};
 
-/// A lock as it is logged. One on a page that has no mode says that its rows are no longer locked.
+/// A lock as it is logged, in eight integers: its key's class, id and detail, its mode's bit, and four
+/// words of slots. One on a page that has no mode says that its rows are no longer locked.
 #[derive(Clone, Copy)]
 pub struct SavedLock {
     pub(crate) key: Key,
@@ -20,16 +21,23 @@ pub struct SavedLock {
 impl SavedLock {
     pub fn encode(&self, out: &mut Payload) {
         out.int(self.key.class as u32).int(self.key.id).int(self.key.detail).int(self.mode.0);
-        self.slots.0.iter().for_each(|&word| _ = out.int(word));
+        for word in self.slots.0 {
+            out.int(word);
+        }
     }
 
-    pub fn decode(fields: &mut Fields<'_>) -> Result<Self> {
+    /// Reads up to the end of a record.
+    pub fn decode_all(fields: &mut Fields<'_>) -> Result<Vec<Self>> {
+        std::iter::from_fn(|| (!fields.is_empty()).then(|| Self::decode(fields))).collect()
+    }
+
+    fn decode(fields: &mut Fields<'_>) -> Result<Self> {
         const CLASSES: [Class; 6] =
             [Class::Relation, Class::Object, Class::Name, Class::Advisory, Class::AdvisoryPair, Class::Page];
         let class = *CLASSES.get(fields.int::<usize>()?).ok_or_else(malformed)?;
         Ok(Self {
             key: Key { class, id: fields.int()?, detail: fields.int()? },
-            mode: Modes(fields.int()?),
+            mode: Modes::from_logged(fields.int()?).ok_or_else(malformed)?,
             slots: Slots([fields.int()?, fields.int()?, fields.int()?, fields.int()?]),
         })
     }
@@ -40,21 +48,17 @@ impl Manager<'_> {
         let SavedLock { key, mode, slots } = lock;
         if mode == Modes::default() {
             self.holds.for_each_on(key, |hold| {
-                let words = hold.slots.0.iter_mut().zip(slots.0).filter(|_| hold.owner == owner);
-                words.for_each(|(held, cleared)| *held &= !cleared);
+                if hold.owner == owner {
+                    hold.slots.remove_all(slots);
+                }
             });
             return Ok(());
         }
         let is_new = !self.holds.on(key).any(|hold| (hold.owner, hold.mode) == (owner, mode));
-        self.holds
-            .listed_mut(key, owner, mode, 0)?
-            .0
-            .iter_mut()
-            .zip(slots.0)
-            .for_each(|(held, more)| *held |= more);
-        strong_table(key, mode)
-            .filter(|_| is_new)
-            .inspect(|&table| _ = self.locks.fast_path.strong_count(table).fetch_add(1));
+        self.holds.listed_mut(key, owner, mode, 0)?.add_all(slots);
+        if is_new && let Some(table) = strong_table(key, mode) {
+            self.locks.fast_path.strong_count(table).fetch_add(1);
+        }
         Ok(())
     }
 
@@ -119,7 +123,9 @@ impl Locks {
         let locks = manager.listed(owner);
         manager.holds.remove_listed(owner, 0, needs.0, usize::MAX);
         for SavedLock { key, mode, .. } in locks.into_iter().filter(|lock| lock.key.class != Class::Page) {
-            strong_table(key, mode).inspect(|&table| _ = self.fast_path.strong_count(table).fetch_sub(1));
+            if let Some(table) = strong_table(key, mode) {
+                self.fast_path.strong_count(table).fetch_sub(1);
+            }
             manager.advance_queue(key);
         }
         self.ended[owner.index()].fetch_add(1);

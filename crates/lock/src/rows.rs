@@ -49,11 +49,10 @@ pub struct RowClaim {
 impl Locker {
     #[inline]
     pub fn row_status(&self, row: RowId, mode: RowMode) -> RowStatus {
-        let page = Key::page(row.page);
-        let bucket = self.locks.buckets.of(page);
+        let bucket = self.locks.buckets.of(Key::page(row.page));
         let mut status = RowStatus::default();
         if !bucket.is_empty() {
-            for hold in self.locks.manager().holds.on(page).filter(|hold| hold.slots.contains(row.slot)) {
+            for hold in self.locks.manager().holds.on_row(row) {
                 status.is_held_by_me |= hold.owner == self.proc;
                 status.is_blocked |= hold.owner != self.proc && hold.mode.conflict_with(mode.into());
             }
@@ -66,11 +65,7 @@ impl Locker {
     pub fn lock_row(&self, row: RowId, mode: RowMode) -> Result<()> {
         let (page, mode) = (Key::page(row.page), Modes::from(mode));
         let mut manager = self.locks.manager();
-        if !manager
-            .holds
-            .on(page)
-            .any(|hold| hold.owner == self.proc && hold.mode.0 >= mode.0 && hold.slots.contains(row.slot))
-        {
+        if !manager.holds.on_row(row).any(|hold| hold.owner == self.proc && hold.mode.0 >= mode.0) {
             self.row_epoch.set(self.row_epoch.get().max(Some(self.epoch.get())));
             manager.holds.listed_mut(page, self.proc, mode, self.epoch.get())?.set(row.slot, true);
         }
@@ -87,17 +82,12 @@ impl Locker {
             return Ok(());
         }
         let mut manager = self.locks.manager();
-        for hold in manager.holds.on(Key::page(new.page)).filter(|hold| hold.slots.contains(new.slot)) {
+        for hold in manager.holds.on_row(new) {
             manager.log_if_prepared(hold.owner, new, Modes::default());
         }
         manager.holds.for_each_on(Key::page(new.page), |hold| hold.slots.set(new.slot, false));
         let Some(old) = replaces else { return Ok(()) };
-        let carried: Vec<_> = manager
-            .holds
-            .on(Key::page(old.page))
-            .filter(|hold| hold.slots.contains(old.slot))
-            .copied()
-            .collect();
+        let carried: Vec<_> = manager.holds.on_row(old).copied().collect();
         if !manager.holds.has_room_for(carried.len()) {
             return Err(Error::OutOfSharedMemory("locks"));
         }

@@ -22,15 +22,14 @@
 
 use std::collections::BTreeMap;
 
-use cohort_disk::{Folder, Keyring, PageFolder, page};
+use cohort_disk::{Folder, Keyring, page};
 use cohort_txn::{Clog, Error, Result};
-use cohort_wal::record::{Fields, Kind};
-use cohort_wal::{Lsn, Reader};
+use cohort_wal::Lsn;
 
 use crate::checkpoint::RETENTION;
 use crate::control::Control;
-use crate::files::{PAGE_BITS, Part};
-use crate::inspect::Record;
+use crate::files::{PAGE_BITS, Part, clog_files, page_files};
+use crate::recovery::Survey;
 
 const SETTINGS: &str = "cohort.toml";
 
@@ -65,8 +64,7 @@ pub fn backup(from: &Folder, to: &Folder, mut progress: impl FnMut(Stage)) -> Re
         }
     }
 
-    let clog_files = PageFolder::new(from.child("clog")?, Clog::FILE_BITS);
-    let page_files = PageFolder::new(from.child("pages")?, PAGE_BITS);
+    let (clog_files, page_files) = (clog_files(from)?, page_files(from)?);
     let (clog_numbers, mut numbers) = (clog_files.folder().numbers()?, page_files.folder().numbers()?);
     numbers.retain(|&number| Part(number).is_logged());
     let sizes = (clog_numbers.iter().map(|&number| clog_files.pages_on_disk(number)))
@@ -87,45 +85,22 @@ pub fn backup(from: &Folder, to: &Folder, mut progress: impl FnMut(Stage)) -> Re
     }
 
     progress(Stage::Wal);
-    let (redo, known_end) =
-        (Lsn(control.redo.get()), Some(Lsn(control.log_end.get())).filter(|end| end.0 != 0));
-    let segments = control.segments(from)?;
-    let end = segments.copy_until(&wal, redo, known_end)?;
-    for (number, needed) in needed_pages(&control, Reader::new(&control.segments(to)?, redo).until(end))? {
-        let written = written.get(&number).copied().unwrap_or(0);
-        if written < needed.into() {
-            return Err(page_files.loss(number << PAGE_BITS | written).into());
-        }
-    }
+    let (redo, segments) = (Lsn(control.redo.get()), control.segments(from)?);
+    let end = segments.copy_until(&wal, redo, control.fixed_end())?;
     if end.0 <= control.checkpoint.get() {
         return Err(segments.damage(end).into());
-    } else if Lsn(newest) > end {
+    }
+    (control.stopped_cleanly, control.log_end) = (0.into(), end.0.into());
+    for (part, needed) in Survey::of(&control, &control.segments(to)?)?.checkpoint.sizes {
+        let written = written.get(&part.0).copied().unwrap_or(0);
+        if part.is_logged() && written < needed.into() {
+            return Err(page_files.loss(part.page(written as u32).0).into());
+        }
+    }
+    if Lsn(newest) > end {
         return Err(Error::Corrupt(format!("the WAL ends at {end}, and a page has the LSN {}", Lsn(newest))));
     }
     [&clog, &pages, &wal].into_iter().for_each(Folder::sync);
-    (control.stopped_cleanly, control.log_end) = (0.into(), end.0.into());
     control.write(to)?;
     Ok(Copied { page_bytes: done, redo, end })
-}
-
-/// How many pages of each logged file replay cannot do without: those that the checkpoint found, and
-/// that nothing has cut off since.
-fn needed_pages(control: &Control, mut log: Reader<'_>) -> Result<BTreeMap<u64, u32>> {
-    let (mut found, mut cuts) = (Vec::new(), BTreeMap::new());
-    loop {
-        let is_checkpoint = log.position().0 == control.checkpoint.get();
-        let Some((_, payload)) = log.next_record()? else { break };
-        if is_checkpoint {
-            found = Record::parse(payload)?.sizes;
-        } else if Fields::parse(payload)?.0 == Kind::Truncate {
-            for (file, pages) in Record::parse(payload)?.sizes {
-                cuts.insert(file, cuts.get(&file).map_or(pages, |&kept| pages.min(kept)));
-            }
-        }
-    }
-    found.retain(|&(file, _)| Part(file).is_logged());
-    Ok(found
-        .into_iter()
-        .map(|(file, pages)| (file, cuts.get(&file).map_or(pages, |&kept| pages.min(kept))))
-        .collect())
 }

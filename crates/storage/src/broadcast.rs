@@ -24,7 +24,7 @@ pub type Receiver = Rc<dyn Fn(&[u8], u64)>;
 
 pub(crate) struct Broadcasts {
     ring: ByteRing,
-    /// The end of the messages, less one so that no position is 0.
+    /// How many bytes have ever been appended. Positions count from 1, since 0 is `NOT_LISTENING`.
     end: &'static Latch<u64, latches::NotifyQueue>,
     /// How far each backend has read.
     cursors: &'static [AtomicU64],

@@ -35,10 +35,7 @@ impl Engine {
     pub fn catalog_changes(&self, since: u64) -> (u64, Option<Vec<u32>>) {
         let ring = self.cluster.catalog_changes.oids.shared();
         let version = self.catalog_version();
-        (
-            version,
-            (version - since <= RING as u64)
-                .then(|| (since..version).map(|place| ring[place as usize % RING]).collect()),
-        )
+        let oids = || (since..version).map(|place| ring[place as usize % RING]).collect();
+        (version, (version - since <= RING as u64).then(oids))
     }
 }

@@ -15,15 +15,19 @@
 //! | 80 | 8 | 0, or exactly where the WAL ends: in a backup, and while recovery erases what follows |
 //! | 88 | 4 | checksum of all the above |
 //! | 92 | 32 | only in an encrypted folder: a salt, and a tag over the fields |
+//!
+//! The first 12 bytes are the same in every version of the format, so any server can name another.
 
 use cohort_disk::{Folder, checksum, cipher};
+use cohort_shmem::Segment;
 use cohort_txn::{Error, Result};
-use cohort_wal::sector;
+use cohort_wal::{Lsn, Reader, Segments, sector};
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 
 const NAME: &str = "control";
 const MAGIC: [u8; 8] = *b"CohortDB";
+/// `docs/formats.md` says when to raise it, and what else to do then.
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
@@ -43,6 +47,25 @@ pub(crate) struct Control {
     pub log_end: U64,
 }
 
+fn problem(folder: &Folder, what: &str) -> Error {
+    Error::Corrupt(format!("data folder \"{}\" {what}", folder.path().display()))
+}
+
+fn check_version(folder: &Folder, control: &[u8]) -> Result<()> {
+    match control.strip_prefix(&MAGIC).and_then(<[u8]>::first_chunk).map(|bytes| u32::from_le_bytes(*bytes)) {
+        Some(other) if other != FORMAT_VERSION => Err(problem(
+            folder,
+            &format!("has format version {other}, and this server reads version {FORMAT_VERSION}"),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Refuses a folder of another format version. It needs no key.
+pub fn check_format(folder: &Folder) -> Result<()> {
+    check_version(folder, &folder.read(NAME)?.unwrap_or_default())
+}
+
 impl Control {
     /// For a new folder. The log starts with its second segment, so that no LSN is 0.
     pub fn new(folder: &Folder, segment_size: u64) -> Self {
@@ -53,21 +76,13 @@ impl Control {
 
     pub fn read(folder: &Folder) -> Result<Option<Self>> {
         let Some(bytes) = folder.read(NAME)? else { return Ok(None) };
-        let problem =
-            |what: &str| Error::Corrupt(format!("data folder \"{}\" {what}", folder.path().display()));
-        let version =
-            bytes.strip_prefix(&MAGIC).and_then(<[u8]>::first_chunk).map(|bytes| u32::from_le_bytes(*bytes));
-        if let Some(other) = version.filter(|&version| version != FORMAT_VERSION) {
-            return Err(problem(&format!(
-                "has format version {other}, and this server reads version {FORMAT_VERSION}"
-            )));
-        }
-        let damaged = || problem("has a damaged control file");
+        check_version(folder, &bytes)?;
+        let damaged = || problem(folder, "has a damaged control file");
         let (control, rest) = Self::read_from_prefix(&bytes).map_err(|_| damaged())?;
         let seal = rest.strip_prefix(&checksum(0, control.as_bytes()).to_le_bytes()).ok_or_else(damaged)?;
         match (folder.cipher(), seal.len()) {
             (None, 0) => Ok(Some(control)),
-            (None, cipher::OVERHEAD) => Err(problem("is encrypted, and has lost its file \"keys\"")),
+            (None, cipher::OVERHEAD) => Err(problem(folder, "is encrypted, and has lost its file \"keys\"")),
             (Some(cipher), cipher::OVERHEAD)
                 if cipher.decryptor().decrypt(0, control.as_bytes(), &mut seal.to_vec()) =>
             {
@@ -77,10 +92,11 @@ impl Control {
         }
     }
 
-    /// From outside a server, whose write may spoil one read.
+    /// It reads twice if need be, since a running server's write may spoil one read.
     pub fn require(folder: &Folder) -> Result<Self> {
-        let missing = || format!("data folder \"{}\" has no control file", folder.path().display());
-        Self::read(folder).or_else(|_| Self::read(folder))?.ok_or_else(|| Error::Corrupt(missing()))
+        Self::read(folder)
+            .or_else(|_| Self::read(folder))?
+            .ok_or_else(|| problem(folder, "has no control file"))
     }
 
     pub fn write(&self, folder: &Folder) -> Result<()> {
@@ -94,5 +110,22 @@ impl Control {
             Some(file) => file.write_at(0, &bytes).map(|()| file.sync()),
             None => folder.replace(NAME, |file| file.write_at(0, &bytes)),
         }?)
+    }
+
+    /// The log of `folder`, for reading from outside a server.
+    pub fn segments(&self, folder: &Folder) -> Result<Segments> {
+        let mut memory =
+            Segment::new(1 << 20).map_err(|error| Error::Io(format!("could not map memory: {error}")))?;
+        Ok(Segments::new(&mut memory, folder.child("wal")?, self.segment_size.get()))
+    }
+
+    pub fn fixed_end(&self) -> Option<Lsn> {
+        (self.log_end != 0).then(|| Lsn(self.log_end.get()))
+    }
+
+    /// Reads as far as recovery does.
+    pub fn reader<'a>(&self, segments: &'a Segments, from: Lsn) -> Reader<'a> {
+        let reader = Reader::new(segments, from);
+        if let Some(end) = self.fixed_end() { reader.until(end) } else { reader }
     }
 }

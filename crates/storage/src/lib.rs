@@ -47,6 +47,7 @@ pub use cohort_disk::{File, Folder, Keyring, cipher};
 pub use cohort_lock::{LockMode, LockTag, RowMode, Scope};
 pub use cohort_shmem::{Wait, alarm, counters, fiber, fork, host, memory};
 pub use cohort_txn::{Error, Limits, Result, Signal};
+pub use control::check_format;
 pub use engine::Engine;
 pub use files::FileId;
 pub use heap::{Changes, Heap, MAX_ROW, Outcome, Row, RowBuf, TableStats, Tid, Updated, WaitPolicy};

@@ -13,6 +13,16 @@
 //! writers. A writer writes and *then* looks for read locks, so it meets earlier readers. Read locks
 //! block nobody.
 //!
+//! Two doctors each go off call if the other is on:
+//!
+//! ```text
+//! A reads both rows       B reads both rows       each leaves read locks
+//! A updates its row                               A finds B's lock:  B ─▶ A
+//!                         B updates its row       B finds A's lock:  A ─▶ B
+//! A commits                                       A ─▶ B ─▶ A, so the pivot B is doomed
+//!                         B fails with 40001
+//! ```
+//!
 //! Only running transactions have a record, in `graph`. A committed one shrinks to a CSN on its
 //! read locks, in `read_locks`, and to two CSNs under its XID. Both are bounded, and what falls out
 //! of them is assumed to conflict.

@@ -9,6 +9,7 @@ use cohort_shmem::Segment;
 use zerocopy::FromZeros;
 
 use super::SerialId;
+use crate::pool::{Chained, END, Link, Pool};
 
 const CAPACITY: usize = 1 << 21;
 const BUCKETS: usize = 1 << 17;
@@ -16,9 +17,6 @@ const TABLES: usize = 4096;
 /// How many locks of committed transactions are kept: without a span, and with one. Those with one
 /// share their index's bucket, which every insertion walks.
 const KEPT: [usize; 2] = [1 << 18, 1 << 10];
-
-/// An index into the pool. 0 is the end of a list.
-type Link = u32;
 
 /// The first 16 bytes of the lowest and the highest key.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, FromZeros)]
@@ -54,6 +52,16 @@ struct Lock {
     next: Link,
 }
 
+impl Chained for Lock {
+    fn next_in_bucket(&self) -> Link {
+        self.next_in_bucket
+    }
+
+    fn set_next_in_bucket(&mut self, next: Link) {
+        self.next_in_bucket = next;
+    }
+}
+
 #[derive(Clone, Copy, FromZeros)]
 #[repr(C)]
 struct Queue {
@@ -65,8 +73,6 @@ struct Queue {
 #[derive(FromZeros)]
 #[repr(C)]
 struct Header {
-    free: Link,
-    high_water: Link,
     committed: [Queue; 2],
     latest_place: u64,
     /// Some transaction with this place may have read anything at all, or anything in a table.
@@ -78,7 +84,7 @@ struct Header {
 
 pub(super) struct ReadLocks {
     header: &'static mut Header,
-    pool: &'static mut [Lock],
+    pool: Pool<Lock>,
     buckets: &'static mut [Link],
     owned: &'static mut [Link],
 }
@@ -91,66 +97,63 @@ pub(super) struct Readers {
     pub place: u64,
 }
 
+/// Tables may share an entry of the header. The low bit of a file's number only says whether it is logged.
+fn table_index(table: u32) -> usize {
+    (table / 2) as usize % TABLES
+}
+
 impl ReadLocks {
     pub fn new(segment: &mut Segment, procs: usize) -> Self {
         Self {
             header: segment.exclusive(),
-            pool: segment.exclusive_slice(CAPACITY),
+            pool: Pool::new(segment, CAPACITY),
             buckets: segment.exclusive_slice(BUCKETS),
             owned: segment.exclusive_slice(procs),
         }
     }
 
     fn bucket(&self, target: u64) -> impl Iterator<Item = (Link, &Lock)> {
-        let get = |link: Link| (link != 0).then(|| (link, &self.pool[link as usize]));
-        std::iter::successors(get(self.buckets[target as usize % BUCKETS]), move |(_, lock)| {
-            get(lock.next_in_bucket)
-        })
+        self.pool.chain(self.buckets[target as usize % BUCKETS])
     }
 
     pub fn key_lengths(&mut self, table: u32) -> &mut u64 {
-        &mut self.header.key_lengths[(table / 2) as usize % TABLES]
+        &mut self.header.key_lengths[table_index(table)]
     }
 
     /// Whether fine locks should give way to locks on whole tables.
     pub fn is_crowded(&self) -> bool {
-        self.header.free == 0 && self.header.high_water as usize > CAPACITY / 2
+        self.pool.is_crowded()
     }
 
     /// Returns the lock, or `None` if there is no room.
     pub fn add(&mut self, owner: SerialId, table: u32, target: u64, span: Span) -> Option<u32> {
-        let mut link = self.header.free;
-        if link != 0 {
-            self.header.free = self.pool[link as usize].next;
-        } else {
-            link = Some(self.header.high_water + 1).filter(|&link| (link as usize) < CAPACITY)?;
-            self.header.high_water = link;
-        }
-        let next_in_bucket = std::mem::replace(&mut self.buckets[target as usize % BUCKETS], link);
-        let next = std::mem::replace(&mut self.owned[owner.index()], link);
-        self.pool[link as usize] = Lock { span, target, place: 0, owner, table, next_in_bucket, next };
+        let (bucket, list) = (&mut self.buckets[target as usize % BUCKETS], &mut self.owned[owner.index()]);
+        let link = self.pool.add(Lock {
+            span,
+            target,
+            place: 0,
+            owner,
+            table,
+            next_in_bucket: *bucket,
+            next: *list,
+        })?;
+        (*bucket, *list) = (link, link);
         Some(link)
     }
 
     pub fn narrow(&mut self, lock: u32, span: Span) {
-        self.pool[lock as usize].span = span;
+        self.pool[lock].span = span;
     }
 
     fn free(&mut self, link: Link) {
-        let Lock { target, next_in_bucket, .. } = self.pool[link as usize];
-        let before =
-            self.bucket(target).find(|(_, lock)| lock.next_in_bucket == link).map(|(before, _)| before);
-        match before {
-            Some(before) => self.pool[before as usize].next_in_bucket = next_in_bucket,
-            None => self.buckets[target as usize % BUCKETS] = next_in_bucket,
-        }
-        self.pool[link as usize].next = std::mem::replace(&mut self.header.free, link);
+        let first = &mut self.buckets[self.pool[link].target as usize % BUCKETS];
+        *first = self.pool.remove(*first, link);
     }
 
     pub fn readers(&self, table: u32) -> Readers {
         Readers {
             running: Vec::new(),
-            place: self.header.folded_everywhere.max(self.header.folded[(table / 2) as usize % TABLES]),
+            place: self.header.folded_everywhere.max(self.header.folded[table_index(table)]),
         }
     }
 
@@ -169,11 +172,11 @@ impl ReadLocks {
     }
 
     fn enqueue(&mut self, link: Link) {
-        let lock = &mut self.pool[link as usize];
-        lock.next = 0;
+        let lock = &mut self.pool[link];
+        lock.next = END;
         let queue = &mut self.header.committed[usize::from(lock.span != Span::ALL)];
         match std::mem::replace(&mut queue.last, link) {
-            last if queue.len > 0 => self.pool[last as usize].next = link,
+            last if queue.len > 0 => self.pool[last].next = link,
             _ => queue.first = link,
         }
         queue.len += 1;
@@ -185,14 +188,14 @@ impl ReadLocks {
         let place = place.filter(|&place| place > horizon);
         self.header.latest_place = self.header.latest_place.max(place.unwrap_or(0));
         let mut link = std::mem::take(&mut self.owned[owner.index()]);
-        while link != 0 {
-            let lock = self.pool[link as usize];
+        while link != END {
+            let lock = self.pool[link];
             let is_twin =
                 |other: &Lock| other.place != 0 && (other.target, other.span) == (lock.target, lock.span);
             let twin = place
                 .and_then(|_| self.bucket(lock.target).find(|(_, other)| is_twin(other)))
                 .map(|(twin, _)| twin);
-            let kept = &mut self.pool[twin.unwrap_or(link) as usize].place;
+            let kept = &mut self.pool[twin.unwrap_or(link)].place;
             *kept = place.unwrap_or(0).max(*kept);
             if place.is_some() && twin.is_none() {
                 self.enqueue(link);
@@ -212,10 +215,10 @@ impl ReadLocks {
         while self.header.committed[index].len > 0 {
             let queue = &mut self.header.committed[index];
             let (link, is_over_limit) = (queue.first, queue.len > limit);
-            let lock = self.pool[link as usize];
+            let lock = self.pool[link];
             (queue.first, queue.len) = (lock.next, queue.len - 1);
             if lock.place <= horizon || is_over_limit {
-                let folded = &mut self.header.folded[(lock.table / 2) as usize % TABLES];
+                let folded = &mut self.header.folded[table_index(lock.table)];
                 *folded = lock.place.max(*folded);
                 self.free(link);
             } else {

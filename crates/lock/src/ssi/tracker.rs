@@ -1,5 +1,6 @@
-//! One serializable transaction's side of it. Tables and indexes are named by their files,
-//! and where the whole of one is meant, an index counts as a table.
+//! What one serializable transaction reports: its start, its reads and writes, and its end.
+//!
+//! Tables and indexes are named by their files. Where the whole of one is meant, an index counts as a table.
 
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, Hash};

@@ -2,7 +2,6 @@
 //!
 //! All these locks last until the transaction ends.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use cohort_storage::{LockMode, LockTag, Scope, Txn};
@@ -164,10 +163,7 @@ impl SessionCatalog {
         if !is_free()? {
             return Ok(false);
         }
-        // A hasher made by `new` has fixed keys, so all backends agree on the result.
-        let mut hasher = DefaultHasher::new();
-        (namespace, name).hash(&mut hasher);
-        let tag = LockTag::Name(hasher.finish());
+        let tag = LockTag::name(namespace.number(), name);
         if !txn.lock(tag, LockMode::Exclusive, Scope::Transaction, wait).sql()? {
             return Ok(false);
         }

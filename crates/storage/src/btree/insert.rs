@@ -1,5 +1,10 @@
 //! Adding entries, and splitting nodes to make room.
 //!
+//! ```text
+//! parent   | ·· | "m" |                              | ·· | "e" | "m" |
+//! leaf     | ant | cow | elk | goat |   is full      | ant | cow |    | elk | goat |
+//! ```
+//!
 //! A split is an operation of its own, done before the insertion tries again. It latches only the
 //! full node and its parent. If the parent has no room for the separator, the parent is split first.
 

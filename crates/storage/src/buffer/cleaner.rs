@@ -1,6 +1,17 @@
 //! Writing dirty pages back, in batches: copy them, flush the WAL that they depend on, and hand
 //! them to the double-write area. One process does this at a time, normally the checkpointer.
 //!
+//! ```text
+//! frames   | c | c | c | D | c | D | D | c | D |       D is dirty, and c is clean
+//!            ▲ clock hand  ▲ cleaner
+//!
+//! a batch  copy, mark clean ─▶ flush WAL ─▶ double-write area, sync ─▶ each page's own place
+//! ```
+//!
+//! The cleaner stays ahead of the hand, so a backend that needs a frame finds a clean one. A page that
+//! changes after its copy is simply dirty again. Its frame is pinned until the write is done, or
+//! somebody could evict it and read the older page back.
+//!
 //! It never waits for a page's latch, because the holder may be waiting for a clean frame.
 
 use cohort_disk::{DoubleWrite, page};

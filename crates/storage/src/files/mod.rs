@@ -7,5 +7,5 @@ mod size;
 
 pub use extension_lock::ExtensionLock;
 pub use names::FileId;
-pub(crate) use names::{PAGE_BITS, PageKey, Part};
+pub(crate) use names::{PAGE_BITS, PageKey, Part, clog_files, page_files, read_extent};
 pub(crate) use registry::{FileCache, FileState, Registry};

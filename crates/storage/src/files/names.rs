@@ -10,7 +10,28 @@
 //! Fork 0 holds the rows or the index, and fork 2 a table's oversized values. Forks 1 and 3 are
 //! their space maps.
 
+use cohort_disk::{Folder, PageFolder};
+use cohort_txn::{Clog, Result};
+use cohort_wal::record::{Fields, malformed};
+
 pub(crate) const PAGE_BITS: u32 = 30;
+
+/// The tables, indexes and sequences of a data folder.
+pub(crate) fn page_files(data: &Folder) -> Result<PageFolder> {
+    Ok(PageFolder::new(data.child("pages")?, PAGE_BITS))
+}
+
+pub(crate) fn clog_files(data: &Folder) -> Result<PageFolder> {
+    Ok(PageFolder::new(data.child("clog")?, Clog::FILE_BITS))
+}
+
+/// Reads a file's name from a WAL record, and then a page's number or a number of pages. A
+/// `Truncate` record is a list of these.
+#[inline]
+pub(crate) fn read_extent(fields: &mut Fields<'_>) -> Result<(Part, u32)> {
+    let (part, pages) = (Part(fields.int()?), fields.int()?);
+    if pages >> PAGE_BITS == 0 { Ok((part, pages)) } else { Err(malformed().into()) }
+}
 
 /// The storage of one table or index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

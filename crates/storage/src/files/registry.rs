@@ -102,7 +102,9 @@ impl Registry {
     }
 
     pub(super) fn remove(&self, part: Part) {
-        self.get(part).inspect(|state| *state.reserved.exclusive() = 0);
+        if let Some(state) = self.get(part) {
+            *state.reserved.exclusive() = 0;
+        }
         let table = self.table.exclusive();
         let link = self.link(&table, part);
         let Some(state) = self.follow(link) else { return };
@@ -145,7 +147,9 @@ impl Engine {
         }
         let state = self.cluster.files.get(part)?;
         let tally = cached.tally.take();
-        current.inspect(|(_, evicted)| evicted.activity.add(tally));
+        if let Some((_, evicted)) = current {
+            evicted.activity.add(tally);
+        }
         cached.file.set(Some((part, state)));
         cached.insert_page.set(None);
         Some((state, cached))

@@ -21,6 +21,13 @@ pub(super) fn chain(page: &Page, root: usize) -> impl Iterator<Item = (usize, &V
     std::iter::successors(first, move |(_, version)| at(version.hot_successor()?))
 }
 
+/// Where the successor of `version` is now, if it is not heap-only. `page` is the one that it names.
+#[inline]
+pub(super) fn moved_successor(page: &Page, version: &Version) -> Option<Tid> {
+    let (slot, next) = chain(page, version.next().slot.into()).next()?;
+    (next.xmin() == version.xmax()).then_some(Tid { slot: slot as u16, ..version.next() })
+}
+
 /// Whether no snapshot can ever see a version through this root.
 fn is_dead(txn: &Txn, page: &Page, root: usize) -> Result<bool> {
     if page.slot(root) == Slot::Dead {

@@ -15,7 +15,7 @@
 use cohort_lock::{RowClaim, RowId};
 use cohort_txn::{Error, Fate, Result, Xid};
 
-use super::chain::chain;
+use super::chain::moved_successor;
 use super::{Heap, Outcome, RowBuf, Tid, WaitPolicy, row_id};
 use crate::buffer::PageMut;
 use crate::page::{Flags, Slot, Slotted, Version};
@@ -155,10 +155,10 @@ impl Heap {
             if !version.has(Flags::HOT) {
                 drop(page);
                 page = txn.engine().write(self.part().page(tid.page))?;
-                match chain(&page, tid.slot.into()).next() {
-                    Some((slot, next)) if next.xmin() == version.xmax() => tid.slot = slot as u16,
-                    _ => return Ok(Walk::BrokenLink(tid, version.xmax())),
-                }
+                let Some(moved) = moved_successor(&page, &version) else {
+                    return Ok(Walk::BrokenLink(tid, version.xmax()));
+                };
+                tid = moved;
             }
             if is_committed {
                 position.tid = tid;

@@ -33,10 +33,11 @@ pub(crate) use chain::Liveness;
 use cohort_lock::RowId;
 pub(crate) use found::Found;
 pub(crate) use horizon::Horizon;
-pub(crate) use oversized::CHUNK;
+pub(crate) use oversized::{CHUNK, Pointer};
 pub(crate) use space_map::{SETTLED, UNIT, space_map_pages};
 pub use update::HotUpdates;
 pub(crate) use update::undo;
+use zerocopy::FromBytes;
 
 use crate::FileId;
 use crate::files::{PageKey, Part};
@@ -88,8 +89,7 @@ impl<'a> Row<'a> {
     /// `item` is a version with its header.
     #[inline]
     fn new(tid: Tid, item: &'a [u8]) -> Self {
-        let (version, data) =
-            <Version as zerocopy::FromBytes>::ref_from_prefix(item).expect("a whole version");
+        let (version, data) = Version::ref_from_prefix(item).expect("a whole version");
         Self { tid, xmin: version.xmin.get(), xmax: version.xmax.get(), data }
     }
 }
@@ -108,7 +108,7 @@ impl RowBuf {
     }
 
     pub(crate) fn version(&self) -> &Version {
-        <Version as zerocopy::FromBytes>::ref_from_prefix(&self.item).expect("a whole version").0
+        Version::ref_from_prefix(&self.item).expect("a whole version").0
     }
 
     fn fill(&mut self, page: &Page, tid: Tid) {

@@ -11,6 +11,8 @@
 //! | 9 | 3 | low bytes of the XID that stored it, as a check |
 
 use cohort_txn::{Error, Result};
+use zerocopy::little_endian::U32;
+use zerocopy::{FromBytes, IntoBytes, transmute};
 
 use super::insert::insert;
 use super::scan::TICKS_PER_PAGE;
@@ -18,10 +20,42 @@ use super::update::end_version;
 use super::{Heap, MAX_ROW, Tid};
 use crate::Txn;
 use crate::buffer::{Guard, PageMut, PageRef};
-use crate::page::{Flags, HEADER_SIZE, Slot, Slotted, Version};
+use crate::page::{Flags, HEADER_SIZE, Page, Slot, Slotted, Version};
 
 pub(crate) const CHUNK: usize = MAX_ROW - Tid::ENCODED_SIZE;
 const MAX_VALUE: usize = 1 << 30;
+
+#[derive(Clone, Copy, FromBytes, IntoBytes)]
+#[repr(C)]
+pub(crate) struct Pointer {
+    first: [u8; Tid::ENCODED_SIZE],
+    len: U32,
+    xid: [u8; 3],
+}
+
+impl Pointer {
+    pub fn from_bytes(bytes: [u8; 12]) -> Self {
+        transmute!(bytes)
+    }
+
+    pub fn first(self) -> Tid {
+        Tid::from_bytes(self.first)
+    }
+
+    pub fn value_len(self) -> usize {
+        self.len.get() as usize
+    }
+
+    /// The next chunk's TID and this one's bytes, if `slot` holds a chunk of this value.
+    pub fn chunk(self, page: &Page, slot: usize) -> Option<(Tid, &[u8])> {
+        if page.slot(slot) != Slot::Item || Version::at(page, slot).xmin.to_bytes()[..3] != self.xid {
+            return None;
+        }
+        page.item(slot)[HEADER_SIZE..]
+            .split_first_chunk()
+            .map(|(next, bytes)| (Tid::from_bytes(*next), bytes))
+    }
+}
 
 impl Heap {
     pub fn store_value(self, txn: &Txn, bytes: &[u8]) -> Result<[u8; 12]> {
@@ -33,11 +67,8 @@ impl Heap {
             txn.interrupts.tick(TICKS_PER_PAGE)?;
             next = insert(txn, self.0.values(), &[&next.to_bytes(), chunk].concat())?;
         }
-        let mut pointer = [0; 12];
-        pointer[..5].copy_from_slice(&next.to_bytes());
-        pointer[5..9].copy_from_slice(&(bytes.len() as u32).to_le_bytes());
-        pointer[9..].copy_from_slice(&txn.xid()?.to_le_bytes()[..3]);
-        Ok(pointer)
+        let [a, b, c, ..] = txn.xid()?.to_le_bytes();
+        Ok(transmute!(Pointer { first: next.to_bytes(), len: (bytes.len() as u32).into(), xid: [a, b, c] }))
     }
 
     fn for_each_chunk<G: Guard>(
@@ -46,25 +77,16 @@ impl Heap {
         pointer: [u8; 12],
         mut each: impl FnMut(&mut G, u16) -> Result<()>,
     ) -> Result<()> {
-        let mut tid = Tid::from_bytes(*pointer.first_chunk().expect("in range"));
-        let len = u32::from_le_bytes(*pointer[5..].first_chunk().expect("in range")) as usize;
-        for _ in 0..len.div_ceil(CHUNK) {
+        let (part, pointer) = (self.0.values(), Pointer::from_bytes(pointer));
+        let mut tid = pointer.first();
+        for _ in 0..pointer.value_len().div_ceil(CHUNK) {
             txn.interrupts.tick(TICKS_PER_PAGE)?;
-            let mut page: G = txn.engine().latch(self.0.values().page(tid.page))?;
-            let slot = tid.slot.into();
-            let is_ours = page.slot(slot) == Slot::Item
-                && Version::at(&page, slot).xmin.to_bytes()[..3] == pointer[9..];
-            let next = is_ours.then(|| page.item(slot)[HEADER_SIZE..].first_chunk().copied()).flatten();
-            let missing = || {
-                Error::Corrupt(format!(
-                    "a chunk is missing from page {} of file {}",
-                    tid.page,
-                    self.0.values().0
-                ))
-            };
-            let next = next.ok_or_else(missing)?;
+            let mut page: G = txn.engine().latch(part.page(tid.page))?;
+            let missing =
+                || Error::Corrupt(format!("a chunk is missing from page {} of file {}", tid.page, part.0));
+            let (next, _) = pointer.chunk(&page, tid.slot.into()).ok_or_else(missing)?;
             each(&mut page, tid.slot)?;
-            tid = Tid::from_bytes(next);
+            tid = next;
         }
         Ok(())
     }

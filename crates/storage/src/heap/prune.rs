@@ -1,5 +1,11 @@
 //! Removing the dead versions of one page, without touching any index.
 //!
+//! ```text
+//! index ─▶ 1: v1 ─▶ 2: v2 ─▶ 3: v3 ─▶ 4: v4      one old snapshot sees v2, and all others v4
+//! index ─▶ 1: redirect ─▶ 2: v2 ────▶ 4: v4      slot 3 is unused
+//! index ─▶ 1: redirect ─────────────▶ 4: v4      after that snapshot has ended
+//! ```
+//!
 //! A dead heap-only version frees its slot, and its chain is linked past it. A dead root keeps its
 //! slot for the index entries: as a redirect if the chain goes on, and otherwise as a dead slot for
 //! vacuum. Pruning also wipes aborted XIDs, and sets hints.

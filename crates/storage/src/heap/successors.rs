@@ -2,7 +2,7 @@
 
 use cohort_txn::{Error, Fate, Result};
 
-use super::chain::chain;
+use super::chain::moved_successor;
 use super::{Heap, Tid};
 use crate::Txn;
 use crate::page::{Flags, Slot, Slotted, Version};
@@ -17,9 +17,8 @@ impl Heap {
             tids.push(tid);
             let version = *Version::at(&page, tid.slot.into());
             let is_undone = || {
-                Ok::<_, Error>(
-                    txn.current_fate(version.xmax(), version.has(Flags::XMAX_COMMITTED))? == Fate::Aborted,
-                )
+                txn.current_fate(version.xmax(), version.has(Flags::XMAX_COMMITTED))
+                    .map(|fate| fate == Fate::Aborted)
             };
             if !version.has(Flags::UPDATED) || is_undone()? {
                 return Ok(tids);
@@ -28,8 +27,8 @@ impl Heap {
             if !version.has(Flags::HOT) {
                 drop(page);
                 page = txn.engine().read(self.part().page(tid.page))?;
-                match chain(&page, tid.slot.into()).next() {
-                    Some((slot, next)) if next.xmin() == version.xmax() => tid.slot = slot as u16,
+                match moved_successor(&page, &version) {
+                    Some(moved) => tid = moved,
                     _ if is_undone()? => return Ok(tids),
                     _ => break,
                 }

@@ -1,8 +1,16 @@
 //! Vacuum: what pruning in passing cannot do.
 //!
+//! ```text
+//!             index           heap page
+//! at first    "ann" ─▶ 1      1: ann, deleted     2: bob
+//! step 1      "ann" ─▶ 1      1: dead             2: bob      the row's bytes are free
+//! step 2                      1: dead             2: bob
+//! step 3                      1: unused           2: bob      its slot is, too
+//! ```
+//!
 //! 1. Prune each page that the space map does not call settled, and collect its dead slots.
 //! 2. Remove the index entries that point at those slots.
-//! 3. Only then free the slots, and tell the space map.
+//! 3. Only then free the slots, or "ann" could lead to the next row in slot 1. Tell the space map.
 //! 4. Give an empty tail back to the file system, if nobody is using the table.
 //!
 //! Afterwards no row has an aborted XID older than the oldest transaction that was running at the
@@ -19,7 +27,7 @@ use super::{Heap, MAX_SLOTS, space_map};
 use crate::buffer::PageMut;
 use crate::files::{FileState, Part};
 use crate::page::{Change, Page, Slot, Slotted};
-use crate::{Btree, FileId, LockMode, LockTag, Scope, Txn};
+use crate::{Btree, FileId, LockMode, LockTag, Scope, Tid, Txn};
 
 /// Bounds memory: the indexes are cleaned whenever this many pages have dead slots.
 const MAX_DEAD_PAGES: usize = 1 << 20;
@@ -139,7 +147,7 @@ impl Vacuum<'_> {
             return Ok(true);
         }
         for index in self.indexes {
-            let is_dead = |tid: crate::Tid| {
+            let is_dead = |tid: Tid| {
                 dead.get(&tid.page).is_some_and(|slots| slots.binary_search(&(tid.slot as u8)).is_ok())
             };
             if !index.remove_all(txn, is_dead, || self.step())? {

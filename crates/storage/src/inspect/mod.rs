@@ -10,8 +10,8 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::io::Write;
 
+use cohort_disk::Folder;
 use cohort_disk::page::SIZE;
-use cohort_disk::{Folder, PageFolder};
 use cohort_txn::Clog;
 pub use cohort_wal::Lsn;
 pub use page::{clog_page, describe_page, page};
@@ -19,16 +19,12 @@ pub use wal::{Filter, Record, wal, wal_summary};
 
 use crate::Heap;
 use crate::control::Control;
-use crate::files::{PAGE_BITS, Part};
+use crate::files::{PAGE_BITS, Part, page_files};
 use crate::page::{HEADER_SIZE, Page, PageKind, Slot, Slotted, Version, page_flaw};
 use crate::verify::read_value;
 
 /// The error is the folder's or the output's.
 pub type Printed = Result<(), Box<dyn Error>>;
-
-fn page_files(folder: &Folder) -> cohort_disk::Result<PageFolder> {
-    Ok(PageFolder::new(folder.child("pages")?, PAGE_BITS))
-}
 
 pub fn was_stopped_cleanly(folder: &Folder) -> cohort_txn::Result<bool> {
     Ok(Control::require(folder)?.stopped_cleanly != 0)

@@ -8,9 +8,9 @@ use cohort_txn::Clog;
 use cohort_wal::Lsn;
 use zerocopy::FromBytes;
 
-use super::{Printed, page_files, preview};
+use super::{Printed, preview};
 use crate::btree::{split_branch, tid_of};
-use crate::files::{PAGE_BITS, Part};
+use crate::files::{PAGE_BITS, Part, clog_files, page_files};
 use crate::heap::{SETTLED, UNIT};
 use crate::page::{Flags, HEADER_SIZE, Page, PageKind, Slot, Slotted, Version, page_flaw};
 use crate::{Tid, sequence};
@@ -34,8 +34,7 @@ pub fn page(folder: &Folder, file: u64, block: u32, out: &mut impl Write) -> Pri
 
 /// Likewise for `clog/`.
 pub fn clog_page(folder: &Folder, file: u64, block: u32, out: &mut impl Write) -> Printed {
-    let files = PageFolder::new(folder.child("clog")?, Clog::FILE_BITS);
-    print(&files, Clog::FILE_BITS, (file, block), |key, page| {
+    print(&clog_files(folder)?, Clog::FILE_BITS, (file, block), |key, page| {
         writeln!(out, "clog/{file} block {block}: clog page, LSN {}", Lsn(lsn(page)))?;
         let names = ["no status", "committed", "aborted", "committed and aborted"];
         let statuses =
@@ -94,10 +93,8 @@ pub fn describe_page(file: u64, block: u32, page: &Page, out: &mut impl Write) -
     let (lsn, count) = (Lsn(lsn(page)), page.count());
     if let Some(flaw) = page_flaw(page) {
         writeln!(out, "malformed, LSN {lsn}: {flaw}")?;
-        let lines = (0..).step_by(16).zip(page.chunks(16)).filter(|(_, line)| *line != [0; 16]);
-        return lines
-            .into_iter()
-            .try_for_each(|(offset, line)| writeln!(out, "  {offset:>4}: {}", preview(line)));
+        let mut lines = (0..).step_by(16).zip(page.chunks(16)).filter(|(_, line)| *line != [0; 16]);
+        return lines.try_for_each(|(offset, line)| writeln!(out, "  {offset:>4}: {}", preview(line)));
     }
     let Some(kind) = PageKind::of(page) else { return writeln!(out, "never used") };
     write!(out, "{}, LSN {lsn}, ", kind.name())?;

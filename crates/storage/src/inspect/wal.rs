@@ -6,15 +6,17 @@ use std::io::Write;
 
 use cohort_disk::Folder;
 use cohort_lock::SavedLock;
-use cohort_shmem::Segment;
-use cohort_txn::{DurableCounter, Error, Result};
+use cohort_txn::{DurableCounter, Result};
+use cohort_wal::Lsn;
 use cohort_wal::record::{Fields, HEADER, Kind, malformed};
-use cohort_wal::{Lsn, Reader, Segments};
 
 use super::page::flag_names;
 use super::{Printed, preview};
+use crate::checkpoint::CheckpointRecord;
 use crate::control::Control;
-use crate::page::{Change, PageKind};
+use crate::files::{Part, read_extent};
+use crate::page::{Change, Flags, PageKind};
+use crate::txn::PrepareRecord;
 
 /// Which records to show. A record's LSN is that of its end.
 #[derive(Clone, Copy, Default)]
@@ -31,8 +33,6 @@ pub struct Filter {
 /// A decoded record.
 pub struct Record<'a> {
     kind: Kind,
-    /// Files, and how many pages they have or keep.
-    pub(crate) sizes: Vec<(u64, u32)>,
     xids: Vec<u64>,
     files: Vec<u64>,
     /// What a record that changes no page says.
@@ -44,14 +44,8 @@ impl<'a> Record<'a> {
     /// It takes any bytes.
     pub fn parse(payload: &'a [u8]) -> Result<Self> {
         let (kind, mut fields) = Fields::parse(payload)?;
-        let mut record = Self {
-            kind,
-            sizes: Vec::new(),
-            xids: Vec::new(),
-            files: Vec::new(),
-            text: String::new(),
-            changes: Vec::new(),
-        };
+        let mut record =
+            Self { kind, xids: Vec::new(), files: Vec::new(), text: String::new(), changes: Vec::new() };
         record.text = record.read(&mut fields)?;
         if fields.is_empty() { Ok(record) } else { Err(malformed().into()) }
     }
@@ -60,14 +54,10 @@ impl<'a> Record<'a> {
         Ok(fields.int().inspect(|&xid| self.xids.push(xid))?)
     }
 
-    fn file(&mut self, fields: &mut Fields<'_>) -> Result<u64> {
-        Ok(fields.int().inspect(|&file| self.files.push(file))?)
-    }
-
-    fn size(&mut self, fields: &mut Fields<'_>) -> Result<String> {
-        let (file, pages) = (self.file(fields)?, fields.int()?);
-        self.sizes.push((file, pages));
-        Ok(format!("\n    pages/{file} has {pages} blocks"))
+    fn sizes(&mut self, sizes: &[(Part, u32)]) -> String {
+        self.files.extend(sizes.iter().map(|(part, _)| part.0));
+        let line = |(part, pages): &(Part, u32)| format!("\n    pages/{} has {pages} blocks", part.0);
+        sizes.iter().map(line).collect()
     }
 
     fn read(&mut self, fields: &mut Fields<'a>) -> Result<String> {
@@ -81,35 +71,33 @@ impl<'a> Record<'a> {
                 format!("{counter} below {} may be in use", fields.int::<u64>()?)
             }
             Kind::Pages => until_end(fields, |fields| self.read_page(fields)).map(|_| String::new())?,
-            Kind::Truncate => until_end(fields, |fields| self.size(fields))?.concat(),
+            Kind::Truncate => self.sizes(&until_end(fields, read_extent)?),
             Kind::Checkpoint => {
-                let sizes =
-                    (0..fields.int::<u64>()?).map(|_| self.size(fields)).collect::<Result<String>>()?;
-                let prepared = until_end(fields, |fields| self.xid(&mut Fields::parse(fields.bytes()?)?.1))?;
-                format!("with prepared xids {prepared:?}{sizes}")
+                let CheckpointRecord { sizes, prepared } = CheckpointRecord::decode(fields)?;
+                self.xids.extend(prepared.iter().map(|record| record.xid.0));
+                let sizes = self.sizes(&sizes);
+                format!("with prepared xids {:?}{sizes}", self.xids)
             }
             Kind::Message => {
                 let (xid, prefix) = (self.xid(fields)?, fields.bytes()?.escape_ascii());
                 format!("xid {xid}, prefix \"{prefix}\", {}", preview(fields.bytes()?))
             }
             Kind::Prepare => {
-                let (xid, gid) = (self.xid(fields)?, fields.bytes()?.escape_ascii());
-                let (database, _owner, _time, _is_serializable): (u32, u32, u64, u8) =
-                    (fields.int()?, fields.int()?, fields.int()?, fields.int()?);
-                let effects = fields.int::<u32>()?;
-                (0..2 * u64::from(effects)).try_for_each(|_| fields.int::<u32>().map(drop))?;
-                format!(
-                    "xid {xid} as \"{gid}\" in database {database}, {effects} effects, {} locks",
-                    locks(fields)?
-                )
+                let PrepareRecord { xid, gid, database, effects, locks, .. } = PrepareRecord::decode(fields)?;
+                self.xids.push(xid.0);
+                let (xid, gid, effects, locks) = (xid.0, gid.escape_ascii(), effects.len(), locks.len());
+                format!("xid {xid} as \"{gid}\" in database {database}, {effects} effects, {locks} locks")
             }
-            Kind::PreparedLock => format!("xid {}, {} locks", self.xid(fields)?, locks(fields)?),
+            Kind::PreparedLock => {
+                format!("xid {}, {} locks", self.xid(fields)?, SavedLock::decode_all(fields)?.len())
+            }
             Kind::AbortPrepared => format!("xid {}", self.xid(fields)?),
         })
     }
 
     fn read_page(&mut self, fields: &mut Fields<'a>) -> Result<()> {
-        let (_, file, block): (u8, _, _) = (fields.int()?, self.file(fields)?, fields.int()?);
+        let (_, (Part(file), block)): (u8, _) = (fields.int()?, read_extent(fields)?);
+        self.files.push(file);
         while let Some(change) = Change::decode(fields)? {
             if let Change::InsertRow { stamp, .. }
             | Change::EndRow { stamp, .. }
@@ -130,10 +118,6 @@ fn until_end<'a, T>(
     std::iter::from_fn(|| (!fields.is_empty()).then(|| read(fields))).collect()
 }
 
-fn locks(fields: &mut Fields<'_>) -> Result<usize> {
-    Ok(until_end(fields, |fields| SavedLock::decode(fields).map(drop))?.len())
-}
-
 /// A change's name, and its details.
 fn describe(change: &Change<'_>) -> (&'static str, String) {
     match *change {
@@ -147,7 +131,7 @@ fn describe(change: &Change<'_>) -> (&'static str, String) {
             ("InsertRow", format!("slot {slot}, xid {}, {}", stamp.xid.0, preview(data)))
         }
         Change::EndRow { slot, stamp, flags, next } => {
-            let is_update = flags & crate::page::Flags::UPDATED != 0;
+            let is_update = flags & Flags::UPDATED != 0;
             let next = if is_update { format!(" next ({},{})", next.page, next.slot) } else { String::new() };
             ("EndRow", format!("slot {slot}, xid {}{next}{}", stamp.xid.0, flag_names(flags)))
         }
@@ -179,21 +163,6 @@ impl Display for Record<'_> {
             let (name, details) = describe(change);
             write!(f, "\n    pages/{file} block {block}: {name} {details}")
         })
-    }
-}
-
-impl Control {
-    /// The log of `folder`, for reading from outside a server.
-    pub(crate) fn segments(&self, folder: &Folder) -> Result<Segments> {
-        let mut memory =
-            Segment::new(1 << 20).map_err(|error| Error::Io(format!("could not map memory: {error}")))?;
-        Ok(Segments::new(&mut memory, folder.child("wal")?, self.segment_size.get()))
-    }
-
-    /// Reads as far as recovery would.
-    fn reader<'a>(&self, segments: &'a Segments, from: Lsn) -> Reader<'a> {
-        let reader = Reader::new(segments, from);
-        if self.log_end == 0 { reader } else { reader.until(Lsn(self.log_end.get())) }
     }
 }
 

@@ -2,7 +2,19 @@
 //! the same code, and each depends on nothing but its own page.
 //!
 //! In a `Pages` record, each page's changes follow a 0 and the page's file and number. A change is
-//! its tag, then its fields in the order of [`Change::encode`].
+//! its tag, then its fields. `slots`, `data`, `middle` and `entry` are bytes, and the rest integers.
+//!
+//! | Tag | Change | Fields |
+//! |---|---|---|
+//! | 1 | `Init` | kind, level |
+//! | 2 | `SetNextFree` | page |
+//! | 3 | `InsertRow` | slot, XID, data |
+//! | 4 | `EndRow` | slot, XID, flags, next page, next slot |
+//! | 5 | `UpdateRow` | slot, new slot, XID, flags, lengths of the prefix and the suffix that stay, middle |
+//! | 6 to 9 | `ClearXmin`, `ClearXmax`, `FreeSlots`, `KillSlots` | slots |
+//! | 10, 11 | `Redirect`, `Relink` | slot, target |
+//! | 12 | `InsertEntry` | index, entry |
+//! | 13 | `RemoveEntries` | first, count |
 
 use cohort_txn::{Result, Xid};
 use cohort_wal::record::{Fields, Payload, malformed};

@@ -4,6 +4,7 @@ use zerocopy::FromZeros;
 
 use crate::{Engine, FileId};
 
+/// Its numbers are logged.
 #[derive(Clone, Copy, PartialEq, Eq, FromZeros)]
 #[repr(u32)]
 pub(crate) enum EffectKind {
@@ -23,9 +24,8 @@ impl Engine {
     /// A commit announces before it is published as well as after it is visible, so that a cache
     /// which reads one of the new definitions in between knows to read them all.
     pub(super) fn announce(&self, effects: &[Effect]) {
-        self.cluster
-            .catalog_changes
-            .announce(&of_kind(effects, EffectKind::ChangedCatalog).collect::<Vec<_>>());
+        let oids: Vec<_> = of_kind(effects, EffectKind::ChangedCatalog).collect();
+        self.cluster.catalog_changes.announce(&oids);
     }
 
     /// Removes the files that a commit, or else a rollback, leaves without an owner.

@@ -3,6 +3,7 @@
 mod effects;
 mod end;
 mod export;
+mod prepare_record;
 mod savepoint;
 mod snapshot;
 mod two_phase;
@@ -19,12 +20,13 @@ use cohort_wal::record::{Kind, MAX_PAYLOAD, Payload};
 use cohort_wal::{Lsn, Need};
 use effects::{Effect, EffectKind};
 pub use export::Export;
+pub(crate) use prepare_record::PrepareRecord;
 use rustc_hash::FxHashMap;
 use savepoint::Savepoints;
 pub(crate) use snapshot::Sight;
 pub use snapshot::{Age, Intent, Isolation, Snapshot};
 pub use two_phase::Prepared;
-pub(crate) use two_phase::{Pending, PreparedTable};
+pub(crate) use two_phase::PreparedTable;
 
 use crate::cluster::BACKGROUND_SLOTS;
 use crate::files::Part;
@@ -181,7 +183,9 @@ impl Txn {
     pub fn xid(&self) -> Result<u64> {
         if self.xid.get() == Xid::NONE {
             self.xid.set(self.transactions.assign_xid(self.proc())?);
-            self.tracker.borrow().iter().for_each(|tracker| tracker.set_xid(self.xid.get()));
+            if let Some(tracker) = &*self.tracker.borrow() {
+                tracker.set_xid(self.xid.get());
+            }
         }
         Ok(self.xid.get().0)
     }
@@ -301,7 +305,8 @@ impl Txn {
         self.effects.borrow_mut().push((EffectKind::ChangedCatalog, oid));
     }
 
-    /// Writes a message to the WAL, and returns its LSN.
+    /// Writes a `Message` record, and returns its LSN. The fields are the XID or 0, then the prefix and
+    /// the content as bytes.
     pub fn emit_message(
         &self,
         transactional: bool,

@@ -13,13 +13,13 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use cohort_lock::Tracker;
 use cohort_txn::{Csn, Error, Fate, Result, View, Xid};
 
 use super::Txn;
 use crate::files::FileState;
 use crate::page::{Flags, Version};
 use crate::{Engine, RowBuf};
-use cohort_lock::Tracker;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Isolation {
@@ -69,9 +69,13 @@ pub struct Snapshot {
 impl Drop for Snapshot {
     #[inline]
     fn drop(&mut self) {
-        self.slot.inspect(|&slot| self.engine.snapshots.release(slot));
+        if let Some(slot) = self.slot {
+            self.engine.snapshots.release(slot);
+        }
         let mut readers = self.readers.borrow_mut();
-        readers.iter().rposition(|&command| command == self.command).map(|place| readers.remove(place));
+        if let Some(place) = readers.iter().rposition(|&command| command == self.command) {
+            readers.remove(place);
+        }
     }
 }
 
@@ -248,14 +252,12 @@ impl Txn {
             self.depend_on(self.transactions.visibility.published());
             slots.take(self.proc(), self.needs.get(), true).map(|taken| (taken, taken.0.csn))
         };
-        let (taken, tracker) =
-            self.engine
-                .cluster
-                .ssi
-                .begin(&self.interrupts, self.access.get(), take, |(_, slot)| slots.release(slot))?;
-        match &tracker {
-            Some(tracker) => self.xid_if_assigned().into_iter().for_each(|xid| tracker.set_xid(Xid(xid))),
-            None => slots.narrow(taken.1),
+        let (ssi, release) = (&self.engine.cluster.ssi, |(_, slot)| slots.release(slot));
+        let (taken, tracker) = ssi.begin(&self.interrupts, self.access.get(), take, release)?;
+        match (&tracker, self.xid.get()) {
+            (None, _) => slots.narrow(taken.1),
+            (Some(_), Xid::NONE) => {}
+            (Some(tracker), xid) => tracker.set_xid(xid),
         }
         self.tracker.replace(tracker.map(Box::new));
         Ok(taken)

@@ -1,23 +1,23 @@
 //! Two-phase commit. A prepared transaction leaves its session for a proc array slot of its own,
 //! and to everybody else it is simply still running.
 //!
-//! It is durable through a `Prepare` record: XID, GID, database, owner, time, whether it is
-//! serializable, the number of its effects, the effects, and then its locks. A row lock that later
-//! follows its row to a new version gets a `PreparedLock` record. An ordinary commit record ends it,
-//! or an `AbortPrepared`. Each checkpoint's record has a copy of the pending ones.
+//! ```text
+//! PREPARE TRANSACTION   log a Prepare record    move the XID and locks to the slot    flush
+//! checkpoint            copy the record into its own, so that the WAL before it can go
+//! COMMIT PREPARED       commit the slot's XID   flush                                 release the locks
+//! ```
 
-use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use cohort_lock::{SavedLock, SerialId};
 use cohort_shmem::{Latched, Segment, latches};
 use cohort_txn::{Error, Fate, ProcId, Result, Xid};
 use cohort_wal::Need;
-use cohort_wal::record::{Fields, Kind, Payload, malformed};
+use cohort_wal::record::{Kind, Payload, malformed};
 use zerocopy::FromZeros;
 
-use super::Txn;
 use super::effects::{Effect, EffectKind, of_kind};
+use super::{PrepareRecord, Txn};
 use crate::cluster::BACKGROUND_SLOTS;
 use crate::{Cluster, Engine, FileId};
 
@@ -45,7 +45,7 @@ enum Stage {
 
 #[derive(FromZeros)]
 #[repr(C)]
-pub(crate) struct Entry {
+struct Entry {
     stage: Stage,
     gid_len: usize,
     gid: [u8; MAX_GID],
@@ -95,19 +95,21 @@ impl Entry {
         Some(())
     }
 
-    fn record(&self, locks: &[SavedLock]) -> Payload {
-        let mut record = Payload::new(Kind::Prepare);
-        record
-            .int(self.xid)
-            .bytes(self.gid())
-            .int(self.database)
-            .int(self.owner)
-            .int(self.micros)
-            .int(self.serial.0);
-        record.int(self.effect_count as u64);
-        self.effects().iter().for_each(|&(kind, value)| _ = record.int(kind as u32).int(value));
-        locks.iter().for_each(|lock| lock.encode(&mut record));
-        record
+    fn set_serial(&mut self, id: Option<SerialId>) {
+        self.serial = (id.is_some(), id.unwrap_or_else(SerialId::new_zeroed));
+    }
+
+    fn record(&self, locks: Vec<SavedLock>) -> PrepareRecord {
+        PrepareRecord {
+            xid: Xid(self.xid),
+            gid: self.gid().into(),
+            database: self.database,
+            owner: self.owner,
+            micros: self.micros,
+            is_serializable: self.serial.0,
+            effects: self.effects().into(),
+            locks,
+        }
     }
 }
 
@@ -125,10 +127,28 @@ impl Cluster {
     }
 
     /// A checkpoint's part. It must come after the redo point is taken.
-    pub(crate) fn save_prepared(&self, checkpoint: &mut Payload) {
-        for (proc, entry) in in_use(&self.prepared.0.shared()) {
-            checkpoint.bytes(entry.record(&self.locks.saved(proc)).as_bytes());
+    pub(crate) fn save_prepared(&self) -> Vec<PrepareRecord> {
+        in_use(&self.prepared.0.shared()).map(|(proc, entry)| entry.record(self.locks.saved(proc))).collect()
+    }
+
+    /// Brings back a transaction that recovery has found prepared.
+    pub(crate) fn restore_prepared(&self, record: &PrepareRecord) -> Result<()> {
+        const TOO_MANY: &str = "there are more prepared transactions than max_prepared_transactions allows";
+        let xid = record.xid;
+        // A checkpoint can save one whose commit lies just before its redo point.
+        if self.transactions.fate(xid, false)? != Fate::Aborted {
+            return Ok(());
         }
+        let proc = self.take_prepared_slot().map_err(|_| Error::Limit(TOO_MANY.into()))?;
+        let entry = &mut self.prepared.0.exclusive()[proc.index() - BACKGROUND_SLOTS];
+        entry.set(&record.gid, &record.effects).ok_or_else(malformed)?;
+        (entry.xid, entry.micros) = (xid.0, record.micros);
+        (entry.database, entry.owner) = (record.database, record.owner);
+        entry.set_serial(record.is_serializable.then(|| self.ssi.restore(proc, xid)));
+        record.locks.iter().try_for_each(|&lock| self.locks.restore(proc, xid, lock))?;
+        entry.stage = Stage::Ready;
+        self.transactions.hand_over(xid, None, proc);
+        Ok(())
     }
 
     /// The files that prepared transactions have created, which no catalog names yet.
@@ -194,13 +214,9 @@ impl Txn {
         self.track(|tracker| tracker.prepare(proc))?;
         (entry.xid, entry.database, entry.owner) = (xid, database, owner);
         entry.micros = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
-        entry.serial = self
-            .tracker
-            .borrow()
-            .as_ref()
-            .map_or((false, SerialId::new_zeroed()), |tracker| (true, tracker.id()));
+        entry.set_serial(self.tracker.borrow().as_ref().map(|tracker| tracker.id()));
         self.locker.share_with(proc, Xid(xid), |locks| {
-            Ok(cluster.wal.try_append(&entry.record(locks), Need::NewWork).map(drop)?)
+            Ok(cluster.wal.try_append(&entry.record(locks.into()).encode(), Need::NewWork).map(drop)?)
         })?;
         entry.stage = Stage::Preparing;
         self.transactions.hand_over(self.xid.replace(Xid::NONE), Some(self.proc()), proc);
@@ -250,75 +266,6 @@ impl Txn {
         cluster.locks.release_prepared(proc, self.transactions.visibility.published());
         self.transactions.procs.unregister(proc);
         engine.clear_away(&effects, commit);
-        Ok(())
-    }
-}
-
-/// The transactions that recovery has found prepared so far: each one's record, with the locks
-/// that came later appended.
-#[derive(Default)]
-pub(crate) struct Pending(BTreeMap<u64, Vec<u8>>);
-
-impl Pending {
-    /// Reads what [`Cluster::save_prepared`] wrote.
-    pub fn load(mut records: Fields<'_>) -> Result<Self> {
-        let mut pending = Self::default();
-        while !records.is_empty() {
-            pending.replay(records.bytes()?)?;
-        }
-        Ok(pending)
-    }
-
-    pub fn replay(&mut self, payload: &[u8]) -> Result<()> {
-        let (kind, mut fields) = Fields::parse(payload)?;
-        let xid = fields.int()?;
-        match kind {
-            Kind::Prepare => _ = self.0.insert(xid, payload.to_vec()),
-            Kind::PreparedLock => {
-                self.0.get_mut(&xid).into_iter().for_each(|record| record.extend(fields.rest()));
-            }
-            _ => _ = self.0.remove(&xid),
-        }
-        Ok(())
-    }
-
-    pub fn forget(&mut self, committed: &[Xid]) {
-        committed.iter().for_each(|xid| _ = self.0.remove(&xid.0));
-    }
-
-    pub fn restore(self, cluster: &Cluster) -> Result<()> {
-        for (xid, record) in self.0 {
-            // A checkpoint can save one whose commit lies just before its redo point.
-            if cluster.transactions.fate(Xid(xid), false)? != Fate::Aborted {
-                continue;
-            }
-            let too_few = |_| {
-                Error::Limit(
-                    "there are more prepared transactions than max_prepared_transactions allows".into(),
-                )
-            };
-            let proc = cluster.take_prepared_slot().map_err(too_few)?;
-            let entry = &mut cluster.prepared.0.exclusive()[proc.index() - BACKGROUND_SLOTS];
-            let (_, mut fields) = Fields::parse(&record)?;
-            let gid;
-            (entry.xid, gid, entry.database, entry.owner, entry.micros) =
-                (fields.int()?, fields.bytes()?, fields.int()?, fields.int()?, fields.int()?);
-            entry.serial = if fields.int::<u8>()? == 0 {
-                FromZeros::new_zeroed()
-            } else {
-                (true, cluster.ssi.restore(proc, Xid(xid)))
-            };
-            let kinds = [EffectKind::CreatedFile, EffectKind::DroppedFile, EffectKind::ChangedCatalog];
-            let effects = (0..fields.int()?).map(|_: usize| {
-                Ok((*kinds.get(fields.int::<usize>()?).ok_or_else(malformed)?, fields.int()?))
-            });
-            entry.set(gid, &effects.collect::<Result<Vec<_>>>()?).ok_or_else(malformed)?;
-            while !fields.is_empty() {
-                cluster.locks.restore(proc, Xid(xid), SavedLock::decode(&mut fields)?)?;
-            }
-            entry.stage = Stage::Ready;
-            cluster.transactions.hand_over(Xid(xid), None, proc);
-        }
         Ok(())
     }
 }

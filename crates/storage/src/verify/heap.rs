@@ -4,7 +4,7 @@ use cohort_txn::{Fate, Xid};
 
 use super::{Problem, Verifier};
 use crate::files::{PageKey, Part};
-use crate::heap::{CHUNK, MAX_SLOTS};
+use crate::heap::{CHUNK, MAX_SLOTS, Pointer};
 use crate::page::{Flags, HEADER_SIZE, Page, PageKind, Slot, Slotted, Version};
 use crate::{Heap, Tid};
 
@@ -30,20 +30,20 @@ pub(crate) fn read_value(
     mut fetch: impl FnMut(u32) -> Result<Page, String>,
     accept: impl Fn(&Version) -> bool,
 ) -> Result<Vec<u8>, String> {
-    let mut tid = Tid::from_bytes(*pointer.first_chunk().expect("in range"));
-    let len = u32::from_le_bytes(*pointer[5..].first_chunk().expect("in range")) as usize;
+    let pointer = Pointer::from_bytes(pointer);
+    let (mut tid, len) = (pointer.first(), pointer.value_len());
     let (mut value, mut seen) = (Vec::new(), std::collections::HashSet::new());
     while value.len() < len {
         let (page, slot) = (fetch(tid.page)?, usize::from(tid.slot));
-        let is_ours = |version: &Version| version.xmin.to_bytes()[..3] == pointer[9..] && accept(version);
-        let chunk = (page.slot(slot) == Slot::Item && is_ours(Version::at(&page, slot)) && seen.insert(tid))
-            .then(|| page.item(slot)[HEADER_SIZE..].split_first_chunk())
-            .flatten()
-            .filter(|(_, bytes)| bytes.len() == CHUNK.min(len - value.len()));
+        let chunk = pointer.chunk(&page, slot).filter(|(_, bytes)| {
+            bytes.len() == CHUNK.min(len - value.len())
+                && accept(Version::at(&page, slot))
+                && seen.insert(tid)
+        });
         let (next, bytes) =
             chunk.ok_or_else(|| format!("block {}, slot {slot} is not its chunk", tid.page))?;
         value.extend_from_slice(bytes);
-        tid = Tid::from_bytes(*next);
+        tid = next;
     }
     Ok(value)
 }

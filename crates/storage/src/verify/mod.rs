@@ -195,7 +195,9 @@ impl<'a> Verifier<'a> {
         for part in self.unread.take().into_iter().map(Part) {
             if part.is_space_map() {
                 for key in (0..files.pages_on_disk(part.0)?).map(|number| part.page(number as u32)) {
-                    self.engine.read(key).err().inspect(|error| self.report_page(key, without_place(error)));
+                    if let Err(error) = self.engine.read(key) {
+                        self.report_page(key, without_place(&error));
+                    }
                 }
                 continue;
             }
@@ -203,7 +205,9 @@ impl<'a> Verifier<'a> {
                 let note = format!("pages/{} belongs to nothing, and the next start removes it", part.0);
                 self.watcher.borrow_mut().note(&note);
             }
-            (0..self.engine.pages(part)).for_each(|number| _ = self.visit(part.page(number), &PageKind::ALL));
+            for number in 0..self.engine.pages(part) {
+                self.visit(part.page(number), &PageKind::ALL);
+            }
         }
         Ok(())
     }

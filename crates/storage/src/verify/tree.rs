@@ -129,7 +129,9 @@ impl<'a, 'w> Walk<'a, 'w> {
 
     /// Steps over the entry that [`Self::peek`] gave.
     pub fn advance(&mut self) {
-        self.path.last_mut().into_iter().for_each(|leaf| leaf.next += 1);
+        if let Some(leaf) = self.path.last_mut() {
+            leaf.next += 1;
+        }
         self.is_after_gap = false;
     }
 

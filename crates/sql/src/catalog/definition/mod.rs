@@ -66,6 +66,22 @@ pub enum Namespace {
     Comments(Oid),
 }
 
+impl Namespace {
+    /// Prepared transactions store it, as part of their locks on names.
+    pub fn number(self) -> u64 {
+        let (kind, parent): (u64, Oid) = match self {
+            Self::Roles => (1, 0),
+            Self::Databases => (2, 0),
+            Self::Schemas(database) => (3, database),
+            Self::Relations(schema) => (4, schema),
+            Self::ForeignKeys(table) => (5, table),
+            Self::Types(schema) => (6, schema),
+            Self::Comments(object) => (7, object),
+        };
+        kind << 32 | u64::from(parent)
+    }
+}
+
 impl Object {
     pub fn oid(&self) -> Oid {
         match self {

@@ -1,29 +1,38 @@
 //! Checkpoints, which bound how much WAL recovery must replay, and the process that runs them.
 //!
+//! ```text
+//! WAL    ──┬─────────────────────────────┬─────────────┬──▶
+//!          redo point                    record        a crash here replays from the redo point
+//! pages    └─ all that were dirty there ─┘
+//! ```
+//!
 //! 1. Note the redo point, between two commit groups, and then the size of each file.
 //! 2. Write every page that was dirty then, and the clog, and sync them.
 //! 3. Log the checkpoint's record, and put the redo point in the control file.
 //! 4. Recycle the WAL before it, and truncate the clog, unless a backup is being made.
 //!
-//! The record holds the number of files, each one's name and pages, and then the `Prepare` record of
-//! each pending two-phase transaction. None of this needs new disk space, so a checkpoint is how a
-//! server on a full disk gets room for more WAL.
+//! None of this needs new disk space, so a checkpoint is how a server on a full disk gets room for
+//! more WAL.
 //!
 //! Step 2 is spread out, to be done shortly before the next checkpoint is due. All the while the
 //! same process keeps the frames ahead of the clock hand clean.
+
+mod record;
 
 use std::time::{Duration, Instant};
 
 use cohort_shmem::atomic::{AtomicU32, AtomicU64};
 use cohort_shmem::counters::Stat;
 use cohort_shmem::{Latch, Shared, Wait, WaitList, host, latches};
-use cohort_txn::{Error, Result};
-use cohort_wal::record::{HEADER, Kind, Payload};
+use cohort_txn::{Error, Result, Xid};
+use cohort_wal::record::HEADER;
 use cohort_wal::{Lsn, Need};
+pub(crate) use record::CheckpointRecord;
 use zerocopy::FromZeros;
 
 use crate::buffer::Cleaner;
 use crate::control::Control;
+use crate::files::PageKey;
 use crate::{Cluster, Engine, Txn};
 
 /// While somebody has this file locked, no WAL and no clog is removed.
@@ -124,6 +133,44 @@ impl Cluster {
         if self.pool.needs_cleaning() { cleaner.clean_ahead() } else { Ok(()) }
     }
 
+    /// The control file of a checkpoint that begins now, but for the place of its record.
+    fn control_at(&self, redo: Lsn, xid_floor: Xid, is_last: bool) -> Control {
+        let mut control = Control::new(&self.folder, self.wal.segments().file_size());
+        control.stopped_cleanly = u32::from(is_last).into();
+        (control.redo, control.xid_floor) = (redo.0.into(), xid_floor.0.into());
+        (control.xid_limit, control.oid_limit) =
+            (self.transactions.xids.limit().into(), self.oids.limit().into());
+        // After the limit: an XID that has no page yet then lies in a range that recovery hears of.
+        control.clog_pages = self.transactions.clog.created().into();
+        control.last_crash = self.checkpoints.last_crash().0.into();
+        control
+    }
+
+    /// Writes `pending` no faster than `progress`, which goes from 0 to 1, demands.
+    fn write_paced(
+        &self,
+        cleaner: &mut Cleaner,
+        mut pending: Vec<PageKey>,
+        progress: impl Fn() -> f64,
+    ) -> Result<()> {
+        let total = pending.len();
+        while !pending.is_empty() {
+            let done = (total - pending.len()) as f64 / total as f64;
+            let is_behind = || {
+                self.checkpoints.is_urgent()
+                    || self.is_short_of_wal()
+                    || progress() >= done * COMPLETION_TARGET
+            };
+            self.clean_for(Wait::CheckpointWriteDelay, cleaner, PACING_STEP, is_behind)?;
+            if is_behind() {
+                let mut batch = pending.split_off(pending.len().saturating_sub(Cleaner::BATCH));
+                batch.sort_unstable();
+                pending.append(&mut cleaner.write(&batch)?);
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn checkpoint(&self, cleaner: &mut Cleaner, is_paced: bool, is_last: bool) -> Result<()> {
         let (start, clog) = (host::now(), &self.transactions.clog);
         // Read first, so that the pruning which earned it lies before the redo point.
@@ -133,33 +180,14 @@ impl Cluster {
             let _no_cuts = self.checkpoints.delays.exclusive();
             self.files.sizes()
         };
-        let mut control = Control::new(&self.folder, self.wal.segments().file_size());
-        control.stopped_cleanly = u32::from(is_last).into();
-        (control.redo, control.xid_floor) = (redo.0.into(), xid_floor.0.into());
-        (control.xid_limit, control.oid_limit) =
-            (self.transactions.xids.limit().into(), self.oids.limit().into());
-        // After the limit: an XID that has no page yet then lies in a range that recovery hears of.
-        control.clog_pages = clog.created().into();
-        control.last_crash = self.checkpoints.last_crash().0.into();
+        let mut control = self.control_at(redo, xid_floor, is_last);
 
         let mut pending = cleaner.dirty_pages();
         pending.retain(|key| is_last || key.part().is_logged());
         let total = pending.len();
-        while !pending.is_empty() {
-            let done = (total - pending.len()) as f64 / total as f64;
-            let is_behind = || {
-                !is_paced
-                    || self.checkpoints.is_urgent()
-                    || self.is_short_of_wal()
-                    || self.progress(start, redo.0) >= done * COMPLETION_TARGET
-            };
-            self.clean_for(Wait::CheckpointWriteDelay, cleaner, PACING_STEP, is_behind)?;
-            if is_behind() {
-                let mut batch = pending.split_off(pending.len().saturating_sub(Cleaner::BATCH));
-                batch.sort_unstable();
-                pending.append(&mut cleaner.write(&batch)?);
-            }
-        }
+        self.write_paced(cleaner, pending, || {
+            if is_paced { self.progress(start, redo.0) } else { f64::INFINITY }
+        })?;
         let clog_pages = Stat::ClogWrites.own();
         clog.write_all()?;
         let (clog_pages, written) = (Stat::ClogWrites.own() - clog_pages, host::now());
@@ -167,15 +195,11 @@ impl Cluster {
         if is_last {
             self.pool.files.sync(self.pool.files.folder().numbers()?)?;
         }
-
         let (write_time, sync_time) = (written - start, host::now() - written);
 
-        let mut record = Payload::new(Kind::Checkpoint);
-        record.int(sizes.len() as u64);
-        sizes.iter().for_each(|&(part, pages)| _ = record.int(part.0).int(pages));
-        self.save_prepared(&mut record);
-        let (end, size) =
-            (self.wal.try_append(&record, Need::FreeingSpace)?, (HEADER + record.as_bytes().len()) as u64);
+        let record = CheckpointRecord { sizes, prepared: self.save_prepared() }.encode();
+        let size = (HEADER + record.as_bytes().len()) as u64;
+        let end = self.wal.try_append(&record, Need::FreeingSpace)?;
         self.wal.flush(end);
         control.checkpoint = (end.0 - size).into();
         Wait::ControlFileSyncUpdate.during(|| control.write(&self.folder))?;
@@ -234,7 +258,9 @@ impl Engine {
                 }
                 last = host::now();
                 outcome = cluster.checkpoint(&mut cleaner, !is_requested, false);
-                outcome.iter().for_each(|()| state.succeeded.store(requested));
+                if outcome.is_ok() {
+                    state.succeeded.store(requested);
+                }
                 state.attempted.store(requested);
             }
             if let Err(error) = outcome {
