@@ -38,11 +38,7 @@ fn exercise(ty: Type, value: &Value) {
     if let Ok(written) = text::to_string(ty, value, CONTEXT)
         && !ty.scalar().is_object_name()
     {
-        match text::parse(ty, &written, CONTEXT) {
-            // A zone in POSIX's form can give a timetz a larger offset than a bare number may.
-            Err(error) if error.code.0 == "22009" => {}
-            copy => assert_same("text", copy),
-        }
+        assert_same("text", text::parse(ty, &written, CONTEXT));
     }
     let mut bytes = Vec::new();
     if ty.scalar() != Type::ACLITEM && binary::send(&mut bytes, ty, value, CONTEXT).is_ok() {

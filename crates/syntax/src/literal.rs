@@ -144,22 +144,10 @@ impl Unescaped {
         if self.high_surrogate.is_some() {
             return Err(Self::unpaired());
         }
-        let invalid = |bytes: &[u8]| {
-            let length = match bytes[0].leading_ones() {
-                length @ 2..=4 => length as usize,
-                _ => 1,
-            };
-            let shown: Vec<_> = bytes.iter().take(length).map(|byte| format!("{byte:#04x}")).collect();
-            error!(
-                CHARACTER_NOT_IN_REPERTOIRE,
-                "invalid byte sequence for encoding \"UTF8\": {}",
-                shown.join(" ")
-            )
-        };
         match String::from_utf8(self.bytes) {
-            Ok(text) if text.contains('\0') => Err(invalid(&[0])),
+            Ok(text) if text.contains('\0') => Err(Error::invalid_utf8(&[0])),
             Ok(text) => Ok(text),
-            Err(error) => Err(invalid(&error.as_bytes()[error.utf8_error().valid_up_to()..])),
+            Err(error) => Err(Error::invalid_utf8(&error.as_bytes()[error.utf8_error().valid_up_to()..])),
         }
     }
 }

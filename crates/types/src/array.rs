@@ -8,7 +8,7 @@ use cohort_wire::{Error, Result, error};
 use crate::value::{check_size, make_room};
 use crate::{MAX_VALUE_BYTES, Value};
 
-pub(crate) const MAX_DIMENSIONS: usize = 6;
+const MAX_DIMENSIONS: usize = 6;
 pub(crate) const MAX_ELEMENTS: usize = MAX_VALUE_BYTES / size_of::<Value>();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

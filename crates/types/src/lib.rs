@@ -47,7 +47,7 @@ pub use datetime::{DateStyle, Interval, IntervalStyle, TimeZone};
 pub use numeric::Numeric;
 pub use order::{compare, equal, hash};
 pub use resolve::{Resolved, Signature, common_type, resolve_function, resolve_operator};
-pub use string::{Text, quote_identifier, quote_literal, validate_utf8};
+pub use string::{Text, validate_utf8};
 pub use ty::{Category, Kind, Type};
 pub use typmod::{NO_TYPMOD, apply_typmod};
 pub use value::{MAX_VALUE_BYTES, Record, Value};

@@ -1,16 +1,14 @@
 //! Strings: their form in memory, their validation, and their quoting in SQL.
 
-use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use cohort_wire::{Error, Result, error};
+use cohort_syntax::MAX_IDENTIFIER_BYTES;
+use cohort_wire::{Error, Result};
 
 const INLINE_BYTES: usize = 22;
-/// A `name` is cut to this length.
-const MAX_NAME_BYTES: usize = 63;
 
 /// An immutable UTF-8 string. A short one needs no allocation, and a long one is shared.
 #[derive(Clone, PartialEq, Eq)]
@@ -245,19 +243,9 @@ impl fmt::Debug for Text {
 pub fn validate_utf8(bytes: &[u8]) -> Result<&str> {
     match simdutf8::compat::from_utf8(bytes) {
         Ok(text) if memchr::memchr(0, bytes).is_none() => Ok(text),
-        Ok(_) => Err(invalid_sequence(&[0])),
-        Err(error) => Err(invalid_sequence(&bytes[error.valid_up_to()..])),
+        Ok(_) => Err(Error::invalid_utf8(&[0])),
+        Err(error) => Err(Error::invalid_utf8(&bytes[error.valid_up_to()..])),
     }
-}
-
-#[cold]
-fn invalid_sequence(rest: &[u8]) -> Error {
-    let length = match rest.first().map(|byte| byte.leading_ones()) {
-        Some(ones @ 2..=4) => ones as usize,
-        _ => 1,
-    };
-    let shown: Vec<_> = rest.iter().take(length).map(|byte| format!("0x{byte:02x}")).collect();
-    error!(CHARACTER_NOT_IN_REPERTOIRE, "invalid byte sequence for encoding \"UTF8\": {}", shown.join(" "))
 }
 
 /// What counts of a bpchar: all but its trailing blanks.
@@ -293,35 +281,11 @@ pub(crate) fn first_chars(text: &str, count: usize) -> &str {
 }
 
 pub(crate) fn clip_name(text: &str) -> &str {
-    &text[..text.floor_char_boundary(MAX_NAME_BYTES)]
-}
-
-/// The key words that cannot stand everywhere an identifier can.
-const KEY_WORDS: &str = "\
-    all analyse analyze and any array as asc asymmetric authorization between bigint binary bit boolean \
-    both case cast char character check coalesce collate collation column concurrently constraint create \
-    cross current_catalog current_date current_role current_schema current_time current_timestamp \
-    current_user dec decimal default deferrable desc distinct do else end except exists extract false fetch \
-    float for foreign freeze from full grant greatest group grouping having ilike in initially inner inout \
-    int integer intersect interval into is isnull join json json_array json_arrayagg json_exists \
-    json_object json_objectagg json_query json_scalar json_serialize json_table json_value lateral leading \
-    least left like limit localtime localtimestamp merge_action national natural nchar none normalize not \
-    notnull null nullif numeric offset on only or order out outer overlaps overlay placing position \
-    precision primary real references returning right row select session_user setof similar smallint some \
-    substring symmetric system_user table tablesample then time timestamp to trailing treat trim true union \
-    unique user using values varchar variadic verbose when where window with xmlattributes xmlconcat \
-    xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable";
-
-/// Writes a name as SQL must spell it, in quotes only if it needs them.
-pub fn quote_identifier(name: &str) -> Cow<'_, str> {
-    let plain = name.starts_with(|c| matches!(c, 'a'..='z' | '_'))
-        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
-        && !KEY_WORDS.split(' ').any(|word| word == name);
-    if plain { name.into() } else { format!("\"{}\"", name.replace('"', "\"\"")).into() }
+    &text[..text.floor_char_boundary(MAX_IDENTIFIER_BYTES)]
 }
 
 /// Writes a string as an SQL literal.
-pub fn quote_literal(text: &str) -> String {
+pub(crate) fn quote_literal(text: &str) -> String {
     let prefix = if text.contains('\\') { "E" } else { "" };
     format!("{prefix}'{}'", text.replace('\'', "''").replace('\\', "\\\\"))
 }

@@ -61,7 +61,7 @@ struct Facts {
 macro_rules! types {
     ($($kind:ident $constant:ident $oid:literal $array_oid:literal $name:literal $sql_name:literal
        $length:literal, $category:ident;)*) => {
-        /// A type that is not an array. The catalog stores these by position, so new ones go last.
+        /// A type that is not an array. The catalog stores the names of these variants.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum Kind { $($kind),* }
 

@@ -195,7 +195,8 @@ pub fn apply_typmod(value: Value, ty: Type, typmod: i32, context: CastContext) -
         (&Value::Int(micros), Kind::Time | Kind::Timestamp | Kind::Timestamptz)
             if datetime::is_finite(ty, micros) =>
         {
-            round(micros, typmod).unwrap_or(micros).into()
+            // The last second of the last year rounds up to a time that could not be read back.
+            datetime::check(ty, round(micros, typmod))?.into()
         }
         (&Value::Int(packed), Kind::Timetz) => {
             let zoned = ZonedTime::unpack(packed);

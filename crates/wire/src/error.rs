@@ -63,6 +63,18 @@ impl Error {
         Self::new(SqlState::FEATURE_NOT_SUPPORTED, format!("{feature} is not supported"))
     }
 
+    /// `rest` is the text from its first bad byte on.
+    #[cold]
+    pub fn invalid_utf8(rest: &[u8]) -> Self {
+        let length = match rest.first().map(|byte| byte.leading_ones()) {
+            Some(ones @ 2..=4) => ones as usize,
+            _ => 1,
+        };
+        let shown: Vec<_> = rest.iter().take(length).map(|byte| format!("{byte:#04x}")).collect();
+        let message = format!("invalid byte sequence for encoding \"UTF8\": {}", shown.join(" "));
+        Self::new(SqlState::CHARACTER_NOT_IN_REPERTOIRE, message)
+    }
+
     /// Points at a place in the query text, unless a more exact one is already known.
     pub fn at(mut self, offset: u32) -> Self {
         self.0.offset.get_or_insert(offset);

@@ -1,6 +1,6 @@
 //! Takes the fields of a message apart, refusing any that runs past the message's end.
 
-use crate::{Result, error};
+use crate::{Error, Result, error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Reader<'a>(pub &'a [u8]);
@@ -50,28 +50,11 @@ impl<'a> Reader<'a> {
             .map_err(|_| error!(PROTOCOL_VIOLATION, "invalid string in message"))?
             .to_bytes();
         self.0 = &self.0[text.len() + 1..];
-        utf8(text)
+        str::from_utf8(text).map_err(|error| Error::invalid_utf8(&text[error.valid_up_to()..]))
     }
 
     #[inline]
     pub fn end(self) -> Result<()> {
         if self.0.is_empty() { Ok(()) } else { Err(error!(PROTOCOL_VIOLATION, "invalid message format")) }
     }
-}
-
-#[inline]
-fn utf8(bytes: &[u8]) -> Result<&str> {
-    str::from_utf8(bytes).map_err(|error| {
-        let rest = &bytes[error.valid_up_to()..];
-        let length = match rest[0].leading_ones() {
-            length @ 2..=4 => length as usize,
-            _ => 1,
-        };
-        let shown: Vec<_> = rest.iter().take(length).map(|byte| format!("{byte:#04x}")).collect();
-        error!(
-            CHARACTER_NOT_IN_REPERTOIRE,
-            "invalid byte sequence for encoding \"UTF8\": {}",
-            shown.join(" ")
-        )
-    })
 }

@@ -54,7 +54,7 @@ impl Parser<'_> {
     }
 
     /// A number of any size, in decimal.
-    pub(super) fn signed_number(&mut self) -> Result<String> {
+    fn signed_number(&mut self) -> Result<String> {
         let sign = if self.minus_sign() { "-" } else { "" };
         let text = match self.token(0).is_number().then(|| literal::number(self.source())).transpose()? {
             Some(LiteralValue::Integer(value)) => format!("{sign}{value}"),

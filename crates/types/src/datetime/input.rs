@@ -17,7 +17,7 @@ use super::output::FieldOrder;
 use super::zone::parse_offset;
 use super::{
     Date, FIRST_DAY, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, TimeZone,
-    ZonedTime,
+    check_zoned_time,
 };
 use super::{UNIX_EPOCH_TIMESTAMP, in_range, infinity, is_time, join, out_of_range, split, zone_of};
 use crate::string::{is_space, trim_space};
@@ -411,7 +411,7 @@ impl Reader<'_> {
                 Some(Zone::Named(zone)) => offset(zone),
                 None => offset(&self.context.time_zone()),
             };
-            return Ok(Some(ZonedTime { time, seconds_east }.pack()));
+            return check_zoned_time(time, seconds_east).map(Some).map_err(|_| Problem::Displacement);
         }
         let days = self.days()?;
         let local = join(days, time);

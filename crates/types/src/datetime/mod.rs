@@ -30,12 +30,12 @@ pub(crate) use self::timetz::ZonedTime;
 pub use self::zone::TimeZone;
 use crate::{Context, Type};
 
-pub const MICROS_PER_SECOND: i64 = 1_000_000;
-pub const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
-pub const MICROS_PER_HOUR: i64 = 60 * MICROS_PER_MINUTE;
-pub const MICROS_PER_DAY: i64 = 24 * MICROS_PER_HOUR;
+pub(crate) const MICROS_PER_SECOND: i64 = 1_000_000;
+pub(crate) const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
+pub(crate) const MICROS_PER_HOUR: i64 = 60 * MICROS_PER_MINUTE;
+pub(crate) const MICROS_PER_DAY: i64 = 24 * MICROS_PER_HOUR;
 /// 1970-01-01, as a timestamp.
-pub const UNIX_EPOCH_TIMESTAMP: i64 = -10_957 * MICROS_PER_DAY;
+pub(crate) const UNIX_EPOCH_TIMESTAMP: i64 = -10_957 * MICROS_PER_DAY;
 
 /// Julian day 0, in 4714 BC, is the first of both dates and timestamps.
 const FIRST_DAY: i64 = -2_451_545;
@@ -76,7 +76,8 @@ pub(crate) fn check_received(ty: Type, value: i64) -> Result<i64> {
     if ty != Type::TIME && !is_finite(ty, value) { Ok(value) } else { check(ty, Some(value)) }
 }
 
-/// Packs a timetz whose parts are in range.
+/// Packs a timetz whose parts are in range. Every new one comes through here, since a zone such as
+/// `UTC+20` would give a value that neither its text nor its binary form could bring back.
 pub(crate) fn check_zoned_time(time: i64, seconds_east: i64) -> Result<i64> {
     if seconds_east.abs() / 3600 > input::MAX_OFFSET_HOURS {
         return Err(error!(INVALID_TIME_ZONE_DISPLACEMENT_VALUE, "time zone displacement out of range"));
@@ -123,7 +124,7 @@ pub(crate) fn convert(from: Type, to: Type, value: i64, context: &dyn Context) -
         let (zone, is_bare) = (context.time_zone(), from == Type::TIME);
         let seconds_east = zone.offset_at(if is_bare { context.transaction_time() } else { value });
         let time = if is_bare { value } else { split(zone.to_local(value)).1 };
-        return Ok(Some(ZonedTime { time, seconds_east }.pack()));
+        return check_zoned_time(time, seconds_east).map(Some);
     }
     let local = match from {
         Type::DATE if value >= TIMESTAMP_END => return Err(out_of_range(from, " for timestamp")),

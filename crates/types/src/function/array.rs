@@ -17,7 +17,13 @@ use crate::{Array, Dimension, Type, Value, equal};
 const FEW_PAIRS: usize = 1024;
 
 pub(super) fn register(t: &mut Table) {
-    let (array, item) = (ANYCOMPATIBLEARRAY, ANYCOMPATIBLE);
+    register_shapes(t);
+    register_elements(t);
+    register_orders(t);
+    register_sets_and_strings(t);
+}
+
+fn register_shapes(t: &mut Table) {
     t.scalar("cardinality", &[ANYARRAY], INT4, |a, _| Ok((a[0].elements().len() as i64).into()));
     t.scalar("array_ndims", &[ANYARRAY], INT4, |a, _| {
         Ok(Some(shape(&a[0]).len() as i64).filter(|&n| n > 0).into())
@@ -29,6 +35,10 @@ pub(super) fn register(t: &mut Table) {
         let bounds = shape(&a[0]).iter().map(|d| format!("[{}:{}]", d.lower, d.upper()));
         Ok(bounds.reduce(|all, next| all + &next).into())
     });
+}
+
+fn register_elements(t: &mut Table) {
+    let (array, item) = (ANYCOMPATIBLEARRAY, ANYCOMPATIBLE);
     for (append_name, prepend_name, cat_name) in
         [("||", "||", "||"), ("array_append", "array_prepend", "array_cat")]
     {
@@ -61,6 +71,9 @@ pub(super) fn register(t: &mut Table) {
     t.scalar("array_fill", &[ANYELEMENT, Type::INT4_ARRAY, Type::INT4_ARRAY], ANYARRAY, fill).lenient();
     t.scalar("cohort_array_assign", &[ANYARRAY, Type::INT4_ARRAY, TEXT, ANYARRAY], ANYARRAY, assign_slice)
         .lenient();
+}
+
+fn register_orders(t: &mut Table) {
     t.scalar("array_shuffle", &[ANYARRAY], ANYARRAY, |a, _| shuffle(&a[0])).volatile();
     t.scalar("array_sample", &[ANYARRAY, INT4], ANYARRAY, |a, _| {
         let first = shape(&a[0]).first().copied().unwrap_or(Dimension::from_one(0));
@@ -98,6 +111,9 @@ pub(super) fn register(t: &mut Table) {
             })
         });
     }
+}
+
+fn register_sets_and_strings(t: &mut Table) {
     t.scalar("@>", &[ANYARRAY, ANYARRAY], BOOL, |a, call| {
         Ok((!any_has_presence(&a[1], &a[0], false, call)?).into())
     });

@@ -1,14 +1,16 @@
 //! Functions that turn values of any type into text.
 
+use cohort_syntax::quote_ident;
 use cohort_wire::{Error, Result, error};
 
 use super::string::{self, concatenate};
 use super::{Call, Table};
 use crate::numeric::{Numeric, Rounding};
+use crate::string::quote_literal;
 use crate::text::{self, into_string};
 use crate::ty::names::{ANY, ANYELEMENT, ANYNONARRAY, INT8, NUMERIC, TEXT};
 use crate::value::make_room;
-use crate::{Cast, Type, Value, quote_identifier, quote_literal};
+use crate::{Cast, Type, Value};
 
 pub(super) fn register(t: &mut Table) {
     t.binary("||", [TEXT, ANYNONARRAY], TEXT, |a, b, call| {
@@ -69,7 +71,6 @@ fn join(separator: &[u8], values: &[Value], types: &[Type], call: &Call) -> Resu
     Ok(into_string(out).into())
 }
 
-/// Five digits at most, in the smallest unit that allows it.
 /// Reads what [`pretty_size`] writes.
 fn size_in_bytes(a: &[Value], call: &Call) -> Result<Value> {
     const UNITS: [&str; 6] = ["b", "kb", "mb", "gb", "tb", "pb"];
@@ -90,6 +91,7 @@ fn size_in_bytes(a: &[Value], call: &Call) -> Result<Value> {
     Cast { from: NUMERIC, to: INT8 }.apply(&bytes.into(), call.context)
 }
 
+/// Five digits at most, in the smallest unit that allows it.
 fn pretty_size(bytes: i128) -> String {
     let size = bytes.unsigned_abs();
     let rounded = |power: usize| (size >> (10 * power - 1)).div_ceil(2);
@@ -148,7 +150,7 @@ fn convert(conversion: char, value: &Value, text: &str) -> Result<String> {
                 "null values cannot be formatted as an SQL identifier"
             ));
         }
-        ('I', false) => quote_identifier(text).into_owned(),
+        ('I', false) => quote_ident(text).into_owned(),
         ('L', true) => "NULL".to_owned(),
         ('L', false) => quote_literal(text),
         _ => text.to_owned(),

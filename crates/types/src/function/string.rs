@@ -3,15 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use cohort_syntax::quote_ident;
 use cohort_wire::{Result, error};
 
 use super::{Call, Table};
 use crate::order::significant_bytes;
-use crate::string::first_chars;
+use crate::string::{first_chars, quote_literal};
 use crate::text::into_string;
 use crate::ty::names::{BOOL, BPCHAR, INT4, INT8, TEXT};
 use crate::value::{check_size, make_room};
-use crate::{Text, Value, quote_identifier, quote_literal};
+use crate::{Text, Value};
 
 pub(super) fn register(t: &mut Table) {
     t.binary("||", [TEXT; 2], TEXT, |a, b, _| join(a.as_text(), b.as_text()));
@@ -84,7 +85,7 @@ pub(super) fn register(t: &mut Table) {
         t.scalar("to_oct", &[ty], TEXT, |a, call| Ok(format!("{:o}", bits(a, call)).into()));
         t.scalar("to_bin", &[ty], TEXT, |a, call| Ok(format!("{:b}", bits(a, call)).into()));
     }
-    t.scalar("quote_ident", &[TEXT], TEXT, |a, _| concatenate(&[&quote_identifier(a[0].as_str())]));
+    t.scalar("quote_ident", &[TEXT], TEXT, |a, _| concatenate(&[&quote_ident(a[0].as_str())]));
     t.scalar("quote_literal", &[TEXT], TEXT, |a, _| concatenate(&[&quote_literal(a[0].as_str())]));
 }
 

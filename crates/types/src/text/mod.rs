@@ -166,7 +166,7 @@ pub(crate) fn append(out: &mut Vec<u8>, formatted: std::fmt::Arguments) {
 }
 
 #[inline]
-pub(crate) fn write_integer(out: &mut Vec<u8>, number: impl itoa::Integer) {
+fn write_integer(out: &mut Vec<u8>, number: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }
 

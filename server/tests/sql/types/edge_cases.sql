@@ -42,3 +42,12 @@ SELECT NULL::float8 + f::int8, f::int * 2 = NULL FROM (VALUES (1e20::float8), (1
 --> NULL | NULL
 --> NULL | NULL
 --> SELECT 2
+
+-- Unlike PostgreSQL, Cohort makes no value that it could not read back from a dump or a stored array.
+SELECT '12:00 UTC+20'::timetz;
+SELECT ARRAY['294276-12-31 23:59:59.9']::timestamp(0)[];
+SET TimeZone = 'UTC+20';
+SELECT '12:00'::timetz;
+SELECT '12:00'::time::timetz;
+SELECT now()::timetz;
+RESET TimeZone;
