@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt::Write;
 
 use cohort_storage::cipher::{Cipher, Key, Salt, random};
-use cohort_storage::{Folder, Keyring};
+use cohort_storage::{Folder, Keyring, check_format};
 use nix::sys::resource::{Resource, setrlimit};
 
 use crate::secret_command;
@@ -38,6 +38,10 @@ fn wrap(folder: &Folder, data_key: &Key, name: &str, command: &str) -> Outcome<(
 /// `None` if the folder is not encrypted. A new one is if there is a command.
 fn data_key(folder: &Folder, command: &str) -> Outcome<Option<Key>> {
     let problem = |what: &str| format!("data folder \"{}\" {what}", folder.path().display());
+    // The keys of another format may be laid out otherwise, and must be neither judged nor rewritten.
+    if folder.existing_file(Keyring::FILE)?.is_some() {
+        check_format(folder)?;
+    }
     match (Keyring::read(folder)?, command) {
         (None, "") => Ok(None),
         (Some(_), "") => Err(problem("is encrypted; set cluster_key_command to open it").into()),

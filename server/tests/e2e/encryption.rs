@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::harness::{Server, Session};
-use crate::tools::{PAGE, assert_has, output, run, stop};
+use crate::tools::{PAGE, assert_has, edit, output, run, stop};
 
 const MARKER: &str = "the-marker-string";
 
@@ -147,4 +147,17 @@ fn a_change_under_a_right_checksum_is_refused() {
         }
     });
     assert_has(&server.refused_start(), "wal/1\" is damaged");
+}
+
+#[test]
+fn the_keys_of_another_format_version_are_left_alone() {
+    let mut server = Server::with(&[&key('1')]);
+    stop(&mut server);
+    let data = &server.data();
+    edit(data, "control", |bytes| bytes[8] = 99);
+    let keys = fs::read(data.join("keys")).unwrap();
+    assert_has(&run(data, &["rotate-key", "--set", &key('1'), &command('2')]).err, "has format version 99");
+    assert_eq!(fs::read(data.join("keys")).unwrap(), keys);
+    edit(data, "keys", |bytes| bytes.push(0));
+    assert_has(&server.refused_start(), "has format version 99");
 }
