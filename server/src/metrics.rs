@@ -90,11 +90,8 @@ async fn answer(backend: Rc<Backend>, mut stream: TcpStream) -> io::Result<()> {
         _ => ("405 Method Not Allowed", String::new()),
     };
     let head = "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\nConnection: close";
-    stream
-        .write_all(
-            format!("HTTP/1.1 {status}\r\n{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes(),
-        )
-        .await
+    let response = format!("HTTP/1.1 {status}\r\n{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    stream.write_all(response.as_bytes()).await
 }
 
 #[derive(Default)]

@@ -4,8 +4,6 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 
-use crate::copy::Route;
-use crate::input::Input;
 use crate::shell::Shell;
 use crate::table::printable;
 
@@ -93,7 +91,7 @@ impl Shell {
             "ds" => relations("'S'"),
             _ => relations("'r', 'p', 'f', 'v', 'm', 'S'"),
         };
-        self.list(&format!("{select} LIKE {name}{filter} ORDER BY 1, 2"))
+        self.execute_alone(&format!("{select} LIKE {name}{filter} ORDER BY 1, 2"))
     }
 
     fn describe_relation(&mut self, name: &str) -> Result<()> {
@@ -101,7 +99,7 @@ impl Shell {
             self.connection.rows(&format!("SELECT pg_catalog.to_regclass({})::oid", literal(name)))?;
         let oid = found.into_iter().flatten().flatten().find_map(|oid| oid.parse::<u32>().ok());
         let oid = oid.with_context(|| format!("there is no relation named {name}"))?.to_string();
-        self.list(&COLUMNS.replace("$1", &oid))?;
+        self.execute_alone(&COLUMNS.replace("$1", &oid))?;
         if self.style.csv || self.style.bare {
             return Ok(());
         }
@@ -115,10 +113,6 @@ impl Shell {
             }
         }
         Ok(())
-    }
-
-    fn list(&mut self, sql: &str) -> Result<()> {
-        self.execute(sql, None, &mut Route::Inline(&mut Input::standard()))
     }
 }
 

@@ -186,12 +186,12 @@ fn run(cli: &Cli, matches: &ArgMatches, connection: Connection) -> Result<()> {
         steps.into_iter().try_for_each(|(_, is_file, text)| match text.trim_start().strip_prefix('\\') {
             _ if is_file => shell.read(&mut Input::file(text)?),
             Some(command) => shell.backslash(command, &mut Input::standard()),
-            None => shell.execute(text, None, &mut copy::Route::Inline(&mut Input::standard())),
+            None => shell.execute_alone(text),
         });
     if cli.single_transaction && result.as_ref().err().is_none_or(|it| it.downcast_ref() == Some(&Halt::Quit))
     {
         shell.quiet = true;
-        shell.execute("COMMIT", None, &mut copy::Route::Inline(&mut Input::standard()))?;
+        shell.execute_alone("COMMIT")?;
     }
     result
 }

@@ -180,6 +180,11 @@ impl Shell {
         self.execute(&text, input.place(first_line), &mut Route::Inline(input))
     }
 
+    /// Runs a simple query that comes from no script.
+    pub fn execute_alone(&mut self, sql: &str) -> Result<()> {
+        self.execute(sql, None, &mut Route::Inline(&mut Input::standard()))
+    }
+
     /// Runs a simple query. `place` is where its text starts.
     pub fn execute(
         &mut self,
@@ -200,11 +205,10 @@ impl Shell {
                 message => self.show(message, route, &mut reply)?,
             }
         }
+        self.out.flush()?;
         if self.timing {
-            self.out.flush()?;
             eprintln!("Time: {:.3} ms", start.elapsed().as_secs_f64() * 1000.0);
         }
-        self.out.flush()?;
         if interrupt::is_raised() { Err(Halt::Interrupted.into()) } else { reply.outcome }
     }
 
@@ -231,7 +235,9 @@ impl Shell {
                 let tag = body.tag()?;
                 let is_write = ["INSERT", "UPDATE", "DELETE", "MERGE"].iter().any(|it| tag.starts_with(it));
                 let had_output = std::mem::take(&mut reply.is_copying_out) || reply.table.is_some();
-                reply.table.take().map(|table| table.finish(&mut self.out)).transpose()?;
+                if let Some(table) = reply.table.take() {
+                    table.finish(&mut self.out)?;
+                }
                 if let (Route::To(file), Ok(())) = (route, &reply.outcome) {
                     reply.outcome = file.finish();
                 }

@@ -29,14 +29,19 @@ pub fn start_up(engine: &'static Engine, port: u16, hosts: &[(Transport, String)
         auth::verifier(&given.unwrap_or_else(|| generated.insert(generate_password()).clone()))
     })?;
     engine.finish_start_up()?;
+    // A server without a standard output serves all the same.
+    _ = std::io::stdout().write_all(how_to_connect(port, hosts, generated.as_deref())?.as_bytes());
+    Ok(())
+}
 
+fn how_to_connect(port: u16, hosts: &[(Transport, String)], generated: Option<&str>) -> Outcome<String> {
     let mut text = String::new();
     let host =
         |wanted| hosts.iter().find(|(transport, _)| *transport == wanted).map(|(_, host)| host.as_str());
     if let Some(host) = host(Transport::Tcp) {
         let host =
             if host.contains(':') { format!("[{host}]") } else { host.replace("0.0.0.0", "127.0.0.1") };
-        let password = generated.as_ref().map(|password| format!(":{password}")).unwrap_or_default();
+        let password = generated.map(|password| format!(":{password}")).unwrap_or_default();
         writeln!(text, "Connect with:\n    psql postgresql://postgres{password}@{host}:{port}/postgres")?;
     }
     if let Some(password) = generated {
@@ -49,9 +54,7 @@ pub fn start_up(engine: &'static Engine, port: u16, hosts: &[(Transport, String)
             "The folder's owner needs no password:\n    psql postgresql://postgres@{directory}:{port}/postgres"
         )?;
     }
-    // A server without a standard output serves all the same.
-    _ = std::io::stdout().write_all(text.as_bytes());
-    Ok(())
+    Ok(text)
 }
 
 fn generate_password() -> String {
@@ -73,7 +76,9 @@ pub fn vacuum(engine: &'static Engine, settings: Settings, channel: &UnixStream)
         match Wait::AutovacuumMain.during(|| channel::receive(channel)) {
             Ok(Message::Stop) => return Ok(()),
             Ok(Message::Reload(packed)) => {
-                Configuration::unpack(packed).into_iter().for_each(|new| backend.reload(new.settings));
+                if let Some(configuration) = Configuration::unpack(packed) {
+                    backend.reload(configuration.settings);
+                }
             }
             Ok(Message::Connection(..)) | Err(_) => {}
         }

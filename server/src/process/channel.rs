@@ -51,10 +51,9 @@ pub fn report_ended(channel: impl AsFd, count: usize) -> io::Result<usize> {
 pub fn receive(channel: impl AsFd) -> io::Result<Message> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let (mut control, mut byte) = (RecvAncillaryBuffer::new(&mut space), [0]);
-    if rustix::net::recvmsg(channel, &mut [IoSliceMut::new(&mut byte)], &mut control, RecvFlags::empty())?
-        .bytes
-        == 0
-    {
+    let received =
+        rustix::net::recvmsg(channel, &mut [IoSliceMut::new(&mut byte)], &mut control, RecvFlags::empty())?;
+    if received.bytes == 0 {
         return Ok(Message::Stop);
     }
     let descriptor = control.drain().find_map(|message| match message {

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -69,52 +70,46 @@ impl Listener {
     pub fn open_all(settings: &Settings, data: &Path) -> Outcome<Vec<Self>> {
         let (mut listeners, port) = (Vec::new(), settings.port());
         for name in settings.listen_addresses() {
-            let addresses =
-                resolve(&name, port).map_err(|error| format!("could not resolve \"{name}\": {error}"))?;
-            for (index, address) in addresses.into_iter().enumerate() {
-                match listen(&address.into()) {
-                    Ok(socket) => listeners.push(Self {
-                        socket,
-                        transport: Transport::Tcp,
-                        host: address.ip().to_string(),
-                        path: None,
-                    }),
-                    // A name's later addresses are IPv6 ones, which many machines lack.
-                    Err(error) if index > 0 && error.kind() != ErrorKind::AddrInUse => {}
-                    Err(error) => {
-                        return Err(
-                            format!("could not listen on {address}: {error}; {}", advice(&error)).into()
-                        );
-                    }
+            listeners.extend(Self::open_tcp(&name, port)?);
+        }
+        for directory in settings.unix_socket_directories() {
+            listeners.extend(Self::open_unix(&data.join(directory).components().collect::<PathBuf>(), port)?);
+        }
+        Ok(listeners)
+    }
+
+    fn open_tcp(name: &str, port: u16) -> Result<Vec<Self>, String> {
+        let addresses =
+            resolve(name, port).map_err(|error| format!("could not resolve \"{name}\": {error}"))?;
+        let mut listeners = Vec::new();
+        for (index, address) in addresses.into_iter().enumerate() {
+            let host = address.ip().to_string();
+            match listen(&address.into()) {
+                Ok(socket) => listeners.push(Self { socket, transport: Transport::Tcp, host, path: None }),
+                // A name's later addresses are IPv6 ones, which many machines lack.
+                Err(error) if index > 0 && error.kind() != ErrorKind::AddrInUse => {}
+                Err(error) => {
+                    return Err(format!("could not listen on {address}: {error}; {}", advice(&error)));
                 }
             }
         }
-        for directory in settings.unix_socket_directories() {
-            let directory: PathBuf = data.join(directory).components().collect();
-            let path = directory.join(format!(".s.PGSQL.{port}"));
-            let Ok(address) = SockAddr::unix(&path) else {
-                tracing::info!(
-                    "there is no Unix socket, because \"{}\" is too long a path for one",
-                    path.display()
-                );
-                continue;
-            };
-            // One that nobody answers on was left by a crash.
-            if std::os::unix::net::UnixStream::connect(&path)
-                .is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused)
-            {
-                std::fs::remove_file(&path)?;
-            }
-            let socket = listen(&address)
-                .map_err(|error| format!("could not listen on \"{}\": {error}", path.display()))?;
-            listeners.push(Self {
-                socket,
-                transport: Transport::Unix,
-                host: directory.display().to_string(),
-                path: Some(path),
-            });
-        }
         Ok(listeners)
+    }
+
+    fn open_unix(directory: &Path, port: u16) -> Outcome<Option<Self>> {
+        let path = directory.join(format!(".s.PGSQL.{port}"));
+        let shown = path.display();
+        let Ok(address) = SockAddr::unix(&path) else {
+            tracing::info!("there is no Unix socket, because \"{shown}\" is too long a path for one");
+            return Ok(None);
+        };
+        // One that nobody answers on was left by a crash.
+        if UnixStream::connect(&path).is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused) {
+            std::fs::remove_file(&path)?;
+        }
+        let socket = listen(&address).map_err(|error| format!("could not listen on \"{shown}\": {error}"))?;
+        let host = directory.display().to_string();
+        Ok(Some(Self { socket, transport: Transport::Unix, host, path: Some(path) }))
     }
 
     /// `None` once no connection is waiting.
@@ -133,8 +128,10 @@ impl Listener {
     }
 
     pub fn close(self) {
-        // If it is gone already, so much the better.
-        self.path.map(std::fs::remove_file);
+        if let Some(path) = self.path {
+            // If it is gone already, so much the better.
+            _ = std::fs::remove_file(path);
+        }
     }
 }
 

@@ -1,5 +1,11 @@
 //! The supervisor: it starts the other processes, hands them connections, and watches over them.
 //!
+//! ```text
+//! Recovering ─▶ Serving ─ SIGINT, SIGTERM ─▶ EndingSessions ─▶ Checkpointing ─▶ exit
+//!     ▲            │
+//!     └────────────┘ a child dies
+//! ```
+//!
 //! If a child dies, it may have left shared memory half changed. So the supervisor kills the rest,
 //! throws the segment away, and starts over with recovery, while new connections wait. It has one
 //! thread, and takes no latch, so that it can always fork and never hangs on a dead child.
@@ -117,6 +123,17 @@ impl Supervisor {
         Ok(())
     }
 
+    fn start_serving(&mut self, cluster: &'static Cluster) -> Outcome {
+        let backends = (0..self.configuration.settings.backends()).map(Role::Backend);
+        for role in [Role::WalWriter, Role::Checkpointer, Role::Vacuum].into_iter().chain(backends) {
+            self.spawn(cluster, role)?;
+        }
+        self.has_served = true;
+        tracing::info!("ready to accept connections");
+        systemd::report_ready();
+        Ok(())
+    }
+
     /// Runs the processes of one shared segment. Those that are left on return are to be killed.
     fn run(&mut self, cluster: &'static Cluster) -> Outcome<Next> {
         let mut phase = Phase::Recovering;
@@ -143,14 +160,8 @@ impl Supervisor {
             while let Some((child, status)) = self.reap()? {
                 match (phase, status) {
                     (Phase::Recovering, WaitStatus::Exited(_, 0)) => {
-                        let backends = (0..self.configuration.settings.backends()).map(Role::Backend);
-                        [Role::WalWriter, Role::Checkpointer, Role::Vacuum]
-                            .into_iter()
-                            .chain(backends)
-                            .try_for_each(|role| self.spawn(cluster, role))?;
-                        (phase, self.has_served) = (Phase::Serving, true);
-                        tracing::info!("ready to accept connections");
-                        systemd::report_ready();
+                        self.start_serving(cluster)?;
+                        phase = Phase::Serving;
                     }
                     (Phase::EndingSessions, WaitStatus::Exited(_, 0)) => {}
                     (Phase::Checkpointing, WaitStatus::Exited(_, 0)) => return Ok(Next::Exit),
@@ -165,11 +176,9 @@ impl Supervisor {
             }
             if phase == Phase::EndingSessions {
                 cluster.end_sessions();
-                if self
-                    .children
-                    .iter()
-                    .all(|child| matches!(child.role, Role::WalWriter | Role::Checkpointer))
-                {
+                let has_no_sessions =
+                    |child: &Child| matches!(child.role, Role::WalWriter | Role::Checkpointer);
+                if self.children.iter().all(has_no_sessions) {
                     cluster.stop_checkpointer();
                     phase = Phase::Checkpointing;
                 }
@@ -221,11 +230,9 @@ impl Supervisor {
             Err(error) => return Err(error.into()),
         }
         let is_ready: Vec<_> = watched.iter().map(|fd| fd.any() == Some(true)).collect();
-        self.children
-            .iter_mut()
-            .zip(is_ready)
-            .filter(|(_, is_ready)| *is_ready)
-            .for_each(|(child, _)| child.update_load());
+        for (child, _) in self.children.iter_mut().zip(is_ready).filter(|(_, is_ready)| *is_ready) {
+            child.update_load();
+        }
 
         for listener in listeners {
             let backends = self.children.iter_mut().filter(|child| matches!(child.role, Role::Backend(_)));

@@ -9,13 +9,9 @@ use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
 const RSA_PSS: &str = "1.2.840.113549.1.1.10";
 const SHA1: &str = "1.3.14.3.2.26";
-
-/// The identifiers of each hash with RSA, with ECDSA, and alone.
-const WITH_SHA224: &str = "1.2.840.113549.1.1.14 1.2.840.10045.4.3.1 2.16.840.1.101.3.4.2.4";
-const WITH_SHA256: &str = "1.2.840.113549.1.1.11 1.2.840.10045.4.3.2 2.16.840.1.101.3.4.2.1";
-const WITH_SHA384: &str = "1.2.840.113549.1.1.12 1.2.840.10045.4.3.3 2.16.840.1.101.3.4.2.2";
-const WITH_SHA512: &str = "1.2.840.113549.1.1.13 1.2.840.10045.4.3.4 2.16.840.1.101.3.4.2.3";
-const WITH_SHA1_OR_MD5: &str = "1.2.840.113549.1.1.5 1.2.840.10045.4.1 1.3.14.3.2.26 1.2.840.113549.1.1.4";
+const SHA1_WITH_RSA: &str = "1.2.840.113549.1.1.5";
+const SHA1_WITH_ECDSA: &str = "1.2.840.10045.4.1";
+const MD5_WITH_RSA: &str = "1.2.840.113549.1.1.4";
 
 /// The identifier of the signature's algorithm, or of its hash where that is a parameter.
 fn algorithm(certificate: &[u8]) -> Option<String> {
@@ -33,14 +29,22 @@ fn algorithm(certificate: &[u8]) -> Option<String> {
 
 /// `None` for a signature without a hash of its own, such as Ed25519.
 pub fn end_point(certificate: &[u8]) -> Option<Vec<u8>> {
-    let algorithm = algorithm(certificate)?;
-    let is_among = |identifiers: &str| identifiers.split(' ').any(|identifier| identifier == algorithm);
-    Some(match () {
-        () if is_among(WITH_SHA224) => Sha224::digest(certificate).to_vec(),
-        () if is_among(WITH_SHA384) => Sha384::digest(certificate).to_vec(),
-        () if is_among(WITH_SHA512) => Sha512::digest(certificate).to_vec(),
-        () if is_among(WITH_SHA256) || is_among(WITH_SHA1_OR_MD5) => Sha256::digest(certificate).to_vec(),
-        () => return None,
+    // Each hash has an identifier with RSA, one with ECDSA, and one alone.
+    Some(match algorithm(certificate)?.as_str() {
+        "1.2.840.113549.1.1.14" | "1.2.840.10045.4.3.1" | "2.16.840.1.101.3.4.2.4" => {
+            Sha224::digest(certificate).to_vec()
+        }
+        "1.2.840.113549.1.1.11" | "1.2.840.10045.4.3.2" | "2.16.840.1.101.3.4.2.1" => {
+            Sha256::digest(certificate).to_vec()
+        }
+        "1.2.840.113549.1.1.12" | "1.2.840.10045.4.3.3" | "2.16.840.1.101.3.4.2.2" => {
+            Sha384::digest(certificate).to_vec()
+        }
+        "1.2.840.113549.1.1.13" | "1.2.840.10045.4.3.4" | "2.16.840.1.101.3.4.2.3" => {
+            Sha512::digest(certificate).to_vec()
+        }
+        SHA1_WITH_RSA | SHA1_WITH_ECDSA | SHA1 | MD5_WITH_RSA => Sha256::digest(certificate).to_vec(),
+        _ => return None,
     })
 }
 

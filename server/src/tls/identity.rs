@@ -116,8 +116,8 @@ fn read_key(settings: &TlsSettings, occasion: Occasion) -> Result<Vec<u8>, Strin
     if block.tag() != "ENCRYPTED PRIVATE KEY" {
         return Ok(block.into_contents());
     }
-    let encrypted = EncryptedPrivateKeyInfoRef::try_from(block.contents())
-        .map_err(|_| format!("it is not encrypted with AES and SHA-2 under PBES2; {CONVERT}"))?;
+    let other_scheme = || format!("it is not encrypted with AES and SHA-2 under PBES2; {CONVERT}");
+    let encrypted = EncryptedPrivateKeyInfoRef::try_from(block.contents()).map_err(|_| other_scheme())?;
     if settings.passphrase_command.is_empty() {
         return Err("it is encrypted, and ssl_passphrase_command is not set".into());
     }
@@ -133,9 +133,7 @@ fn read_key(settings: &TlsSettings, occasion: Occasion) -> Result<Vec<u8>, Strin
     let key = encrypted.decrypt(passphrase).map_err(|error| match error {
         pkcs8::Error::EncryptedPrivateKey(
             pkcs8::pkcs5::Error::NoPbes1CryptSupport | pkcs8::pkcs5::Error::UnsupportedAlgorithm { .. },
-        ) => {
-            format!("it is not encrypted with AES and SHA-2 under PBES2; {CONVERT}")
-        }
+        ) => other_scheme(),
         _ => "the passphrase from ssl_passphrase_command is wrong".into(),
     })?;
     Ok(key.as_bytes().to_vec())
