@@ -45,6 +45,7 @@
 //! | `\disconnect name` | the session's client vanishes |
 //! | `\server name=value` | a setting for the server's next start, the first one included |
 //! | `\restart`, `\crash` | a clean stop or SIGKILL, then a start; all sessions end |
+//! | `\stored name` | the same, but on the data folder that is kept as `tests/sql/formats/name.tar.gz` |
 //!
 //! # Running
 //!
@@ -59,6 +60,7 @@
 mod output;
 mod parse;
 mod player;
+mod stored;
 mod target;
 
 use std::path::{Path, PathBuf};

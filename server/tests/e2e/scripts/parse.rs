@@ -17,6 +17,7 @@ pub enum Action {
     Set(String),
     Restart,
     Crash,
+    Stored(String),
 }
 
 pub struct Step {
@@ -29,7 +30,7 @@ pub struct Step {
 
 impl Action {
     pub fn controls_server(&self) -> bool {
-        matches!(self, Self::Set(_) | Self::Restart | Self::Crash)
+        matches!(self, Self::Set(_) | Self::Restart | Self::Crash | Self::Stored(_))
     }
 }
 
@@ -64,6 +65,7 @@ fn directive(words: &str) -> Action {
         ("server", setting) => Action::Set(setting.to_owned()),
         ("restart", "") => Action::Restart,
         ("crash", "") => Action::Crash,
+        ("stored", name) => Action::Stored(name.to_owned()),
         _ => panic!("unknown directive \\{words}"),
     }
 }

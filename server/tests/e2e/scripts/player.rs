@@ -66,12 +66,11 @@ impl Player {
                 return self.labelled(&finished);
             }
             Action::Set(setting) => self.target.set(setting),
-            Action::Restart | Action::Crash => {
-                let server = self.target.server();
-                if matches!(action, Action::Crash) {
-                    server.crash_and_start();
-                } else {
-                    server.restart();
+            Action::Restart | Action::Crash | Action::Stored(_) => {
+                match action {
+                    Action::Stored(name) => self.target.start_on_stored(name),
+                    Action::Crash => self.target.server().crash_and_start(),
+                    _ => self.target.server().restart(),
                 }
                 self.sessions.clear();
                 self.busy.clear();

@@ -2,6 +2,7 @@
 
 use std::env;
 
+use super::stored;
 use crate::harness::{Address, Server, Session};
 
 pub enum Target {
@@ -38,6 +39,11 @@ impl Target {
             Self::Cohort { server: None, settings } => settings.push(setting.to_owned()),
             _ => self.server().set(setting),
         }
+    }
+
+    pub fn start_on_stored(&mut self, name: &str) {
+        let settings = if let Self::Cohort { settings, .. } = self { settings.clone() } else { Vec::new() };
+        stored::start_on(self.server(), name, &settings);
     }
 
     pub fn server(&mut self) -> &mut Server {

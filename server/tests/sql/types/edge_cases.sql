@@ -45,9 +45,18 @@ SELECT NULL::float8 + f::int8, f::int * 2 = NULL FROM (VALUES (1e20::float8), (1
 
 -- Unlike PostgreSQL, Cohort makes no value that it could not read back from a dump or a stored array.
 SELECT '12:00 UTC+20'::timetz;
+--> ERROR 22009: time zone displacement out of range: "12:00 UTC+20"
 SELECT ARRAY['294276-12-31 23:59:59.9']::timestamp(0)[];
+--> ERROR 22008: timestamp out of range
 SET TimeZone = 'UTC+20';
+--> SET
 SELECT '12:00'::timetz;
+--> ERROR 22009: time zone displacement out of range: "12:00"
 SELECT '12:00'::time::timetz;
+--> timetz
+--> ERROR 22009: time zone displacement out of range
 SELECT now()::timetz;
+--> now
+--> ERROR 22009: time zone displacement out of range
 RESET TimeZone;
+--> RESET
