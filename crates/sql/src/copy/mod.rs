@@ -34,9 +34,7 @@ pub fn execute(session: &Session, statement: &CopyStatement) -> Result<u64> {
         CopyKind::Out { table, columns } => {
             output::copy_table(session, table, columns, &options(Direction::To)?)
         }
-        CopyKind::OutOfStatement(query) => {
-            output::copy_query(session, query.clone(), None, &options(Direction::To)?)
-        }
+        CopyKind::OutOfStatement(query) => output::copy_query(session, query, None, &options(Direction::To)?),
     }
 }
 

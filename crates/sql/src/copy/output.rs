@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use cohort_storage::LockMode;
-use cohort_syntax::ast::{self, Expr, ExprKind, FromItem, Ident, QualifiedName, Statement, StatementKind};
+use cohort_syntax::ast::{self, Expr, ExprKind, FromItem, Ident, QualifiedName, StatementKind};
 use cohort_types::{Type, Value, text};
 use cohort_wire::{Result, error};
 
@@ -51,13 +51,13 @@ pub(super) fn copy_table(
         skip: None,
         locking: Vec::new(),
     };
-    copy_query(session, StatementKind::Query(Box::new(query)), Some(&table), options)
+    copy_query(session, &StatementKind::Query(Box::new(query)), Some(&table), options)
 }
 
 /// `table` is the one that the query stands for, if any.
 pub(super) fn copy_query(
     session: &Session,
-    kind: StatementKind,
+    kind: &StatementKind,
     table: Option<&Table>,
     options: &Options<'_>,
 ) -> Result<u64> {
@@ -69,8 +69,7 @@ pub(super) fn copy_query(
         field: Vec::new(),
     });
     let begin = |plan: &Plan| output.borrow_mut().begin(plan, table);
-    let count = session
-        .run_query(&Statement { kind, range: 0..0 }, begin, &mut |row| output.borrow_mut().row(row))?;
+    let count = session.run_query(kind, begin, &mut |row| output.borrow_mut().row(row))?;
     output.into_inner().end()?;
     Ok(count)
 }

@@ -6,9 +6,8 @@ use std::rc::Rc;
 
 use cohort_storage::{Intent, LockMode};
 use cohort_syntax::ast::{
-    self, CreateTable, CreateTableAs, Ident, NewTable, Persistence, QualifiedName, Statement, StatementKind,
+    self, CreateTable, CreateTableAs, Ident, NewTable, Persistence, QualifiedName, StatementKind,
 };
-use cohort_syntax::parse_expr;
 use cohort_wire::{Result, error};
 
 use super::constraint::{self, Rows};
@@ -126,9 +125,12 @@ pub(super) fn append_outputs(
 /// The table enters the catalog last, so that the query cannot mistake it for another of its name.
 pub(super) fn create_table_as(session: &Session, create: &CreateTableAs) -> Result<Option<u64>> {
     let Some(mut table) = start(session, &create.table)? else { return Ok(None) };
-    let mut query = create.query.clone();
+    let statement = StatementKind::Query(create.query.clone());
     if !create.with_data {
-        (query.limit, query.with_ties) = (Some(parse_expr("0")?.into()), false);
+        session.plan_query(&statement, |plan| {
+            append_outputs(session, &mut table, &plan.columns, &create.columns)
+        })?;
+        return put(session, table).map(|()| None);
     }
     let (writer, batch) = (OnceCell::new(), RefCell::new(None));
     let planned = |plan: &Plan| {
@@ -136,11 +138,10 @@ pub(super) fn create_table_as(session: &Session, create: &CreateTableAs) -> Resu
         batch.replace(Some(writer.get_or_init(|| Writer::unchecked(&Rc::new(table.clone()))).batch()));
         session.txn.snapshot(Intent::Write).sql().map(drop)
     };
-    let statement = Statement { kind: StatementKind::Query(query), range: 0..0 };
     let count = session.run_query(&statement, planned, &mut |row| {
         batch.borrow_mut().as_mut().map_or(Ok(()), |batch| batch.push(session, row))
     })?;
     batch.take().map_or(Ok(()), |mut batch| batch.finish(session))?;
     put(session, table)?;
-    Ok(create.with_data.then_some(count))
+    Ok(Some(count))
 }

@@ -22,7 +22,6 @@ pub(super) fn relation(session: &Session, object: &Object, name: &str) -> Result
             return Err(error!(DUPLICATE_OBJECT, "type \"{name}\" already exists"));
         }
     }
-
     let name = name.into();
     stored::renaming(session, &[object.oid()], || match object {
         Object::Table(table) => edit_table(session, table.oid, |table| table.name = name),

@@ -8,7 +8,7 @@
 use std::rc::Rc;
 
 use cohort_storage::{Intent, Snapshot};
-use cohort_syntax::ast::{Ddl, Statement, StatementKind, Transaction};
+use cohort_syntax::ast::{Ddl, StatementKind, Transaction};
 use cohort_types::{NO_TYPMOD, Type, Value};
 use cohort_wire::backend::{Field, RowDescription};
 use cohort_wire::{Error, Result, error};
@@ -353,21 +353,31 @@ impl Session {
         Ok(Some(completion(plan, rows)))
     }
 
-    /// Plans and runs a statement that is part of another, with that one's parameters.
-    /// `planned` sees the plan before any row.
+    /// Plans a statement that is part of another, with that one's parameters, and shows the plan to `planned`.
+    pub(crate) fn plan_query(
+        &self,
+        statement: &StatementKind,
+        planned: impl FnOnce(&Plan) -> Result<()>,
+    ) -> Result<Rc<Command>> {
+        let types = self.outer_parameters.borrow().0.clone();
+        let command = self.compile_inner(Some(statement.clone()), &types)?;
+        if let Some(plan) = command.plan() {
+            plan.dependencies.authorize(&self.catalog)?;
+            planned(plan)?;
+        }
+        Ok(command)
+    }
+
+    /// Likewise, and then runs it. Gives the number of its rows.
     pub(crate) fn run_query(
         &self,
-        statement: &Statement,
+        statement: &StatementKind,
         planned: impl FnOnce(&Plan) -> Result<()>,
         sink: Sink<'_>,
     ) -> Result<u64> {
-        let statement = || Some(statement.kind.clone());
-        let (types, values) = self.outer_parameters.borrow().clone();
-        let command = self.compile_inner(statement(), &types)?;
-        command
-            .plan()
-            .map_or(Ok(()), |plan| plan.dependencies.authorize(&self.catalog).and_then(|()| planned(plan)))?;
-        let completion = self.run(command, || Ok(statement()), &values, sink)?;
+        let command = self.plan_query(statement, planned)?;
+        let values = self.outer_parameters.borrow().1.clone();
+        let completion = self.run(command, || Ok(Some(statement.clone())), &values, sink)?;
         Ok(completion.and_then(|completion| completion.count).unwrap_or(0))
     }
 }

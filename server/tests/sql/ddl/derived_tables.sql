@@ -120,3 +120,14 @@ SELECT * FROM counted;
 --> SELECT 1
 CREATE TABLE bad (a, b) AS SELECT 1;
 --> ERROR 42601: too many column names were specified
+
+-- WITH NO DATA runs no part of the query.
+CREATE TABLE spared (a int); INSERT INTO spared VALUES (1);
+--> CREATE TABLE
+--> INSERT 0 1
+CREATE TABLE archive AS WITH gone AS (DELETE FROM spared RETURNING a) SELECT a, 1 / 0 AS b FROM gone WITH NO DATA;
+--> CREATE TABLE AS
+SELECT (SELECT count(*) FROM spared) AS spared, (SELECT count(b) FROM archive) AS archive;
+--> spared | archive
+--> 1 | 0
+--> SELECT 1
