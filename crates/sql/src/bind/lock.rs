@@ -4,7 +4,7 @@ use cohort_syntax::ast::{JoinKind, LockStrength, Locking};
 use cohort_wire::{Error, Result, error};
 
 use super::{Binder, Distinct, Query, RowLock, Source};
-use crate::catalog::Rights;
+use crate::catalog::{Oid, Rights};
 
 /// The statement's name where a read-only transaction refuses it.
 fn statement_name(strength: LockStrength) -> &'static str {
@@ -27,7 +27,7 @@ pub(super) fn on_set_operation(strength: LockStrength) -> Error {
 impl Binder<'_> {
     pub(super) fn lock_rows(&mut self, query: &mut Query, clause: &Locking) -> Result<()> {
         let name = clause_name(clause.strength);
-        let mut walk = Walk { clause, locked_any: false };
+        let mut walk = Walk { clause, locked: Vec::new() };
         if clause.tables.is_empty() {
             walk.query(query, None)?;
         }
@@ -51,8 +51,9 @@ impl Binder<'_> {
             };
             return Err(error.at(offset));
         }
-        if walk.locked_any {
+        for table in walk.locked {
             self.writes.get_or_insert(statement_name(clause.strength));
+            self.dependencies.lock_rows_of(self.session, table)?;
         }
         Ok(())
     }
@@ -61,7 +62,7 @@ impl Binder<'_> {
 /// Applies one clause to the tables of a query and of its subqueries in FROM.
 struct Walk<'a> {
     clause: &'a Locking,
-    locked_any: bool,
+    locked: Vec<Oid>,
 }
 
 impl Walk<'_> {
@@ -136,7 +137,7 @@ impl Walk<'_> {
                 if relation.table.is_system() {
                     return Err(Error::unsupported("locking rows of a system relation"));
                 }
-                self.locked_any = true;
+                self.locked.push(relation.table.oid);
                 relation.requirement.iter().for_each(|table| table.add(Rights::UPDATE, []));
                 match locks.iter_mut().find(|lock| lock.relation.first == relation.first) {
                     Some(lock) => {

@@ -106,6 +106,13 @@ impl Dependencies {
         Ok(table)
     }
 
+    /// The plan locks rows of an open table. One in a subquery or a view has been opened only for reading.
+    pub fn lock_rows_of(&mut self, session: &Session, table: Oid) -> Result<()> {
+        let mentions = self.tables.iter_mut().filter(|opened| opened.table.oid == table);
+        mentions.for_each(|opened| opened.mode = opened.mode.max(LockMode::RowShare));
+        session.catalog.lock(&session.txn, table, LockMode::RowShare)
+    }
+
     /// Fails unless the role may look in the schema that qualifies the name, if one does.
     pub fn use_schema(&mut self, session: &Session, name: &QualifiedName) -> Result<()> {
         if name.schema.as_ref().is_some_and(|schema| schema != "pg_catalog") {

@@ -29,6 +29,7 @@ mod explain;
 mod extended;
 mod listeners;
 mod listing;
+mod lock_table;
 mod log;
 mod login;
 mod messages;

@@ -2,15 +2,13 @@
 
 use std::rc::Rc;
 
-use cohort_storage::LockMode;
-use cohort_syntax::ast::{Discard, Expr, QualifiedName, Statement, StatementKind, TableLockMode, TypeName};
+use cohort_syntax::ast::{Discard, Expr, Statement, StatementKind, TypeName};
 use cohort_types::Value;
 use cohort_wire::{Error, Result, error};
 
 use super::Session;
 use super::command::{Command, Sink, parse_one};
 use super::output::Completion;
-use crate::catalog::{Demand, Rights};
 use crate::engine_error::OrSql;
 use crate::plan::{Options, RowExpr};
 use crate::settings::{Id, Lifetime, Name};
@@ -55,7 +53,7 @@ impl Session {
             Kind::Analyze(analyze) => maintenance::analyze(self, analyze).map(|()| "ANALYZE"),
             Kind::Checkpoint => self.txn.checkpoint().sql().map(|()| "CHECKPOINT"),
             Kind::Lock { tables, mode, nowait } => {
-                self.lock_tables(tables, lock_mode(*mode), !nowait).map(|()| "LOCK TABLE")
+                self.lock_tables(tables, *mode, !nowait).map(|()| "LOCK TABLE")
             }
             Kind::Prepare { name, parameter_types, statement } => {
                 self.prepare_by_name(name, parameter_types, statement, &command.sql).map(|()| "PREPARE")
@@ -92,19 +90,6 @@ impl Session {
             }
         };
         tag.map(Completion::from)
-    }
-
-    /// A role may take the lock that its own statements would, and any lock if it can remove rows.
-    fn lock_tables(&self, tables: &[QualifiedName], mode: LockMode, wait: bool) -> Result<()> {
-        self.require_block("LOCK TABLE")?;
-        let any = Rights::UPDATE | Rights::DELETE | Rights::TRUNCATE | Rights::MAINTAIN;
-        let (reads, inserts) = (mode == LockMode::AccessShare, mode <= LockMode::RowExclusive);
-        let demand = Demand::AnyOf(any | Rights::SELECT.when(reads) | Rights::INSERT.when(inserts));
-        for table in tables {
-            self.catalog
-                .usable_table(table, self.catalog.open_relation(&self.txn, table, mode, demand, wait)?)?;
-        }
-        Ok(())
     }
 
     fn prepare_by_name(
@@ -171,19 +156,5 @@ impl Session {
             }
             Discard::Temporary => ddl::temporary::drop_contents(self).map(|()| "DISCARD TEMP")?,
         })
-    }
-}
-
-/// The parser has its own list of the modes, so that it need not depend on the engine.
-fn lock_mode(mode: TableLockMode) -> LockMode {
-    match mode {
-        TableLockMode::AccessShare => LockMode::AccessShare,
-        TableLockMode::RowShare => LockMode::RowShare,
-        TableLockMode::RowExclusive => LockMode::RowExclusive,
-        TableLockMode::ShareUpdateExclusive => LockMode::ShareUpdateExclusive,
-        TableLockMode::Share => LockMode::Share,
-        TableLockMode::ShareRowExclusive => LockMode::ShareRowExclusive,
-        TableLockMode::Exclusive => LockMode::Exclusive,
-        TableLockMode::AccessExclusive => LockMode::AccessExclusive,
     }
 }
