@@ -53,6 +53,7 @@ impl Binder<'_> {
                     filter: Vec::new(),
                     is_barrier: false,
                     levels: proposed.levels.clone(),
+                    defaults: proposed.defaults.clone(),
                 };
                 let (columns, values) = self.assignments(&target, assignments)?;
                 let filter = self.conditions(filter.as_ref(), Clause::Where)?;

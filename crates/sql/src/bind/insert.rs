@@ -5,21 +5,22 @@ use cohort_types::Type;
 use cohort_wire::{Error, Result, error};
 
 use super::select::check_row_length;
+use super::view::Target;
 use super::write::{Assigned, absent, generated_always, is_always_generated, target_column};
 use super::{Binder, Clause, Query, Source, Statement, Write, WriteKind};
-use crate::catalog::{Column, Rights, Table};
+use crate::catalog::{Column, Rights};
 use crate::plan::{Command, Expr};
 
 /// The columns that an INSERT's values go to.
 struct InsertColumns<'a> {
     insert: &'a ast::Insert,
-    table: &'a Table,
+    named: &'a Target,
     columns: Vec<usize>,
 }
 
 impl InsertColumns<'_> {
     fn columns(&self) -> impl Iterator<Item = &Column> {
-        self.columns.iter().map(|&position| &self.table.columns[position])
+        self.columns.iter().map(|&position| &self.named.relation.table.columns[position])
     }
 
     /// Checks the number of values, given where each is.
@@ -68,14 +69,22 @@ impl Binder<'_> {
         let given = self.seeing(1, |binder| match insert.source.as_deref() {
             None => Ok(Vec::new()),
             Some(source) => {
-                binder.insert_source(source, &mut query, &InsertColumns { insert, table: &table, columns })
+                binder.insert_source(source, &mut query, &InsertColumns { insert, named: &named, columns })
             }
         })?;
         named.uses(Rights::INSERT, &given.iter().map(|&(column, _)| column).collect::<Vec<_>>());
         let mut values: Vec<_> = table.columns.iter().map(|_| None).collect();
-        given.into_iter().for_each(|(column, value)| values[column] = Some(value));
-        for (column, value) in table.columns.iter().zip(values) {
-            query.targets.push(value.map_or_else(|| self.column_default(column), Ok)?);
+        for (position, value) in given {
+            // Two columns of a view may stand for one of the table.
+            if values[position].replace(value).is_some() {
+                let name = &table.columns[position].name;
+                return Err(error!(SYNTAX_ERROR, "multiple assignments to same column \"{name}\""));
+            }
+        }
+        for (position, value) in values.into_iter().enumerate() {
+            query
+                .targets
+                .push(value.map_or_else(|| self.column_default(named.default_source(position)), Ok)?);
         }
         let conflict =
             insert.on_conflict.as_ref().map(|clause| self.on_conflict(clause, &named)).transpose()?;
@@ -174,11 +183,11 @@ impl Binder<'_> {
         target.check_count(
             values.iter().map(|value| value.as_ref().map_or_else(|offset| *offset, Expr::start)),
         )?;
-        let stored = values.into_iter().zip(target.columns()).map(|(value, column)| match value {
-            Ok(value) => self
-                .assign(value, column, "expression")
-                .and_then(|value| self.overridden(value, column, target)),
-            Err(_) => self.column_default(column),
+        let stored = values.into_iter().zip(&target.columns).map(|(value, &position)| {
+            let Ok(value) = value else { return self.column_default(target.named.default_source(position)) };
+            let column = &target.named.relation.table.columns[position];
+            let value = self.assign(value, column, "expression")?;
+            self.overridden(value, column, target)
         });
         stored.collect()
     }

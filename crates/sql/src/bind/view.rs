@@ -11,7 +11,7 @@ use super::from::rename;
 use super::privileges::Level;
 use super::scope::Range;
 use super::{Binder, Clause, Limit, Origin, Relation, Source};
-use crate::catalog::{Requirement, Rights, Table};
+use crate::catalog::{Column, Requirement, Rights, Table};
 use crate::ddl::is_enabled;
 use crate::plan::{Command, Expr, Op};
 
@@ -27,6 +27,8 @@ pub(super) struct Target {
     pub is_barrier: bool,
     /// The table, and each view over it.
     pub levels: Vec<Level>,
+    /// The columns of views that have defaults, outermost first, each with its position in the table.
+    pub defaults: Vec<(usize, Column)>,
 }
 
 impl Binder<'_> {
@@ -103,7 +105,14 @@ impl Binder<'_> {
             let (relation, range) = self.table_range(table, Some(known_as));
             let levels = vec![Level::new(&requirement, &range, &relation)];
             let range = Range { requirement: Some(requirement), ..range };
-            return Ok(Target { relation, range, filter: Vec::new(), is_barrier: false, levels });
+            return Ok(Target {
+                relation,
+                range,
+                filter: Vec::new(),
+                is_barrier: false,
+                levels,
+                defaults: Vec::new(),
+            });
         }
         // The view's columns and conditions belong to the statement's own level of query.
         let outer = std::mem::take(self.scope());
@@ -117,7 +126,12 @@ impl Binder<'_> {
         target.range.requirement.iter().for_each(|inner| inner.write_through(&requirement));
         let range = Range::of_view(table, known_as, columns);
         target.levels.push(Level::new(&requirement, &range, &target.relation));
-        Ok(Target { range: Range { requirement: Some(requirement), ..range }, ..target })
+        target.range = Range { requirement: Some(requirement), ..range };
+        let own = target.named().live_columns().filter(|(_, column)| column.default.is_some());
+        let own =
+            own.filter_map(|(at, column)| Some((target.stored_column(at, command).ok()?, column.clone())));
+        target.defaults = own.chain(target.defaults.iter().cloned()).collect();
+        Ok(target)
     }
 
     /// Returns the view's columns too.
@@ -180,6 +194,12 @@ impl Target {
     /// Notes that the statement uses the right on these columns of the table.
     pub fn uses(&self, right: Rights, columns: &[usize]) {
         self.levels.iter().for_each(|level| level.uses(right, columns));
+    }
+
+    /// The column whose default goes to this position of the table.
+    pub fn default_source(&self, position: usize) -> &Column {
+        let of_view = self.defaults.iter().find(|(at, _)| *at == position);
+        of_view.map_or(&self.relation.table.columns[position], |(_, column)| column)
     }
 
     /// The table or view as it is named.

@@ -120,7 +120,7 @@ impl Binder<'_> {
         }
         let value = match value {
             Some(value) if target.subscripts.is_empty() => self.assign(value, column, "expression")?,
-            None if target.subscripts.is_empty() => self.column_default(column)?,
+            None if target.subscripts.is_empty() => self.column_default(named.default_source(position))?,
             None => {
                 return Err(
                     error!(FEATURE_NOT_SUPPORTED, "cannot set an array element to DEFAULT").at(*offset)

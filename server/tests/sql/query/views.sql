@@ -101,3 +101,30 @@ INSERT INTO positive VALUES (11, 5) ON CONFLICT (key) DO UPDATE SET amount = pos
 --> key | amount | twice
 --> 11 | 26 | 52
 --> INSERT 0 1
+
+-- A view's default comes before that of whatever it writes to.
+CREATE TABLE defaulted (a int DEFAULT 1, b int DEFAULT 1, c int DEFAULT 1); CREATE VIEW inner_defaults AS SELECT c, b, a FROM defaulted; CREATE VIEW outer_defaults AS SELECT * FROM inner_defaults;
+--> CREATE TABLE
+--> CREATE VIEW
+--> CREATE VIEW
+ALTER VIEW inner_defaults ALTER b SET DEFAULT 2, ALTER c SET DEFAULT 2; ALTER VIEW outer_defaults ALTER c SET DEFAULT 3;
+--> ALTER VIEW
+--> ALTER VIEW
+INSERT INTO outer_defaults DEFAULT VALUES RETURNING a, b, c;
+--> a | b | c
+--> 1 | 2 | 3
+--> INSERT 0 1
+INSERT INTO inner_defaults VALUES (DEFAULT, 7, DEFAULT) RETURNING a, b, c;
+--> a | b | c
+--> 1 | 7 | 2
+--> INSERT 0 1
+UPDATE outer_defaults SET c = DEFAULT WHERE b = 7 RETURNING c;
+--> c
+--> 3
+--> UPDATE 1
+
+-- Two columns of a view that are one in the table cannot both be given values.
+CREATE VIEW twice AS SELECT a, a AS again FROM defaulted;
+--> CREATE VIEW
+INSERT INTO twice VALUES (5, 6);
+--> ERROR 42601: multiple assignments to same column "a"
