@@ -1,6 +1,6 @@
 //! The command line. Each command becomes one or more studies.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -60,7 +60,8 @@ enum Command {
         #[arg(long, value_name = "URL", help_heading = "Server")]
         against: Option<String>,
         /// A setting for the second server, if it is a throwaway
-        #[arg(long, value_name = "NAME=VALUE", value_parser = setting, conflicts_with = "against", help_heading = "Server")]
+        #[arg(long, value_name = "NAME=VALUE", value_parser = setting, conflicts_with = "against")]
+        #[arg(help_heading = "Server")]
         against_set: Vec<Setting>,
         /// What to call the second server
         #[arg(long, value_name = "TEXT", help_heading = "Server")]
@@ -96,7 +97,8 @@ struct Target {
 #[derive(Parser)]
 struct Work {
     /// One workload, or a list such as tpcb,tpcc
-    #[arg(required = true, num_args = 1, value_delimiter = ',', value_parser = sweep::workload(), help_heading = None)]
+    #[arg(required = true, num_args = 1, value_delimiter = ',', value_parser = sweep::workload())]
+    #[arg(help_heading = None)]
     workloads: Vec<&'static Kind>,
     #[command(flatten)]
     sweep: Sweep,
@@ -112,7 +114,8 @@ struct Common {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     warm_up: Option<Duration>,
     /// End a trial after this many transactions in all, with no warm-up
-    #[arg(short, long, value_name = "N", conflicts_with_all = ["seconds", "warm_up"], value_parser = value_parser!(u64).range(1..))]
+    #[arg(short, long, value_name = "N", conflicts_with_all = ["seconds", "warm_up"])]
+    #[arg(value_parser = value_parser!(u64).range(1..))]
     transactions: Option<u64>,
     /// The trials of each case on each server [default: 1 for run, otherwise 3]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
@@ -261,10 +264,8 @@ impl Experiments {
 pub fn main() -> Result<ExitCode> {
     let cli = Cli::try_parse().or_else(|error| {
         let text = error.to_string();
-        let may_quote_a_password = error.use_stderr() && (text.contains("://") || text.contains("password"));
-        if may_quote_a_password
-            && error.kind() != clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
-        {
+        // The message would quote the password.
+        if text.starts_with("error") && (text.contains("://") || text.contains("password=")) {
             bail!("a URL belongs after --url or --against");
         }
         error.exit()
@@ -304,11 +305,7 @@ async fn perform(command: Command) -> Result<()> {
             let init = async {
                 for case in work.cases()? {
                     let (schema, is_new) = server.keep(&case).await?;
-                    writeln!(
-                        out,
-                        "{} the schema {schema}",
-                        if is_new { "loaded" } else { "already loaded:" }
-                    )?;
+                    writeln!(out, "{}loaded the schema {schema}", if is_new { "" } else { "already " })?;
                 }
                 Ok(())
             };
@@ -343,11 +340,12 @@ fn inspect(study: &Study) -> Result<()> {
     if cfg!(debug_assertions) {
         eprintln!("warning: this is a debug build, whose figures mean nothing; build with --release");
     }
-    let is_in_memory = |server: &Server| matches!(&server.place, Place::Throwaway { parent, .. } if statfs(parent).is_ok_and(|it| it.filesystem_type() == TMPFS_MAGIC));
+    let is_in_memory = |server: &Server| match &server.place {
+        Place::Throwaway { parent, .. } => statfs(parent).is_ok_and(|it| it.filesystem_type() == TMPFS_MAGIC),
+        Place::Url(_) => false,
+    };
     if study.servers.iter().any(is_in_memory) {
-        eprintln!(
-            "warning: the data is on tmpfs, where a flush costs nothing; choose a disk with --data-parent"
-        );
+        eprintln!("warning: a flush costs nothing on tmpfs; choose a disk with --data-parent");
     }
     Ok(())
 }
@@ -364,7 +362,8 @@ async fn interruptible(work: impl Future<Output = Result<()>>) -> Result<()> {
         outcome = work => return outcome,
         _ = interrupt.recv() => {}
         _ = terminate.recv() => {}
-        _ = hangup.recv() => {}
+        // Under nohup there is no terminal, and the run goes on.
+        _ = hangup.recv(), if std::io::stderr().is_terminal() => {}
     }
     Err(Interrupted.into())
 }

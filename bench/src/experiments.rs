@@ -45,7 +45,7 @@ pub const ALL: &[Experiment] = &[
     Experiment {
         name: "clog-buffers",
         title: "The size of the commit log's cache",
-        load: "unhinted --scale 4 --clients 64",
+        load: "unhinted --scale 1 --clients 64",
         variants: &[
             ("512 buffers", "transaction_buffers=512"),
             ("128 buffers", "transaction_buffers=128"),
@@ -61,7 +61,12 @@ pub const ALL: &[Experiment] = &[
         title: "Publishing the progress of a WAL insertion",
         load: "wal-message --message-bytes 256,4096 --clients 768",
         variants: &[("atomic", "wal_insert_progress=atomic"), ("under a lock", "wal_insert_progress=locked")],
-        counters: &["WALInsert_blocks", "WALInsertWaitList_acquisitions", "WALInsertWaitList_blocks", "wal_flushes"],
+        counters: &[
+            "WALInsert_blocks",
+            "WALInsertWaitList_acquisitions",
+            "WALInsertWaitList_blocks",
+            "wal_flushes",
+        ],
         ..PLAIN
     },
     Experiment {
@@ -76,8 +81,8 @@ pub const ALL: &[Experiment] = &[
         ],
         // Only checkpoints recycle. These make them frequent, and give the run old segments from its start.
         settings: "max_wal_size=64MB",
-        first_sql: "SELECT pg_logical_emit_message(false, 'filler', repeat('x', 16384)) FROM generate_series(1, 6000);
-                    CHECKPOINT",
+        first_sql: "SELECT pg_logical_emit_message(false, 'filler', repeat('x', 16384))
+                    FROM generate_series(1, 6000); CHECKPOINT",
         seconds: 2.5,
         counters: &["wal_segments_created", "wal_segments_recycled", "wal_flushes", "wal_flush_micros"],
     },
@@ -108,14 +113,24 @@ pub const ALL: &[Experiment] = &[
             ("on, without the prune hint", "hot_updates=without_prune_hint"),
         ],
         seconds: 2.5,
-        counters: &["hot_updates", "non_hot_updates", "prune_attempts", "prune_successes", "pages_added", "wal_bytes"],
+        counters: &[
+            "hot_updates",
+            "non_hot_updates",
+            "prune_attempts",
+            "prune_successes",
+            "pages_added",
+            "wal_bytes",
+        ],
         ..PLAIN
     },
     Experiment {
         name: "early-lock-release",
         title: "Releasing locks before the WAL is flushed",
         load: "hot-row,tpcb --scale 1 --clients 32",
-        variants: &[("early release", "early_lock_release=on"), ("after the flush", "early_lock_release=off")],
+        variants: &[
+            ("early release", "early_lock_release=on"),
+            ("after the flush", "early_lock_release=off"),
+        ],
         seconds: 2.5,
         counters: &["wal_flushes", "row_lock_waits"],
         ..PLAIN

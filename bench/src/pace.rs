@@ -2,7 +2,7 @@
 //! the start of the run.
 //!
 //! In a closed loop a client starts a transaction as soon as its last one has committed. At a fixed rate,
-//! transactions fall due at random moments whatever the server does, and the next free client takes the oldest.
+//! transactions fall due at random moments whatever the server does, and a free client takes the oldest.
 //! Latency counts from that moment, so a stall is charged to every transaction that it delays:
 //!
 //! ```text

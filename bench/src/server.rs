@@ -125,8 +125,8 @@ impl Server {
         } else {
             let schema = format!("cohort_bench_{:016x}", fastrand::u64(..));
             let mut db = Connection::open(&self.session(&schema, case)?).await?;
-            db.batch(&format!("CREATE SCHEMA {schema}; COMMENT ON SCHEMA {schema} IS '{MARK}'")).await?;
             self.scratch = Some(schema.clone());
+            db.batch(&format!("CREATE SCHEMA {schema}; COMMENT ON SCHEMA {schema} IS '{MARK}'")).await?;
             case.kind.init(&mut db, &case.options).await.context("cannot load the data")?;
             // So that writing out the load does not slow the first run. Not every role may ask for it.
             _ = db.batch("CHECKPOINT").await;
@@ -155,7 +155,7 @@ impl Server {
                 let tables = tables.iter().map(|row| row.get(0)).collect::<Result<Vec<String>>>()?;
                 db.batch(&format!("DROP TABLE {} CASCADE", tables.join(", "))).await?;
             }
-            db.batch(&format!("DROP SCHEMA {schema} CASCADE")).await
+            db.batch(&format!("DROP SCHEMA IF EXISTS {schema} CASCADE")).await
         };
         drop.await.with_context(|| format!("cannot drop the schema {schema}"))?;
         self.scratch = None;

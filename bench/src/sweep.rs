@@ -1,5 +1,7 @@
 //! The options that take lists of values, and the cases that they span: one for each combination.
 
+use std::ops::RangeInclusive;
+
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
@@ -15,34 +17,38 @@ const MOST_CASES: usize = 10_000;
 #[command(next_help_heading = "Load (a list such as 1,8,64 runs each value in turn)")]
 pub struct Sweep {
     /// How many sessions run transactions [default: 8]
-    #[arg(short, long, value_name = "N", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=65_000))]
+    #[arg(short, long, value_name = "N", value_delimiter = ',', value_parser = within(1..=65_000))]
     clients: Vec<u32>,
-    /// Start this many transactions a second, and count latency from when each was due [default: a closed loop]
-    #[arg(short = 'R', long, value_name = "TPS", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=10_000_000))]
+    /// Transactions to start each second. Latency counts from when each was due [default: a closed loop]
+    #[arg(short = 'R', long, value_name = "TPS", value_delimiter = ',', value_parser = within(1..=10_000_000))]
     rate: Vec<u32>,
     /// The size of the data. For TPC-B, the number of branches of 100,000 accounts [default: 1]
-    #[arg(short, long, value_name = "N", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=20_000))]
+    #[arg(short, long, value_name = "N", value_delimiter = ',', value_parser = within(1..=20_000))]
     scale: Vec<u32>,
     /// Use unlogged tables
-    #[arg(long, value_delimiter = ',', value_name = "on|off", hide_possible_values = true, value_parser = switch())]
+    #[arg(long, value_delimiter = ',', value_name = "SWITCH", value_parser = switch())]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
     unlogged: Vec<u32>,
     /// Whether a commit waits for the disk [default: on]
-    #[arg(long, value_delimiter = ',', value_name = "on|off", hide_possible_values = true, value_parser = switch())]
+    #[arg(long, value_delimiter = ',', value_name = "SWITCH", value_parser = switch())]
     synchronous_commit: Vec<u32>,
     /// The savepoints in each transaction, 0 to 10 [default: 1]
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = value_parser!(u32).range(0..=10))]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = within(0..=10))]
     savepoints: Vec<u32>,
     /// The size of a WAL message, 16 to 16384 [default: 256]
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = value_parser!(u32).range(16..=16_384))]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = within(16..=16_384))]
     message_bytes: Vec<u32>,
     /// How many tables COPY fills, 1 to 2000 [default: 1]
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=2000))]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = within(1..=2000))]
     tables: Vec<u32>,
     /// Keep an old snapshot open while the queue runs
-    #[arg(long, value_delimiter = ',', value_name = "on|off", hide_possible_values = true, value_parser = switch())]
+    #[arg(long, value_delimiter = ',', value_name = "SWITCH", value_parser = switch())]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
     hold_snapshot: Vec<u32>,
+}
+
+fn within(range: RangeInclusive<i64>) -> impl TypedValueParser<Value = u32> {
+    value_parser!(u32).range(range)
 }
 
 fn switch() -> impl TypedValueParser<Value = u32> {
