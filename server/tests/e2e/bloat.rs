@@ -116,8 +116,8 @@ fn an_emptied_table_gives_its_space_back() {
 }
 
 #[test]
-fn ten_thousand_updates_of_a_row_in_one_transaction() {
-    let server = Server::new();
+fn ten_thousand_hot_updates_of_a_row_in_one_transaction() {
+    let server = Server::with(&["hot_updates=on"]);
     let (mut session, mut reader) = (server.connect(), server.connect());
     for key in ["", "PRIMARY KEY"] {
         session.run(&format!("CREATE TABLE t (id int {key}, n int); INSERT INTO t VALUES (1, 0)"));

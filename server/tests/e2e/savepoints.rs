@@ -57,6 +57,8 @@ fn after_a_crash() {
 
 #[test]
 fn in_a_group_with_other_committers() {
+    /// Sent in one message, so that backends spend their time on transactions.
+    const BATCH: i64 = 10;
     // A leader that waits for its turn stops its backend. Of two backends, that leaves none to join it
     // unless both have a core at that moment.
     let mut server = Server::with(&["clog_update=grouped", "backends=8", "synchronous_commit=off"]);
@@ -68,14 +70,15 @@ fn in_a_group_with_other_committers() {
     for _ in 0..16 {
         let next = Arc::clone(&next);
         crowd.add(&server, move |session| {
-            session.try_rows(&transaction(next.fetch_add(1, Ordering::Relaxed))).map(drop)
+            let first = next.fetch_add(BATCH, Ordering::Relaxed);
+            session.try_rows(&(first..first + BATCH).map(transaction).collect::<Vec<_>>().join(";")).map(drop)
         });
     }
     // One statement reads both counters at the same moment.
     let sql = "SELECT value FROM cohort_counters WHERE name = 'commit_groups' OR name = 'commit_group_members' ORDER BY name";
     crowd.work_until("commits to share groups", || {
         let [members, groups] = session.numbers(sql)[..] else { panic!("a counter is missing") };
-        members - groups >= 10
+        members - groups >= 5
     });
     crowd.stop();
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use crate::harness::{Crowd, Server, Session, assert_index_agrees};
+use crate::harness::{Crowd, Server, Session, assert_index_agrees, wait_until};
 
 const TABLE: &str = "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0)";
 const UPDATE: &str = "UPDATE t SET n = n + 1 WHERE id = 1";
@@ -78,7 +78,7 @@ fn a_segment_is_written_before_its_use_only_if_zero_filled() {
     const SEGMENT: u64 = 1 << 20;
     for (setting, is_written) in [("wal_init_zero=on", true), ("wal_init_zero=off", false)] {
         let (server, mut session) = with_table(&[setting]);
-        crate::harness::wait_until("a spare segment", || session.counter("wal_segments_created") >= 2);
+        wait_until("a spare segment", || session.counter("wal_segments_created") >= 2);
         assert_eq!(bytes_written_by_wal_writer(&server) >= SEGMENT, is_written, "{setting}");
         assert_eq!(std::fs::metadata(server.data().join("wal/2")).unwrap().len(), SEGMENT);
     }
@@ -118,6 +118,8 @@ fn hot_updates_and_the_prune_hint_can_be_turned_off() {
         let (_server, mut session) = with_table(&[setting]);
         let [hot, others] = growth(&mut session, ["hot_updates", "non_hot_updates"], |it| it.run(UPDATE));
         assert_index_agrees(&mut session, "t", "id");
+        session.run("UPDATE t SET id = 0");
+        assert_eq!(session.numbers("SELECT n_tup_upd, n_tup_hot_upd FROM pg_stat_user_tables"), [2, hot]);
         // Nothing on these pages can be pruned while the update that fills them runs.
         session.run("INSERT INTO t SELECT generate_series(2, 1000), 0");
         let [attempts] = growth(&mut session, ["prune_attempts"], |it| it.run("UPDATE t SET n = 1"));

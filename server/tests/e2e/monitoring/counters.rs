@@ -7,7 +7,7 @@ fn table(session: &mut Session, columns: &str) -> String {
     session.value(&format!("SELECT concat_ws(' ', {columns}) FROM pg_stat_user_tables WHERE relname = 't'"))
 }
 
-const WRITES: &str = "n_tup_ins, n_tup_upd, n_tup_hot_upd, n_tup_del";
+const WRITES: &str = "n_tup_ins, n_tup_upd, n_tup_del";
 const ROWS: &str = "n_live_tup, n_dead_tup";
 
 #[test]
@@ -23,7 +23,7 @@ fn a_table_counts_its_scans_and_writes() {
     a.run("UPDATE t SET id = 100 WHERE id = 4");
     b.run("DELETE FROM t WHERE id = 5");
     a.run("SELECT sum(n) FROM t");
-    assert_eq!(table(&mut a, WRITES), "21 4 3 1");
+    assert_eq!(table(&mut a, WRITES), "21 4 1");
     assert_eq!(table(&mut b, ROWS), "20 5");
     assert_eq!(table(&mut a, "seq_scan, seq_tup_read, idx_scan, idx_tup_fetch"), "1 20 5 5");
     assert_eq!(a.value("SELECT indexrelname || ' ' || idx_scan FROM pg_stat_user_indexes"), "t_pkey 5");
@@ -36,7 +36,7 @@ fn a_table_counts_its_scans_and_writes() {
 
     a.run("SELECT pg_stat_reset_single_table_counters('t'::regclass)");
     b.run("DELETE FROM t WHERE id = 6");
-    assert_eq!(table(&mut a, WRITES), "0 0 0 1");
+    assert_eq!(table(&mut a, WRITES), "0 0 1");
     assert_eq!(table(&mut a, upkeep), "0 0 0 1 t");
 }
 
@@ -58,13 +58,13 @@ fn live_and_dead_rows_follow_rollbacks_rewrites_and_restarts() {
         session.run(sql);
         assert_eq!(table(&mut session, ROWS), rows, "{sql}");
     }
-    assert_eq!(table(&mut session, WRITES), "15 3 3 1");
+    assert_eq!(table(&mut session, WRITES), "15 3 1");
 
     server.set("autovacuum=on");
     server.restart();
     let mut session = server.connect();
     wait_until("a vacuum", || table(&mut session, "autovacuum_count") != "0");
-    assert_eq!(table(&mut session, &format!("{WRITES}, {ROWS}")), "0 0 0 0 3 0");
+    assert_eq!(table(&mut session, &format!("{WRITES}, {ROWS}")), "0 0 0 3 0");
 }
 
 #[test]

@@ -108,7 +108,8 @@ struct Victim {
 
 impl Victim {
     fn new(script: &[&str]) -> Self {
-        let mut server = Server::with(&["autovacuum=off"]);
+        // Some of the damage is to HOT chains.
+        let mut server = Server::with(&["autovacuum=off", "hot_updates=on"]);
         let mut session = server.connect();
         script.iter().for_each(|sql| session.run(sql));
         stop(&mut server);

@@ -34,7 +34,7 @@ fn wal_records_are_decoded_and_filtered() {
 
 #[test]
 fn every_kind_of_page_is_printed() {
-    let mut server = Server::with(&["autovacuum=off"]);
+    let mut server = Server::with(&["autovacuum=off", "hot_updates=on"]);
     let (data, mut session) = (&server.data(), server.connect());
     session.run(
         "CREATE TABLE t (id serial PRIMARY KEY, word text); INSERT INTO t (word) VALUES ('one'), ('two')",
