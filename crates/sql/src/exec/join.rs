@@ -8,9 +8,9 @@ use std::rc::Rc;
 use cohort_types::{Value, equal};
 use cohort_wire::Result;
 
-use super::lookup::{Lookup, LookupBuilder};
 use super::partitions::{Input, Keyed, PARTITIONS, Partitions};
 use super::spill::hash_file::FileSearch;
+use super::spill::lookup::{Lookup, LookupBuilder};
 use super::{Consumer, Executor, Flow, Stop, finished};
 use crate::plan::{HashJoin, Kept, Node, Slot};
 

@@ -4,7 +4,7 @@ use cohort_types::{Array, Record, Type, Value, equal};
 use cohort_wire::{Result, error};
 
 use super::eval::decide;
-use super::lookup::{Lookup, LookupBuilder};
+use super::spill::lookup::{Lookup, LookupBuilder};
 use super::spill::memory::Tally;
 use super::{Executor, Spool, Stop, finished};
 use crate::plan::{Expr, Op, Subplan, SubqueryResult};

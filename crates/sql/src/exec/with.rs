@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use cohort_wire::Result;
 
-use super::lookup::KeySet;
+use super::spill::lookup::KeySet;
 use super::{Consumer, Executor, Flow, Spool, finished};
 use crate::plan::{Recursion, Stored};
 use crate::session::Session;

@@ -73,14 +73,9 @@ impl<'a> Executor<'a> {
             Action::Update { updater, values, first, system } => {
                 self.assign(*first, values)?;
                 let values = &self.frame[*first..][..values.len()];
-                Ok(match updater.update(session, snapshot, old, values, self.newer)? {
-                    Outcome::Done(tid) => {
-                        Outcome::Done(system.map_or(Ok(()), |ctid| self.describe_new_row(ctid, tid))?)
-                    }
-                    Outcome::Newer => Outcome::Newer,
-                    Outcome::Gone => Outcome::Gone,
-                    Outcome::Busy => Outcome::Busy,
-                })
+                updater
+                    .update(session, snapshot, old, values, self.newer)?
+                    .and_then(|tid| system.map_or(Ok(()), |ctid| self.describe_new_row(ctid, tid)))
             }
         }
     }

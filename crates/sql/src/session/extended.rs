@@ -37,11 +37,7 @@ impl Session {
             return Ok(builtin);
         }
         self.catalog.refresh(&self.txn)?;
-        let catalog = self.catalog.current();
-        let declared = catalog.enum_type(oid).and_then(|found| {
-            let ty = Type::enumeration(found.oid, found.array_oid);
-            if oid == found.oid { Some(ty) } else { ty.array() }
-        });
+        let declared = self.catalog.type_of(oid);
         declared.ok_or_else(|| Error::unsupported(format_args!("a parameter of the type with OID {oid}")))
     }
 

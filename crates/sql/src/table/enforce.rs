@@ -293,11 +293,7 @@ fn act(
     };
     let values = columns.iter().enumerate().map(value).collect::<Result<Vec<_>>>()?;
     let updater = once(updater, || Updater::new(session, table, columns))?;
-    Ok(match updater.update(session, snapshot, row, &values, newer)? {
-        Outcome::Done(_) => Outcome::Done(()),
-        Outcome::Newer => Outcome::Newer,
-        Outcome::Gone | Outcome::Busy => Outcome::Gone,
-    })
+    updater.update(session, snapshot, row, &values, newer)?.and_then(|_| Ok(()))
 }
 
 fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {

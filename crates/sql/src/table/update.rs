@@ -86,27 +86,22 @@ impl Updater {
             }
             let changes = self.changes(old.data, row)?;
             self.writer.admit(session, row, 0, work)?;
-            let outcome = match table.heap().update(txn, snapshot, old.tid, row, changes, newer).sql()? {
-                Outcome::Done(updated) => {
-                    let counts = session.count_rows(table.oid, Count::Updated, 1);
-                    counts.add(Count::HotUpdated, (!updated.needs_index_entries).into());
-                    counts.add(Count::MovedUpdated, (updated.tid.page != old.tid.page).into());
-                    self.queue_checks(session, old.data, row, work)?;
-                    oversized::delete(txn, table, old.data, &self.variable)?;
-                    if updated.needs_index_entries {
-                        self.writer.index(session, row, updated.tid, changes == Changes::Plain, work)?;
-                    }
-                    return Ok(Outcome::Done(updated.tid));
-                }
-                Outcome::Newer => Outcome::Newer,
-                Outcome::Gone => Outcome::Gone,
-                Outcome::Busy => Outcome::Busy,
-            };
-            // No row points to the values that were stored for this attempt.
-            for &pointer in &work.stored {
-                table.heap().delete_value(txn, pointer).sql()?;
+            let outcome = table.heap().update(txn, snapshot, old.tid, row, changes, newer).sql()?;
+            if !matches!(outcome, Outcome::Done(_)) {
+                // No row points to the values that were stored for this attempt.
+                work.stored.iter().try_for_each(|&pointer| table.heap().delete_value(txn, pointer).sql())?;
             }
-            Ok(outcome)
+            outcome.and_then(|updated| {
+                let counts = session.count_rows(table.oid, Count::Updated, 1);
+                counts.add(Count::HotUpdated, (!updated.needs_index_entries).into());
+                counts.add(Count::MovedUpdated, (updated.tid.page != old.tid.page).into());
+                self.queue_checks(session, old.data, row, work)?;
+                oversized::delete(txn, table, old.data, &self.variable)?;
+                if updated.needs_index_entries {
+                    self.writer.index(session, row, updated.tid, changes == Changes::Plain, work)?;
+                }
+                Ok(updated.tid)
+            })
         })
     }
 

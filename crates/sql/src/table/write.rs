@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use cohort_storage::{Count, Outcome, Row, RowBuf, Snapshot, Tid};
-use cohort_syntax::parse_expr;
 use cohort_types::Value;
 use cohort_types::row::Field;
 use cohort_wire::{Error, Result};
@@ -11,9 +10,8 @@ use cohort_wire::{Error, Result};
 use super::pending::{Event, Kind};
 use super::scratch::{Scratch, Work};
 use super::watch::Watch;
-use super::{Batch, Decoder, Entry, KeyMaker, oversized, violation};
-use crate::bind::Clause;
-use crate::catalog::{Column, KeyConstraint, Oid, Table};
+use super::{Batch, Decoder, Entry, KeyMaker, bind_check, bind_generated, oversized, violation};
+use crate::catalog::{KeyConstraint, Oid, Table};
 use crate::engine_error::OrSql;
 use crate::plan::RowExpr;
 use crate::session::Session;
@@ -278,25 +276,4 @@ impl Writer {
     pub(super) fn queue_checks(&self, session: &Session, row: &[u8], work: &mut Work) -> Result<()> {
         self.as_child.iter().try_for_each(|watch| watch.child_written(session, row, work))
     }
-}
-
-/// Binds the stored text of a CHECK constraint.
-pub fn bind_check(session: &Session, table: &Rc<Table>, text: &str) -> Result<RowExpr> {
-    RowExpr::value(session, table, &parse_expr(text)?, Clause::Check).map_err(Error::without_offset)
-}
-
-/// Binds the expression of each generated column, cast to the column's type.
-pub fn bind_generated(session: &Session, table: &Rc<Table>) -> Result<Vec<(usize, RowExpr)>> {
-    let bind = |text, column| {
-        RowExpr::converted(session, table, &parse_expr(text)?, column).map_err(Error::without_offset)
-    };
-    let generated =
-        table.live_columns().filter_map(|(at, column)| Some((at, column, column.generated.as_ref()?)));
-    generated.map(|(at, column, generated)| Ok((at, bind(&generated.expression, column)?))).collect()
-}
-
-/// Binds a column's stored default, if it has one.
-pub fn bind_default(session: &Session, column: &Column) -> Result<Option<RowExpr>> {
-    let bind = |text| RowExpr::default(session, column, &parse_expr(text)?).map_err(Error::without_offset);
-    column.default.as_deref().map(bind).transpose()
 }

@@ -181,8 +181,9 @@ impl Heap {
 }
 
 impl<T> Outcome<T> {
+    /// Goes on with `next` if the row was had.
     #[inline]
-    pub(super) fn and_then<U>(self, next: impl FnOnce(T) -> Result<U>) -> Result<Outcome<U>> {
+    pub fn and_then<U, E>(self, next: impl FnOnce(T) -> Result<U, E>) -> Result<Outcome<U>, E> {
         Ok(match self {
             Self::Done(value) => Outcome::Done(next(value)?),
             Self::Newer => Outcome::Newer,

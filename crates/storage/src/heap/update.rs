@@ -89,7 +89,7 @@ impl Heap {
         let request = Request { snapshot, mode, policy: WaitPolicy::Wait, only_lock: false };
         let (room, stamp, flags) = (footprint(row)?, txn.stamp(self.part())?, Flags::UPDATED | key_flag);
 
-        let in_page = self.claim(txn, tid, request, newer)?.and_then(|mut page| {
+        let in_page = self.claim(txn, tid, request, newer)?.and_then(|mut page| -> Result<_> {
             if slot_with_room(&page, room).is_none() {
                 // What a transaction has outgrown does not wait for `visible` to move.
                 let version = Version::at(&page, tid.slot.into());
@@ -129,7 +129,7 @@ impl Heap {
         // The new version goes elsewhere first, and the old one is claimed anew, so that two heap
         // pages are never latched together.
         let new = insert(txn, self.part(), row)?;
-        let outcome = self.claim(txn, tid, request, newer)?.and_then(|mut page| {
+        let outcome = self.claim(txn, tid, request, newer)?.and_then(|mut page| -> Result<_> {
             txn.locker.start_version(self.id(new), Some(self.id(tid)))?;
             end_version(txn, &mut page, tid.slot, flags, new)?;
             self.after_write(txn, tid)?;

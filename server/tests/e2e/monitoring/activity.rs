@@ -183,7 +183,8 @@ fn waits_for_stopped_background_processes_have_their_names() {
 
 #[test]
 fn a_commit_that_waits_for_its_group_says_so() {
-    let server = Server::with(&["clog_update=grouped", "backends=4", "autovacuum=off", "synchronous_commit=off"]);
+    let server =
+        Server::with(&["clog_update=grouped", "backends=4", "autovacuum=off", "synchronous_commit=off"]);
     let mut observer = server.connect();
     observer.run("CREATE TABLE t (id int)");
     let mut crowd = Crowd::default();

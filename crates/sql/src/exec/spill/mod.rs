@@ -7,10 +7,12 @@
 //! rows in order  spool          spool ──────► scratch ─┘
 //! ```
 //!
-//! `memory` keeps the tally, and `packing` turns values into bytes.
+//! `lookup` is a hash table that moves from the one to the other. `memory` keeps the tally, and `packing`
+//! turns values into bytes.
 
 pub mod hash_file;
 pub mod hash_table;
+pub mod lookup;
 pub mod memory;
 pub mod merge_sort;
 pub mod packing;

@@ -5,8 +5,8 @@
 use cohort_types::{Type, Value};
 use cohort_wire::{Error, Result};
 
-use super::spill::hash_file::{FileSearch, HashFile, HashFileWriter};
-use super::spill::hash_table::HashTable;
+use super::hash_file::{FileSearch, HashFile, HashFileWriter};
+use super::hash_table::HashTable;
 use crate::session::Session;
 
 /// Each file of a [`KeySet`] is more than this many times as large as the next.
