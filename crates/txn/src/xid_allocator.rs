@@ -6,6 +6,16 @@ use crate::{DurableCounter, Fate, ProcId, Result, Transactions, Xid};
 
 impl Transactions {
     pub fn assign_xid(&self, proc: ProcId) -> Result<Xid> {
+        self.take_xid(Some(proc))
+    }
+
+    /// Uses up an XID, as a transaction that aborts at once would.
+    pub fn skip_xid(&self) -> Result<Xid> {
+        self.take_xid(None)
+    }
+
+    #[inline]
+    fn take_xid(&self, owner: Option<ProcId>) -> Result<Xid> {
         // Whoever has an XID must be able to commit, even if the disk fills up.
         self.wal.make_room()?;
         let mut turn = loop {
@@ -31,8 +41,8 @@ impl Transactions {
             self.recent.make_room(xid, |xid, csn| csn > settled || seen_running(xid, csn))?;
         }
         turn.take(self.wal, DurableCounter::XIDS, |_| {
-            self.recent.add(xid, Fate::Running(proc));
-            self.procs.get(proc).xid.store_release(xid.0);
+            self.recent.add(xid, owner.map_or(Fate::Aborted, Fate::Running));
+            owner.inspect(|&proc| self.procs.get(proc).xid.store_release(xid.0));
         });
         Ok(xid)
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use cohort_storage::{Wait, timestamp};
 use cohort_syntax::keyword::Category;
 use cohort_types::{Array, Type, Value};
-use cohort_wire::Result;
+use cohort_wire::{Result, error};
 
 use super::definition::{SessionFunction, lenient, oid, records, rows, set_of, stable, volatile};
 use crate::engine_error::OrSql;
@@ -67,6 +67,7 @@ pub static FUNCTIONS: &[SessionFunction] = &[
     stable(&["pg_current_xact_id"], &[], Type::XID8, xid),
     stable(&["txid_current_if_assigned"], &[], INT8, xid_if_assigned),
     stable(&["pg_current_xact_id_if_assigned"], &[], Type::XID8, xid_if_assigned),
+    volatile(&["consume_xids"], &[INT8], Type::XID8, consume_xids),
     volatile(&["pg_current_wal_insert_lsn"], &[], LSN, |s, _| Ok(unsigned(s.txn.engine().insert_lsn()))),
     // WAL is flushed as it is written, so the two positions are one.
     volatile(&["pg_current_wal_lsn", "pg_current_wal_flush_lsn"], &[], LSN, |s, _| {
@@ -124,6 +125,15 @@ fn xid(session: &Session, _: &[Value]) -> Result<Value> {
 #[expect(clippy::unnecessary_wraps, reason = "all bodies have one signature")]
 fn xid_if_assigned(session: &Session, _: &[Value]) -> Result<Value> {
     Ok(session.txn.xid_if_assigned().map(unsigned).into())
+}
+
+/// As in PostgreSQL's test module `xid_wraparound`. It spreads rows over the clog's pages.
+fn consume_xids(session: &Session, args: &[Value]) -> Result<Value> {
+    super::require_superuser(session, "consume_xids")?;
+    let count = args[0].as_int();
+    let count =
+        count.try_into().map_err(|_| error!(INVALID_PARAMETER_VALUE, "invalid nxids argument: {count}"))?;
+    session.txn.skip_xids(count).sql().map(unsigned)
 }
 
 fn emit_message(session: &Session, args: &[Value]) -> Result<Value> {

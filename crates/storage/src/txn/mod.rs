@@ -190,6 +190,13 @@ impl Txn {
         Ok(self.xid.get().0)
     }
 
+    /// Uses up `count` XIDs, and gives the last one.
+    pub fn skip_xids(&self, count: u64) -> Result<u64> {
+        let last = Xid(self.transactions.next_xid().0 - 1);
+        let skip = |_, _| self.interrupts.tick(1).and_then(|()| self.transactions.skip_xid());
+        Ok((0..count).try_fold(last, skip)?.0)
+    }
+
     pub fn xid_if_assigned(&self) -> Option<u64> {
         Some(self.xid.get().0).filter(|&xid| xid != Xid::NONE.0)
     }
