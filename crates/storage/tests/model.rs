@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use cohort_storage::{
     Btree, Changes, Config, Engine, FileId, Heap, Intent, Isolation, KeyRange, LockTag, Outcome, RowBuf,
-    Snapshot, Tid, Txn,
+    Signal, Snapshot, Tid, Txn,
 };
 use fastrand::Rng;
 
@@ -315,4 +315,26 @@ fn a_bulk_build_finds_every_row() {
                 .all(|id| table.range(&txn, &snapshot, id, id, false).len() == usize::from(id % 2 == 0))
         );
     }
+}
+
+#[test]
+fn a_table_whose_vacuum_was_cut_short_still_wants_one() {
+    let directory = tempfile::tempdir_in("/dev/shm").unwrap();
+    let engine = Engine::open(&config(&directory)).unwrap();
+    let txn = engine.connect().unwrap();
+    let table = Table { heap: Heap(FileId::CATALOG), index: Btree(FileId::CATALOG_INDEX), key_padding: 0 };
+    table.put(&txn, 0, Some(&[7]), Changes::Plain);
+    commit(&txn);
+    table.vacuum(&txn);
+    assert!(!table.heap.wants_vacuum(engine));
+
+    (1..2000).for_each(|id| table.put(&txn, id, Some(&[7; 1000]), Changes::Plain));
+    txn.abort();
+    engine.signal(txn.pid(), None, Signal::Cancel);
+    assert!(table.heap.vacuum(&txn, &[table.index], true, LockTag::Relation(1)).is_err());
+    txn.abort();
+    txn.clear_cancel();
+    assert!(table.heap.wants_vacuum(engine));
+    table.vacuum(&txn);
+    assert!(!table.heap.wants_vacuum(engine));
 }

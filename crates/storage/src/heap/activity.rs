@@ -59,6 +59,8 @@ pub(crate) struct Activity {
     /// The sum of the counts when it last moved, and when that was.
     last_total: AtomicU64,
     last_change_ms: AtomicU64,
+    /// Set from a vacuum's start to its end, so it stays set if that gave way or failed.
+    pub(super) is_unfinished: AtomicU64,
 }
 
 /// What a vacuum found.
@@ -150,6 +152,7 @@ impl Engine {
         let cached = self.cluster.config.transaction_buffers * 4;
         let age = MAX_FLOOR_AGE.min(cached + u64::from(state.pages.load()) * FLOOR_AGE_PER_PAGE);
         floor == 0
+            || activity.is_unfinished.load() != 0
             || dead > MIN_DEAD + rows / 10
             || inserted > MIN_INSERTED + rows / 2
             || activity.has_gone_quiet(

@@ -85,6 +85,7 @@ impl Vacuum<'_> {
             Census { xid_floor, held_by: txn.transactions.pins()[0].view.csn.0, ..Census::default() };
         let pages = self.state.pages.load();
         self.state.activity.restart();
+        self.state.activity.is_unfinished.store(1);
         let uncounted =
             (self.state.is_uncounted.load() != 0).then(|| engine.counted_versions(self.part.file()));
         engine.horizon.refresh(txn);
@@ -113,6 +114,7 @@ impl Vacuum<'_> {
             !self.automatic || self.indexes.is_empty() || dead_slots * ROWS_PER_DEAD_SLOT >= census.rows;
         let finished = !is_worthwhile || self.free_dead_slots()?;
         self.state.activity.record(&census);
+        self.state.activity.is_unfinished.store((!finished).into());
         if let Some([live, _]) = uncounted {
             let [_, dead] = engine.counted_versions(self.part.file());
             engine.count_versions(self.part, census.rows as i64 - live, census.held as i64 - dead);
