@@ -26,7 +26,8 @@ const STACK_SIZE: usize = 8 << 20;
 const STACK_RESERVE: usize = 1 << 20;
 /// A stack that has been used deeper than this is given back to the system.
 const POOLED_DEPTH: usize = 256 << 10;
-const POOLED_STACKS: usize = 1024;
+/// Giving back this many stacks takes about a time slice.
+const STACKS_SHED_AT_ONCE: usize = 128;
 /// How long a session may run before the others of its backend get a turn.
 const TIME_SLICE: Duration = Duration::from_millis(1);
 
@@ -59,6 +60,8 @@ thread_local! {
     static SLICE_END: Cell<Option<Instant>> = const { Cell::new(None) };
     static WENT_DEEP: Cell<bool> = const { Cell::new(false) };
     static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+    /// How many at the bottom of `STACKS` have lain there since the last [`shed_stacks`].
+    static UNUSED_STACKS: Cell<usize> = const { Cell::new(0) };
 }
 
 pub struct Fiber<T> {
@@ -77,7 +80,8 @@ impl Drop for Restore {
 
 impl<T: 'static> Fiber<T> {
     pub fn new(body: impl FnOnce() -> T + 'static) -> Self {
-        let stack = STACKS.with_borrow_mut(Vec::pop);
+        let (stack, left) = STACKS.with_borrow_mut(|stacks| (stacks.pop(), stacks.len()));
+        UNUSED_STACKS.set(UNUSED_STACKS.get().min(left));
         let stack =
             stack.unwrap_or_else(|| DefaultStack::new(STACK_SIZE).expect("address space for a stack"));
         let stack_limit = stack.limit().get();
@@ -92,12 +96,10 @@ impl<T: 'static> Fiber<T> {
         let _outer = Restore(RUNNING.get());
         let result = self.coroutine.as_mut().expect("the fiber has not finished").resume(());
         self.went_deep |= WENT_DEEP.take();
-        if let Some(finished) = self.coroutine.take_if(|coroutine| coroutine.done()) {
-            STACKS.with_borrow_mut(|stacks| {
-                if stacks.len() < POOLED_STACKS && !self.went_deep {
-                    stacks.push(finished.into_stack());
-                }
-            });
+        if let Some(finished) =
+            self.coroutine.take_if(|coroutine| coroutine.done()).filter(|_| !self.went_deep)
+        {
+            STACKS.with_borrow_mut(|stacks| stacks.push(finished.into_stack()));
         }
         result
     }
@@ -123,6 +125,15 @@ impl<T: 'static> Fiber<T> {
             }
         }
     }
+}
+
+/// Gives back some of the stacks that nobody has needed since the last call, and tells how many.
+pub fn shed_stacks() -> usize {
+    STACKS.with_borrow_mut(|stacks| {
+        let shed = stacks.drain(..UNUSED_STACKS.get().min(STACKS_SHED_AT_ONCE)).count();
+        UNUSED_STACKS.set(stacks.len());
+        shed
+    })
 }
 
 /// Outside a fiber there is nothing to switch to, and this returns at once.
@@ -194,4 +205,20 @@ pub fn stack_is_low() -> bool {
     }
     WENT_DEEP.set(true);
     left < STACK_RESERVE
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stacks_of_a_burst_go_back_and_the_one_in_use_stays() {
+        let mut burst: Vec<_> = (0..200).map(|_| Fiber::new(|| ())).collect();
+        burst.iter_mut().for_each(|fiber| fiber.advance().unwrap());
+        let shed = [(); 4].map(|()| {
+            Fiber::new(|| ()).advance().unwrap();
+            shed_stacks()
+        });
+        assert_eq!(shed, [0, STACKS_SHED_AT_ONCE, 199 - STACKS_SHED_AT_ONCE, 0]);
+    }
 }

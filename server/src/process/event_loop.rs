@@ -31,6 +31,7 @@ use tokio::task::Id;
 const MAX_FLUSH_DELAY: Duration = Duration::from_millis(1);
 const IDLE_POLLING: Duration = Duration::from_micros(50);
 const FLUSH_POLLING: Duration = Duration::from_micros(300);
+const STACK_SHEDDING: Duration = Duration::from_millis(200);
 
 struct EventLoop {
     engine: &'static Engine,
@@ -88,6 +89,12 @@ pub fn start(engine: &'static Engine) -> io::Result<LocalRuntime> {
         }
     });
     runtime.spawn_local(state.keep_house());
+    runtime.spawn_local(async {
+        loop {
+            tokio::time::sleep(STACK_SHEDDING).await;
+            fiber::shed_stacks();
+        }
+    });
     Ok(runtime)
 }
 
