@@ -237,7 +237,9 @@ fn every_experiment_runs() {
             (&all["baseline"], &all["cases"][0]["backends"]),
             (&all["servers"][0]["label"], &json!(2))
         );
-        assert!(folder.read(&format!("bench-results/{name}.svg")).contains(all["title"].as_str().unwrap()));
+        assert!(
+            folder.read(&format!("bench-results/{name}.svg")).contains(all["baseline"].as_str().unwrap())
+        );
     }
     assert_eq!(folder.names(), ["bench-results"]);
 }
