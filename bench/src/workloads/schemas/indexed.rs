@@ -38,8 +38,8 @@ impl Schema for Indexed {
         let (status, due) = (random.u32(..STATUSES), random.u32(..rows));
         db.execute("BEGIN", &[]).await?;
         db.execute(ASSIGN, &[&ticket, &owner, &status, &due]).await?;
-        let owned = db.query(OF_OWNER, &[&owner]).await?;
-        let times = owned.iter().filter(|row| row.get(0).ok() == Some(ticket)).count();
+        let found = db.query(OF_OWNER, &[&owner]).await?;
+        let times = found.iter().filter(|row| row.get(0).ok() == Some(ticket)).count();
         ensure!(times == 1, "ticket {ticket} is found {times} times under its new owner");
         ensure!(
             db.execute(DUE_NEXT, &[&status, &due]).await? > 0,
