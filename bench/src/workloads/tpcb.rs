@@ -82,7 +82,7 @@ impl<const WHOLE: bool> Workload for Tpcb<WHOLE> {
         let paid = self.paid.load(Relaxed);
         ensure!(
             [accounts, history] == [paid; 2] && [tellers, branches] == [if WHOLE { paid } else { 0 }; 2],
-            "the clients paid {paid} and the history adds up to {history}; accounts moved by {accounts}, \
+            "the history adds up to {history} and the clients paid {paid}; accounts moved by {accounts}, \
              tellers by {tellers} and branches by {branches}"
         );
         Ok(())
