@@ -33,7 +33,7 @@ fn page_with_room(txn: &Txn, part: Part, room: usize) -> Result<PageMut> {
     let engine = txn.engine();
     let being_filled = || engine.cached_file(part).and_then(|(_, cached)| cached.insert_page.get());
     let mut tried = being_filled();
-    let mut candidate = tried;
+    let (mut candidate, mut extending) = (tried, None);
     let page = loop {
         if let Some(number) = candidate.filter(|&number| number < engine.pages(part)) {
             let page = engine.write(part.page(number))?;
@@ -44,7 +44,9 @@ fn page_with_room(txn: &Txn, part: Part, room: usize) -> Result<PageMut> {
         }
         candidate = space_map::take_page_with_room(engine, part, room)?;
         if candidate.is_none() {
-            let _extending = txn.lock_extension(part)?;
+            if extending.is_none() {
+                extending = txn.lock_extension(part)?;
+            }
             // During a wait, another session of this process may have started a page.
             candidate = being_filled();
             if std::mem::replace(&mut tried, candidate) == candidate {
