@@ -1,16 +1,11 @@
-//! The command line. Each command becomes one or more studies.
+//! The command line's options, and the studies that they ask for.
 
-use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, Parser, Subcommand, value_parser};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use nix::sys::statfs::{TMPFS_MAGIC, statfs};
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::experiments::{self, Experiment};
 use crate::results::cores;
@@ -24,7 +19,6 @@ const MOST_BACKENDS: u32 = 60;
 /// "Far more backends than cores" is this many for each.
 const CROWD: u32 = 16;
 const LONGEST_SECONDS: f64 = 1e6;
-const INTERRUPTED: u8 = 130;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,13 +30,13 @@ Examples:
 /// A load generator for Cohort and PostgreSQL
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES)]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    pub command: Command,
 }
 
 #[derive(Subcommand)]
-enum Command {
+pub enum Command {
     /// Load data, run workloads on it, and check their invariants
     Run {
         #[command(flatten)]
@@ -85,28 +79,28 @@ enum Command {
 
 #[derive(Args)]
 #[command(next_help_heading = "Server")]
-struct Target {
+pub struct Target {
     /// The server, as postgres://user:password@host:port/database [default: a throwaway Cohort]
     #[arg(long, conflicts_with = "set")]
-    url: Option<String>,
+    pub url: Option<String>,
     /// What to call it
     #[arg(long, value_name = "TEXT")]
-    label: Option<String>,
+    pub label: Option<String>,
 }
 
 #[derive(Parser)]
-struct Work {
+pub struct Work {
     /// One workload, or a list such as tpcb,tpcc
     #[arg(required = true, num_args = 1, value_delimiter = ',', value_parser = sweep::workload())]
     #[arg(help_heading = None)]
     workloads: Vec<&'static Kind>,
     #[command(flatten)]
-    sweep: Sweep,
+    pub sweep: Sweep,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Measuring")]
-struct Common {
+pub struct Common {
     /// The measured time of each trial [default: 10 for run, 5 for compare, about 2 for an experiment]
     #[arg(short = 'T', long, value_parser = seconds)]
     seconds: Option<Duration>,
@@ -128,7 +122,7 @@ struct Common {
     seed: Option<u64>,
     /// A setting for the throwaway server, such as shared_buffers=4GB
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting, help_heading = "Server")]
-    set: Vec<Setting>,
+    pub set: Vec<Setting>,
     /// Where a throwaway server makes its data folder. The disk matters
     #[arg(long, value_name = "DIR", default_value = ".", help_heading = "Server")]
     data_parent: PathBuf,
@@ -140,10 +134,10 @@ struct Common {
 }
 
 #[derive(Args)]
-struct Experiments {
+pub struct Experiments {
     /// Without a name, they are listed
     #[arg(value_parser = experiment_names())]
-    name: Option<String>,
+    pub name: Option<String>,
     /// The values of the setting to run with [default: one for each core, and 16 for each, up to 60]
     #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Server")]
     #[arg(value_parser = value_parser!(u32).range(1..=i64::from(MOST_BACKENDS)))]
@@ -177,13 +171,13 @@ fn setting(text: &str) -> Result<Setting> {
 }
 
 impl Work {
-    fn cases(&self) -> Result<Vec<Case>> {
+    pub fn cases(&self) -> Result<Vec<Case>> {
         self.sweep.cases(&self.workloads, &Sweep::default())
     }
 }
 
 impl Common {
-    fn server(&self, label: Option<&str>, url: Option<&str>, settings: &[Setting]) -> Result<Server> {
+    pub fn server(&self, label: Option<&str>, url: Option<&str>, settings: &[Setting]) -> Result<Server> {
         let place = match url {
             Some(url) => Place::Url(url.parse()?),
             None => Place::Throwaway { parent: self.data_parent.clone(), settings: settings.to_vec() },
@@ -192,7 +186,7 @@ impl Common {
     }
 
     /// Its baseline is the last server. `seconds` and `rounds` are the defaults.
-    fn study(&self, servers: Vec<Server>, cases: Vec<Case>, seconds: f64, rounds: u32) -> Result<Study> {
+    pub fn study(&self, servers: Vec<Server>, cases: Vec<Case>, seconds: f64, rounds: u32) -> Result<Study> {
         let measured = self.seconds.unwrap_or(Duration::from_secs_f64(seconds));
         ensure!(!measured.is_zero(), "--seconds must be more than 0");
         ensure!(
@@ -221,7 +215,7 @@ impl Common {
 }
 
 impl Experiments {
-    fn studies(&self, name: &str) -> Result<Vec<Study>> {
+    pub fn studies(&self, name: &str) -> Result<Vec<Study>> {
         let Files { json, svg, ratio_svg } = &self.common.files;
         ensure!(name != "all" || [json, svg, ratio_svg] == [&None; 3], "for all experiments, use --out");
         let chosen = experiments::ALL.iter().filter(|it| [it.name, "all"].contains(&name));
@@ -259,122 +253,4 @@ impl Experiments {
         study.files.svg.get_or_insert(self.out.join(experiment.name).with_extension("svg"));
         Ok(study)
     }
-}
-
-pub fn main() -> Result<ExitCode> {
-    let cli = Cli::try_parse().or_else(|error| {
-        let text = error.to_string();
-        // The message would quote the password.
-        if text.starts_with("error") && (text.contains("://") || text.contains("password=")) {
-            bail!("a URL belongs after --url or --against");
-        }
-        error.exit()
-    })?;
-    let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
-    setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    match runtime.block_on(perform(cli.command)) {
-        Err(error) if error.is::<Interrupted>() => Ok(INTERRUPTED.into()),
-        outcome => outcome.map(|()| ExitCode::SUCCESS),
-    }
-}
-
-async fn perform(command: Command) -> Result<()> {
-    let mut out = std::io::stdout();
-    let studies = match command {
-        Command::Run { target, work, common } => {
-            let server = common.server(target.label.as_deref(), target.url.as_deref(), &common.set)?;
-            vec![common.study(vec![server], work.cases()?, 10.0, 1)?]
-        }
-        Command::Compare { target, against, against_set, against_label, work, common } => {
-            let first = common.server(target.label.as_deref(), target.url.as_deref(), &common.set)?;
-            let second = common.server(against_label.as_deref(), against.as_deref(), &against_set)?;
-            vec![common.study(vec![first, second], work.cases()?, 5.0, 3)?]
-        }
-        Command::Experiment(ref experiments @ Experiments { name: Some(ref name), .. }) => {
-            experiments.studies(name)?
-        }
-        Command::Experiment(_) => {
-            return experiments::ALL
-                .iter()
-                .try_for_each(|it| Ok(writeln!(out, "{:21}{}", it.name, it.title)?));
-        }
-        Command::Init { url, work } => {
-            ensure!(work.sweep.is_about_data(), "init takes only --scale, --unlogged and --tables");
-            let mut server = Server::new("", Place::Url(url.parse()?));
-            let init = async {
-                for case in work.cases()? {
-                    let (schema, is_new) = server.keep(&case).await?;
-                    writeln!(out, "{}loaded the schema {schema}", if is_new { "" } else { "already " })?;
-                }
-                Ok(())
-            };
-            let outcome = interruptible(init).await;
-            return clean_up(std::slice::from_mut(&mut server), outcome).await;
-        }
-    };
-    studies.first().map(inspect).transpose()?;
-    for mut study in studies {
-        if study.fresh_start.is_some() {
-            writeln!(out, "{}\n", study.title)?;
-        }
-        let outcome = interruptible(study.run()).await;
-        clean_up(&mut study.servers, outcome).await?;
-        for path in study.files.paths() {
-            writeln!(out, "wrote {}", path.display())?;
-        }
-    }
-    Ok(())
-}
-
-/// Says beforehand what would spoil a study.
-fn inspect(study: &Study) -> Result<()> {
-    for path in study.files.paths() {
-        let is_placed = std::path::absolute(path)?.parent().is_some_and(std::path::Path::is_dir);
-        ensure!(
-            is_placed && !path.is_dir(),
-            "cannot write {}: expected a file in a folder that exists",
-            path.display()
-        );
-    }
-    if cfg!(debug_assertions) {
-        eprintln!("warning: this is a debug build, whose figures mean nothing; build with --release");
-    }
-    let is_in_memory = |server: &Server| match &server.place {
-        Place::Throwaway { parent, .. } => statfs(parent).is_ok_and(|it| it.filesystem_type() == TMPFS_MAGIC),
-        Place::Url(_) => false,
-    };
-    if study.servers.iter().any(is_in_memory) {
-        eprintln!("warning: a flush costs nothing on tmpfs; choose a disk with --data-parent");
-    }
-    Ok(())
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("interrupted")]
-struct Interrupted;
-
-async fn interruptible(work: impl Future<Output = Result<()>>) -> Result<()> {
-    let [interrupt, terminate, hangup] =
-        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
-    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
-    tokio::select! {
-        outcome = work => return outcome,
-        _ = interrupt.recv() => {}
-        _ = terminate.recv() => {}
-        // Under nohup there is no terminal, and the run goes on.
-        _ = hangup.recv(), if std::io::stderr().is_terminal() => {}
-    }
-    Err(Interrupted.into())
-}
-
-/// Stops the servers, and passes on `outcome`. A failure to stop one comes second to it.
-async fn clean_up(servers: &mut [Server], mut outcome: Result<()>) -> Result<()> {
-    for server in servers {
-        match interruptible(server.stop()).await {
-            Err(error) if outcome.is_err() => eprintln!("cohort-bench: {error:#}"),
-            stopped => outcome = outcome.and(stopped),
-        }
-    }
-    outcome
 }

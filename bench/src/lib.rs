@@ -3,8 +3,8 @@
 //! `run`, `compare` and `experiment` differ only in the study that they ask for:
 //!
 //! ```text
-//! cli, experiments ─▶ study    for each case (sweep), round and server (server, throwaway):
-//!                       │        trial ─▶ clients ─▶ workloads ─▶ connection
+//! commands, cli ────▶ study    for each case (sweep), round and server (server, throwaway):
+//! experiments           │        trial ─▶ clients ─▶ workloads ─▶ connection
 //!                       ▼                   pace
 //!                     results ─▶ table, JSON, chart
 //! ```
@@ -12,8 +12,9 @@
 #![forbid(unsafe_code)]
 
 mod chart;
-pub mod cli;
+mod cli;
 mod clients;
+pub mod commands;
 mod connection;
 mod experiments;
 mod pace;

@@ -4,11 +4,11 @@
 
 use std::process::ExitCode;
 
-use cohort_bench::{Throwaway, cli};
+use cohort_bench::{Throwaway, commands};
 
 fn main() -> ExitCode {
     let outcome = Throwaway::is_this_process()
-        .and_then(|is_server| if is_server { Ok(cohort::main()) } else { cli::main() });
+        .and_then(|is_server| if is_server { Ok(cohort::main()) } else { commands::main() });
     outcome.unwrap_or_else(|error| {
         eprintln!("cohort-bench: {error:#}");
         ExitCode::FAILURE
