@@ -33,6 +33,7 @@
 use cohort_wire::{Error, Result, error};
 
 use crate::string::unpadded;
+use crate::text::literal;
 use crate::typmod::string_length;
 use crate::value::{MAX_VALUE_BYTES, check_size};
 use crate::{Interval, Kind, Numeric, Text, Type, Value, binary, varint};
@@ -244,21 +245,31 @@ impl Writer<'_> {
             let length = self.out.len() - start - 1;
             varint::replace_byte(self.out, start, length + 1);
         } else {
-            // Copying all sixteen bytes is two stores, where a copy of `width` bytes is a call.
-            let end = self.out.len() + usize::from(width);
-            self.out.extend_from_slice(&fixed_bytes(ty, value));
-            self.out.truncate(end);
+            self.fixed(fixed_bytes(ty, value));
         }
         self.next += 1;
         Ok(())
     }
 
-    /// Writes a string as it would be stored once fitted to `typmod`, without making a [`Value`] of it.
-    /// Unless the column is a text, varchar or bpchar that it plainly fits, writes nothing and says so.
+    /// Copying all sixteen bytes is two stores, where a copy of the column's width is a call.
     #[inline]
-    pub fn string(&mut self, text: &str, typmod: i32) -> bool {
+    fn fixed(&mut self, bytes: [u8; 16]) {
+        let end = self.out.len() + usize::from(self.columns[self.next].width);
+        self.out.extend_from_slice(&bytes);
+        self.out.truncate(end);
+    }
+
+    /// Writes a text form as it would be stored once fitted to `typmod`, without making a [`Value`] of it.
+    /// Unless the column is an integer or a string that it plainly fits, writes nothing and says so.
+    #[inline]
+    pub fn text_form(&mut self, text: &str, typmod: i32) -> bool {
         let limit = string_length(typmod);
         match self.columns[self.next].ty {
+            ty @ (Type::INT2 | Type::INT4 | Type::INT8) => {
+                let Ok(number) = literal::integer(ty, text) else { return false };
+                self.fixed(fixed_bytes(ty, &number.into()));
+                self.next += 1;
+            }
             _ if text.len() > limit.unwrap_or(MAX_VALUE_BYTES - 1) => return false,
             Type::TEXT | Type::VARCHAR => self.field(Field::Inline(text.as_bytes())),
             Type::BPCHAR => {

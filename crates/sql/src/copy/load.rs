@@ -190,7 +190,7 @@ impl<'a> Source<'a> {
                 }
             };
             let column = target.column;
-            if !writer.string(text, column.typmod) {
+            if !writer.text_form(text, column.typmod) {
                 match text::parse_with_typmod(
                     column.ty,
                     column.typmod,

@@ -1,6 +1,6 @@
 //! The messages that carry the data of COPY, in both directions.
 
-use bytes::{Buf, Bytes};
+use bytes::{Buf, BytesMut};
 use cohort_wire::backend::{self as wire, Signal};
 use cohort_wire::frontend::{HEADER_BYTES, Message};
 use cohort_wire::{Format, Result, error};
@@ -18,13 +18,13 @@ impl Session {
     }
 
     /// The next piece of data, or `None` when the client has sent all of it.
-    pub(crate) fn read_copy_data(&self) -> Result<Option<Bytes>> {
+    pub(crate) fn read_copy_data(&self) -> Result<Option<BytesMut>> {
         loop {
             let mut frame = self.client.receive(self)?;
             match Message::decode(&frame)? {
                 Message::CopyData(_) => {
                     frame.advance(HEADER_BYTES);
-                    return Ok(Some(frame.freeze()));
+                    return Ok(Some(frame));
                 }
                 Message::CopyDone => return Ok(None),
                 Message::CopyFail(reason) => {

@@ -70,6 +70,9 @@ pub fn parse_with_typmod(
     text: &str,
     context: &dyn Context,
 ) -> Result<Value> {
+    if typmod == NO_TYPMOD {
+        return parse(ty, text, context);
+    }
     let value =
         if ty == Type::INTERVAL { Interval::parse(text, typmod)?.into() } else { parse(ty, text, context)? };
     apply_typmod(value, ty, typmod, cast)

@@ -172,7 +172,7 @@ fn a_string_written_directly_is_stored_as_its_value_is() {
         let typmod =
             if rng.bool() { NO_TYPMOD } else { ty.typmod(&[pick(&mut rng, &[1, 3, 84, 600])]).unwrap() };
         let mut bytes = Vec::new();
-        if layout.writer(&mut bytes).string(string.as_str(), typmod) {
+        if layout.writer(&mut bytes).text_form(string.as_str(), typmod) {
             assert_eq!(
                 bytes,
                 stored(&layout, &[apply_typmod(string, ty, typmod, CastContext::Assignment).unwrap()])
@@ -181,6 +181,26 @@ fn a_string_written_directly_is_stored_as_its_value_is() {
         }
     }
     assert!(written > 500);
+}
+
+#[test]
+fn an_integer_written_directly_is_stored_as_its_value_is() {
+    for (ty, largest) in
+        [(Type::INT2, i16::MAX.into()), (Type::INT4, i32::MAX.into()), (Type::INT8, i64::MAX)]
+    {
+        let layout = Layout::new([ty]);
+        let written = |text: &str| {
+            let mut bytes = Vec::new();
+            let is_written = layout.writer(&mut bytes).text_form(text, NO_TYPMOD);
+            is_written.then_some(bytes)
+        };
+        for number in [0, -1, 258, largest, -largest - 1] {
+            assert_eq!(written(&format!(" {number} ")), Some(stored(&layout, &[number.into()])));
+        }
+        for refused in ["", "1.5", &(i128::from(largest) + 1).to_string()] {
+            assert_eq!(written(refused), None);
+        }
+    }
 }
 
 #[test]
