@@ -338,3 +338,16 @@ fn a_table_whose_vacuum_was_cut_short_still_wants_one() {
     table.vacuum(&txn);
     assert!(!table.heap.wants_vacuum(engine));
 }
+
+#[test]
+fn a_rollback_logs_nothing_for_a_page_with_nothing_to_undo() {
+    let directory = tempfile::tempdir_in("/dev/shm").unwrap();
+    let engine = Engine::open(&config(&directory)).unwrap();
+    let (txn, heap) = (engine.connect().unwrap(), Heap(FileId::CATALOG));
+    let savepoint = txn.savepoint();
+    let _command = txn.snapshot(Intent::Write).unwrap();
+    heap.retract(&txn, heap.insert(&txn, &[7]).unwrap()).unwrap();
+    let end = engine.insert_lsn();
+    txn.rollback_to(savepoint).unwrap();
+    assert_eq!(engine.insert_lsn(), end);
+}

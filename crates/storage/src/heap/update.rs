@@ -53,6 +53,10 @@ pub(crate) fn undo(
         created.extend(creation(slot, version).then_some(slot as u8));
         ended.extend(ending(version).then_some(slot as u8));
     }
+    // The write that listed the page may have failed, and left a new page without even a header.
+    if created.is_empty() && ended.is_empty() {
+        return Ok(());
+    }
     txn.engine().change(&mut page, &[Change::ClearXmin(&created), Change::ClearXmax(&ended)])?;
     txn.engine().tally(
         key.part(),
