@@ -59,9 +59,11 @@ impl Verifier<'_> {
     pub fn value(&self, heap: Heap, pointer: [u8; 12]) -> Result<Vec<u8>, String> {
         let part = heap.0.values();
         let fetch = |number| {
-            let page =
-                (number < self.engine.pages(part)).then(|| self.fetch(part.page(number), &[PageKind::Heap]));
-            page.and_then(Result::ok).ok_or_else(|| format!("block {number} cannot be read"))
+            if number >= self.engine.pages(part) {
+                return Err(format!("block {number} lies past the end of the file"));
+            }
+            self.fetch(part.page(number), &[PageKind::Heap])
+                .map_err(|cause| format!("block {number} cannot be read: {cause}"))
         };
         let is_kept = |version: &Version| {
             let (created, ended) = self.statuses(version);
